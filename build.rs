@@ -1,0 +1,27 @@
+//! Compiles the Turkish catalog for Rust and, with the `gui` feature, the window.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use rspolib::{AsBytes, MOFile};
+
+const CATALOG: &str = "i18n/tr/LC_MESSAGES/mcpdesk.po";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={CATALOG}");
+    let catalog = rspolib::pofile(Path::new(CATALOG))?;
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    std::fs::write(out.join("tr.mo"), MOFile::from(&catalog).as_bytes())?;
+
+    #[cfg(feature = "gui")]
+    slint_build::compile_with_config(
+        "ui/app.slint",
+        slint_build::CompilerConfiguration::new()
+            .with_style("fluent".into())
+            .with_bundled_translations("i18n")
+            .with_default_translation_context(slint_build::DefaultTranslationContext::None)
+            // The tests find controls by their ids, which only debug info keeps.
+            .with_debug_info(std::env::var("PROFILE")? == "debug"),
+    )?;
+    Ok(())
+}

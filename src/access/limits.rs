@@ -1,0 +1,69 @@
+//! One person's share of one card: all that the guard needs to decide on a call, with no database.
+
+use std::collections::HashSet;
+
+use super::Decision;
+use crate::card::ToolList;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Limits {
+    /// The card's list.
+    pub allowed: Option<ToolList>,
+    /// A tool must match one of these, unless there are none.
+    pub included: Vec<ToolList>,
+    /// A tool must match none of these.
+    pub excluded: Vec<ToolList>,
+    /// The answer for a tool that passes the lists.
+    pub approval: Decision,
+}
+
+pub(super) enum Verdict<'a> {
+    Admitted,
+    Excluded,
+    NotOnCard(&'a ToolList),
+    NotIncluded,
+    Unreadable,
+}
+
+impl Limits {
+    pub const NONE: Self =
+        Self { allowed: None, included: Vec::new(), excluded: Vec::new(), approval: Decision::Session };
+
+    pub fn decide(&self, tool: &str) -> Decision {
+        if matches!(self.check(tool), Verdict::Admitted) { self.approval } else { Decision::Deny }
+    }
+
+    pub(super) fn check(&self, tool: &str) -> Verdict<'_> {
+        let any = |lists: &[ToolList]| lists.iter().try_fold(false, |found, list| Some(list.matches(tool)? || found));
+        let (Some(excluded), Some(on_card), Some(included)) =
+            (any(&self.excluded), any(self.allowed.as_slice()), any(&self.included))
+        else {
+            return Verdict::Unreadable;
+        };
+        match &self.allowed {
+            _ if excluded => Verdict::Excluded,
+            Some(list) if !on_card => Verdict::NotOnCard(list),
+            _ if !included && !self.included.is_empty() => Verdict::NotIncluded,
+            _ => Verdict::Admitted,
+        }
+    }
+
+    /// Where any list applies, the server offers those tools and nothing else.
+    pub fn has_lists(&self) -> bool {
+        self.allowed.is_some() || !self.included.is_empty() || !self.excluded.is_empty()
+    }
+
+    /// Whether these limits surely give all that `other` gives. Patterns are compared as text, so a doubt is a no.
+    pub fn covers(&self, other: &Self) -> bool {
+        fn patterns(lists: &[ToolList]) -> HashSet<&String> {
+            lists.iter().flat_map(ToolList::patterns).collect()
+        }
+        let admits_all_of = |ours: &[ToolList], theirs: &[ToolList]| {
+            ours.is_empty() || (!theirs.is_empty() && patterns(theirs).is_subset(&patterns(ours)))
+        };
+        (self.approval != Decision::Ask || other.approval == Decision::Ask)
+            && admits_all_of(self.allowed.as_slice(), other.allowed.as_slice())
+            && admits_all_of(&self.included, &other.included)
+            && patterns(&self.excluded).is_subset(&patterns(&other.excluded))
+    }
+}

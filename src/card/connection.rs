@@ -1,0 +1,272 @@
+//! How a server is reached: a local process or a remote address.
+
+use tr::tr;
+
+use super::credentials::is_credential_name;
+use super::error::Problems;
+use super::parameters::{Parameters, Side, local_lines, remote_lines};
+use super::{Address, Field, InputError, Part, Problem, SecretId, Template, VariableName, arguments, words};
+
+words! {
+    Transport { Http = "http", Sse = "sse", Stdio = "stdio" }
+}
+
+impl Transport {
+    /// What the flags `--url` and `--sse` choose.
+    pub fn chosen(has_url: bool, sse: bool) -> Self {
+        match (has_url, sse) {
+            (false, _) => Self::Stdio,
+            (true, false) => Self::Http,
+            (true, true) => Self::Sse,
+        }
+    }
+
+    pub fn label(self) -> String {
+        match self {
+            Self::Http => "HTTP".to_owned(),
+            Self::Sse => tr!("HTTP+SSE (legacy)"),
+            Self::Stdio => tr!("Local process (stdio)"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Connection {
+    Local(Local),
+    Remote(Remote),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Local {
+    pub command: Template,
+    pub arguments: Vec<Template>,
+    pub env: Vec<(VariableName, Template)>,
+    pub cwd: Option<Template>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remote {
+    pub legacy_sse: bool,
+    pub address: Address,
+    pub key: Option<Template>,
+    pub headers: Vec<(String, Template)>,
+    pub allow_http: bool,
+}
+
+/// A connection as text: what the database stores and the guard's arguments carry.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ConnectionText {
+    pub transport: Transport,
+    pub address: String,
+    pub key: String,
+    pub command: String,
+    pub arguments: Vec<String>,
+    pub parameters: String,
+}
+
+/// Where in a connection a template stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Slot<'a> {
+    Command,
+    /// Counted from 1.
+    Argument(usize),
+    Variable(&'a str),
+    Cwd,
+    Address,
+    Key,
+    Header(&'a str),
+}
+
+impl Connection {
+    /// Reads the fields of the chosen transport and ignores the others.
+    pub fn parse(text: &ConnectionText) -> Result<Self, Vec<Problem>> {
+        let mut problems = Problems::default();
+        let connection = match text.transport {
+            Transport::Stdio => Local::parse(text, &mut problems).map(Self::Local),
+            Transport::Http | Transport::Sse => Remote::parse(text, &mut problems).map(Self::Remote),
+        };
+        connection.ok_or(problems.0)
+    }
+
+    pub fn to_text(&self) -> ConnectionText {
+        let blank = ConnectionText { transport: self.transport(), ..ConnectionText::default() };
+        match self {
+            Self::Local(local) => ConnectionText {
+                command: local.command.to_string(),
+                arguments: local.arguments.iter().map(Template::to_string).collect(),
+                parameters: local_lines(&local.env, local.cwd.as_ref()).join("\n"),
+                ..blank
+            },
+            Self::Remote(remote) => ConnectionText {
+                address: remote.address.0.to_string(),
+                key: remote.key.as_ref().map(Template::to_value_text).unwrap_or_default(),
+                parameters: remote_lines(&remote.headers, remote.allow_http).join("\n"),
+                ..blank
+            },
+        }
+    }
+
+    pub fn transport(&self) -> Transport {
+        match self {
+            Self::Local(_) => Transport::Stdio,
+            Self::Remote(Remote { legacy_sse: true, .. }) => Transport::Sse,
+            Self::Remote(_) => Transport::Http,
+        }
+    }
+
+    /// The address or the command line, with secrets masked. A secret is released only to this.
+    pub fn destination(&self) -> String {
+        match self {
+            Self::Local(local) => {
+                arguments::join([&local.command].into_iter().chain(&local.arguments).map(Template::masked))
+            }
+            Self::Remote(remote) => remote.address.0.masked(),
+        }
+    }
+
+    pub fn templates(&self) -> Vec<(Slot<'_>, &Template)> {
+        match self {
+            Self::Local(Local { command, arguments, env, cwd }) => [(Slot::Command, command)]
+                .into_iter()
+                .chain((1..).map(Slot::Argument).zip(arguments))
+                .chain(env.iter().map(|(name, value)| (Slot::Variable(name.as_str()), value)))
+                .chain(cwd.iter().map(|cwd| (Slot::Cwd, cwd)))
+                .collect(),
+            Self::Remote(Remote { address, key, headers, .. }) => [(Slot::Address, &address.0)]
+                .into_iter()
+                .chain(key.iter().map(|key| (Slot::Key, key)))
+                .chain(headers.iter().map(|(name, value)| (Slot::Header(name), value)))
+                .collect(),
+        }
+    }
+
+    /// The same connection with each template replaced, in the order of [`Connection::templates`].
+    pub fn map(&self, mut replace: impl FnMut(Slot<'_>, &Template) -> Template) -> Self {
+        match self {
+            Self::Local(local) => Self::Local(Local {
+                command: replace(Slot::Command, &local.command),
+                arguments: (1..)
+                    .zip(&local.arguments)
+                    .map(|(n, argument)| replace(Slot::Argument(n), argument))
+                    .collect(),
+                env: local
+                    .env
+                    .iter()
+                    .map(|(name, value)| (name.clone(), replace(Slot::Variable(name.as_str()), value)))
+                    .collect(),
+                cwd: local.cwd.as_ref().map(|cwd| replace(Slot::Cwd, cwd)),
+            }),
+            Self::Remote(remote) => Self::Remote(Remote {
+                address: Address(replace(Slot::Address, &remote.address.0)),
+                key: remote.key.as_ref().map(|key| replace(Slot::Key, key)),
+                headers: remote
+                    .headers
+                    .iter()
+                    .map(|(name, value)| (name.clone(), replace(Slot::Header(name), value)))
+                    .collect(),
+                ..*remote
+            }),
+        }
+    }
+
+    pub fn secrets(&self) -> Vec<(Field, SecretId)> {
+        let templates = self.templates().into_iter();
+        templates.flat_map(|(slot, template)| template.secrets().map(move |id| (slot.field(), id))).collect()
+    }
+
+    /// The variables that must be set, each once.
+    pub fn required_variables(&self) -> Vec<&VariableName> {
+        let variables = self.templates().into_iter().flat_map(|(_, template)| template.variables());
+        let mut required: Vec<_> = variables.filter(|(_, optional)| !optional).map(|(name, _)| name).collect();
+        required.sort();
+        required.dedup();
+        required
+    }
+}
+
+impl Slot<'_> {
+    pub fn field(self) -> Field {
+        match self {
+            Self::Command => Field::Command,
+            Self::Argument(_) => Field::Arguments,
+            Self::Variable(_) | Self::Cwd | Self::Header(_) => Field::Parameters,
+            Self::Address => Field::Address,
+            Self::Key => Field::Key,
+        }
+    }
+
+    /// A short name that is never translated, for `--plain` and for variables.
+    pub fn name(self) -> String {
+        match self {
+            Self::Command => "command".to_owned(),
+            Self::Argument(number) => format!("arg{number}"),
+            Self::Variable(name) | Self::Header(name) => name.to_owned(),
+            Self::Cwd => "CWD".to_owned(),
+            Self::Address => "url".to_owned(),
+            Self::Key => "key".to_owned(),
+        }
+    }
+}
+
+impl Local {
+    fn parse(text: &ConnectionText, problems: &mut Problems) -> Option<Self> {
+        // Windows' "Copy as path" puts quotes around a path.
+        let typed = text.command.trim();
+        let typed = typed
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .filter(|path| !path.contains('"'))
+            .unwrap_or(typed)
+            .trim();
+        let command = if typed.is_empty() { Err(InputError::Required) } else { Template::parse(typed) };
+        let command = problems.take(Field::Command, command);
+        let arguments =
+            problems.take(Field::Arguments, text.arguments.iter().map(|text| Template::parse(text)).collect());
+        let parameters = problems.take(Field::Parameters, Parameters::parse(&text.parameters, Side::Local))?;
+        Some(Self { command: command?, arguments: arguments?, env: parameters.env, cwd: parameters.cwd })
+    }
+}
+
+impl Remote {
+    fn parse(text: &ConnectionText, problems: &mut Problems) -> Option<Self> {
+        let address = problems.take(Field::Address, Address::parse(&text.address));
+        let key = problems.take(Field::Key, parse_key(&text.key));
+        let side = Side::Remote { has_key: !text.key.trim().is_empty() };
+        let parameters = problems.take(Field::Parameters, Parameters::parse(&text.parameters, side))?;
+        Some(Self {
+            legacy_sse: text.transport == Transport::Sse,
+            address: address?,
+            key: key?,
+            headers: parameters.headers,
+            allow_http: parameters.allow_http,
+        })
+    }
+
+    /// Whether it sends a secret that the card does not permit over plain `http://`.
+    pub fn needs_encryption(&self) -> bool {
+        let is_secret = |name: &str, value: &Template| {
+            value.secrets().next().is_some() || (!value.is_literal() && is_credential_name(name))
+        };
+        let address = &self.address.0;
+        let in_query = address.0.windows(2).any(|pair| match pair {
+            [Part::Text(before), _] => {
+                before.rsplit(['?', '&']).next().is_some_and(|name| name.ends_with('=') && is_credential_name(name))
+            }
+            _ => false,
+        });
+        let in_header = self.headers.iter().any(|(name, value)| is_secret(name, value));
+        !self.allow_http && (self.key.is_some() || in_query || is_secret("", address) || in_header)
+    }
+}
+
+fn parse_key(text: &str) -> Result<Option<Template>, InputError> {
+    // People paste the whole header value; the scheme is added when it is sent.
+    let key = match text.trim().split_once(' ') {
+        Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => key.trim(),
+        _ => text.trim(),
+    };
+    if key.contains(char::is_control) {
+        return Err(InputError::ControlCharacter);
+    }
+    (!key.is_empty()).then(|| Template::parse_value(key)).transpose()
+}

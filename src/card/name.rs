@@ -1,0 +1,107 @@
+//! The names of users and groups, which compare without case.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use super::InputError;
+use super::text::{fold, is_hidden, turkish_order};
+
+const LONGEST: usize = 256;
+const EVERYONE: &str = "Herkes";
+const EVERYONE_KEY: &str = "herkes";
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    text: String,
+    key: String,
+}
+
+impl Name {
+    /// `FIRMA\ali` logs in as `ali`.
+    pub fn login(text: &str) -> Result<Self, InputError> {
+        Self::parse(text.rsplit('\\').next().unwrap_or(text))
+    }
+
+    /// `everyone` is Herkes.
+    pub fn group(text: &str) -> Result<Self, InputError> {
+        let name = Self::parse(text)?;
+        Ok(if name.key == "everyone" || name.is_everyone() { Self::everyone() } else { name })
+    }
+
+    pub fn everyone() -> Self {
+        Self { text: EVERYONE.to_owned(), key: EVERYONE_KEY.to_owned() }
+    }
+
+    fn parse(text: &str) -> Result<Self, InputError> {
+        let text = text.trim();
+        if text.is_empty() {
+            Err(InputError::Required)
+        } else if text.contains(is_hidden) {
+            Err(InputError::ControlCharacter)
+        } else if text.chars().count() > LONGEST {
+            Err(InputError::NameTooLong { limit: LONGEST })
+        } else if text.contains('=') {
+            // `=` ends the name in `--include WHO=LIST`.
+            Err(InputError::EqualsInName)
+        } else {
+            Ok(Self { text: text.to_owned(), key: fold(text) })
+        }
+    }
+
+    pub fn is_everyone(&self) -> bool {
+        self.key == EVERYONE_KEY
+    }
+
+    /// What equal names share.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn turkish_order(&self, other: &Self) -> Ordering {
+        turkish_order(&self.text, &other.text)
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl Eq for Name {}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key.hash(state);
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+impl serde::Serialize for Name {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_domain_login_is_the_plain_one() {
+        assert_eq!(Name::login(r"FIRMA\ALİ"), Name::login(" ali "));
+        assert_eq!(Name::login(r"FIRMA\"), Err(InputError::Required));
+        assert_eq!(Name::group("EVERYONE").unwrap().as_str(), "Herkes");
+        assert_eq!(Name::login("a\u{200b}li"), Err(InputError::ControlCharacter));
+    }
+}

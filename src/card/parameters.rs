@@ -1,0 +1,196 @@
+//! Parametreler: `Ad=Değer` lines, each of which must apply to the card's transport.
+
+use std::collections::HashSet;
+
+use tr::tr;
+
+use super::{InputError, Template, VariableName};
+
+const ENV: &str = "ENV.";
+const HEADER: &str = "HEADER.";
+const CWD: &str = "CWD";
+const ALLOW_HTTP: &str = "ALLOW_HTTP";
+/// Never headers, so that a setting is not sent to a server by mistake.
+const RESERVED: [&str; 4] = [CWD, ALLOW_HTTP, "SHARED", "PIN"];
+/// HTTP and MCP set these themselves.
+const PROTOCOL_HEADERS: [&str; 11] = [
+    "accept",
+    "connection",
+    "content-length",
+    "content-type",
+    "host",
+    "last-event-id",
+    "mcp-method",
+    "mcp-name",
+    "mcp-protocol-version",
+    "mcp-session-id",
+    "transfer-encoding",
+];
+
+/// These never quote the line: it may be a pasted secret.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ParameterError {
+    #[error("{}", tr!("there is no = sign. Write it as Name=Value."))]
+    NoEquals,
+    #[error("{}", tr!("a local process takes only ENV. and CWD lines. For an environment variable, put ENV. before the name."))]
+    NotForLocal,
+    #[error("{}", tr!("ENV. and CWD lines apply only to a local process. Remove the line, or write a header as Name=Value."))]
+    NotForRemote,
+    #[error("{}", tr!("a variable's name takes ASCII letters, digits and _, and does not start with a digit."))]
+    BadVariable,
+    #[error("{}", tr!("a header's name takes ASCII letters, digits and -, with no spaces."))]
+    BadHeader,
+    #[error("{}", tr!("mcpdesk reserves this name. To send it as a header, put HEADER. before it."))]
+    Reserved,
+    #[error("{}", tr!("the protocol sets this header itself. Remove the line."))]
+    ProtocolHeader,
+    #[error("{}", tr!("the API key already sets the Authorization header. Keep one of the two."))]
+    SecondAuthorization,
+    #[error("{}", tr!("ALLOW_HTTP is 1 or 0."))]
+    BadSwitch,
+    #[error("{}", tr!("an earlier line has the same name. Keep one of the two."))]
+    Repeated,
+    #[error(transparent)]
+    Value(Box<InputError>),
+}
+
+#[derive(Default)]
+pub(super) struct Parameters {
+    pub env: Vec<(VariableName, Template)>,
+    pub cwd: Option<Template>,
+    pub headers: Vec<(String, Template)>,
+    pub allow_http: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Local,
+    Remote { has_key: bool },
+}
+
+enum Kind<'a> {
+    Variable(&'a str),
+    Header(&'a str),
+    Reserved(&'static str),
+}
+
+fn kind_of(name: &str) -> Kind<'_> {
+    let after =
+        |prefix: &str| name.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
+    if let Some((_, variable)) = after(ENV) {
+        Kind::Variable(variable)
+    } else if let Some((_, header)) = after(HEADER) {
+        Kind::Header(header)
+    } else {
+        RESERVED.into_iter().find(|word| word.eq_ignore_ascii_case(name)).map_or(Kind::Header(name), Kind::Reserved)
+    }
+}
+
+/// What two spellings of one parameter's name share.
+pub(super) fn parameter_key(name: &str) -> String {
+    match kind_of(name.trim()) {
+        Kind::Variable(variable) => format!("{ENV}{variable}"),
+        Kind::Header(header) => format!("{HEADER}{}", header.to_ascii_lowercase()),
+        Kind::Reserved(word) => word.to_owned(),
+    }
+}
+
+impl Parameters {
+    pub fn parse(text: &str, side: Side) -> Result<Self, InputError> {
+        let mut parameters = Self::default();
+        let mut seen = HashSet::new();
+        for (text, line) in text.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
+            let added = text.split_once('=').ok_or(ParameterError::NoEquals).and_then(|(name, value)| {
+                parameters.add(name.trim(), value.trim(), side)?;
+                if seen.insert(parameter_key(name)) { Ok(()) } else { Err(ParameterError::Repeated) }
+            });
+            added.map_err(|error| InputError::Parameter { line, error })?;
+        }
+        Ok(parameters)
+    }
+
+    fn add(&mut self, name: &str, value: &str, side: Side) -> Result<(), ParameterError> {
+        let template = || {
+            let checked = if value.contains(|c: char| c.is_control() && c != '\t') {
+                Err(InputError::ControlCharacter)
+            } else {
+                Template::parse_value(value)
+            };
+            checked.map_err(|error| ParameterError::Value(error.into()))
+        };
+        match (kind_of(name), side) {
+            (Kind::Variable(variable), Side::Local) => {
+                self.env.push((VariableName::parse(variable).ok_or(ParameterError::BadVariable)?, template()?));
+            }
+            (Kind::Reserved(CWD), Side::Local) => self.cwd = (!value.is_empty()).then(template).transpose()?,
+            (_, Side::Local) => return Err(ParameterError::NotForLocal),
+            (Kind::Variable(_) | Kind::Reserved(CWD), _) => return Err(ParameterError::NotForRemote),
+            (Kind::Reserved(ALLOW_HTTP), _) if value == "1" || value == "0" => self.allow_http = value == "1",
+            (Kind::Reserved(ALLOW_HTTP), _) => return Err(ParameterError::BadSwitch),
+            (Kind::Reserved(_), _) => return Err(ParameterError::Reserved),
+            (Kind::Header(header), Side::Remote { has_key }) => {
+                check_header(header, has_key)?;
+                self.headers.push((header.to_owned(), template()?));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_header(name: &str, has_key: bool) -> Result<(), ParameterError> {
+    let lower = name.to_ascii_lowercase();
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+        Err(ParameterError::BadHeader)
+    } else if PROTOCOL_HEADERS.contains(&lower.as_str()) || lower.starts_with("mcp-param-") {
+        Err(ParameterError::ProtocolHeader)
+    } else if has_key && lower == "authorization" {
+        Err(ParameterError::SecondAuthorization)
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn local_lines(env: &[(VariableName, Template)], cwd: Option<&Template>) -> Vec<String> {
+    let variables = env.iter().map(|(name, value)| format!("{ENV}{name}={}", value.to_value_text()));
+    variables.chain(cwd.map(|cwd| format!("{CWD}={}", cwd.to_value_text()))).collect()
+}
+
+pub(super) fn remote_lines(headers: &[(String, Template)], allow_http: bool) -> Vec<String> {
+    let headers = headers.iter().map(|(name, value)| {
+        let prefix = if matches!(kind_of(name), Kind::Header(plain) if plain == name) { "" } else { HEADER };
+        format!("{prefix}{name}={}", value.to_value_text())
+    });
+    headers.chain(allow_http.then(|| format!("{ALLOW_HTTP}=1"))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REMOTE: Side = Side::Remote { has_key: true };
+
+    #[test]
+    fn the_first_equals_sign_splits() {
+        let parameters = Parameters::parse("\r\n ENV.Q = a=b \r\ncwd=/srv", Side::Local).unwrap();
+        assert_eq!(local_lines(&parameters.env, parameters.cwd.as_ref()), ["ENV.Q=a=b", "CWD=/srv"]);
+        let parameters = Parameters::parse("HEADER.X-Sube=@@1\nHEADER.Pin=@P\nALLOW_HTTP=1", REMOTE).unwrap();
+        assert_eq!(remote_lines(&parameters.headers, true), ["X-Sube=@@1", "HEADER.Pin=@P", "ALLOW_HTTP=1"]);
+    }
+
+    #[test]
+    fn a_line_that_cannot_apply_is_named() {
+        for (text, side, error) in [
+            ("\nno sign", Side::Local, ParameterError::NoEquals),
+            ("\nDEBUG=1", Side::Local, ParameterError::NotForLocal),
+            ("\nENV.A=1", REMOTE, ParameterError::NotForRemote),
+            ("\nX-Şube=1", REMOTE, ParameterError::BadHeader),
+            ("\nHost=a", REMOTE, ParameterError::ProtocolHeader),
+            ("\nPIN=1", REMOTE, ParameterError::Reserved),
+            ("\nauthorization=a", REMOTE, ParameterError::SecondAuthorization),
+            ("X-A=1\nHEADER.x-a=2", REMOTE, ParameterError::Repeated),
+            ("\nX-A=1\r2", REMOTE, ParameterError::Value(InputError::ControlCharacter.into())),
+        ] {
+            assert_eq!(Parameters::parse(text, side).err(), Some(InputError::Parameter { line: 2, error }));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! `mcpdesk add`
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::json;
+use tr::tr;
+
+use super::card_options::CardOptions;
+use super::files::changed;
+use super::{Context, Failure, Reply};
+use crate::card::{Code, Connection, Draft, Field, Notice, Scope, Word};
+use crate::desk::{Destination, Error, Saved};
+
+pub const NO_SCOPE: &str = "none";
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("server").args(["url", "command"]).required(true))]
+pub struct Add {
+    #[arg(help = tr!("The server's name in every file"))]
+    code: String,
+    #[arg(long, default_value = "global", value_parser = scope_or_none(), help = tr!("The file to put it in; none keeps only the card"))]
+    scope: std::option::Option<Scope>,
+    #[arg(long, help = tr!("Overwrite a card or an entry of the same name"))]
+    replace: bool,
+    #[command(flatten)]
+    card: CardOptions,
+}
+
+fn scope_or_none() -> impl TypedValueParser<Value = Option<Scope>> {
+    PossibleValuesParser::new(Scope::ALL.iter().map(|scope| scope.word()).chain([NO_SCOPE]))
+        .map(|word| Scope::from_word(&word))
+}
+
+impl Add {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let code = Code::parse(&self.code).map_err(|error| error.at(Field::Code))?;
+        let existing = match context.desk.card(code.as_str(), &context.project) {
+            Ok(stored) if !self.replace => return Err(Failure::CardExists(stored.card.code)),
+            Err(Error::NoSuchCard { .. } | Error::CardOfOtherProject { .. }) => None,
+            found => Some(found?),
+        };
+        let project = match (&existing, self.scope) {
+            (_, Some(scope)) if !scope.is_repository() => None,
+            (Some(stored), _) => stored.card.project.as_ref(),
+            (None, scope) => scope.and(Some(&context.project)),
+        };
+        let project = project.map(|folder| folder.display().to_string()).unwrap_or_default();
+        let mut draft = Draft { code: self.code, project, ..Draft::new_card() };
+        self.card.apply(&mut draft)?;
+        let destination =
+            self.scope.map(|scope| Destination { scope, project: context.project.clone(), replace: self.replace });
+        let outcome = context.desk.save_card(
+            &draft,
+            existing.as_ref().map(|stored| stored.version()),
+            destination.as_ref(),
+            context.mode,
+        )?;
+
+        let connection = &outcome.value.stored.card.connection;
+        let (scope, target) = (self.scope.map_or(NO_SCOPE, Scope::word), connection.destination());
+        let summary = match (connection, existing.is_some()) {
+            _ if self.scope.is_none() => tr!("Saved the card {}, which is in no file yet.", code),
+            (Connection::Local(_), false) => {
+                tr!("Added local MCP server {} with command: {} in {} scope", code, target, scope)
+            }
+            (Connection::Local(_), true) => {
+                tr!("Replaced local MCP server {} with command: {} in {} scope", code, target, scope)
+            }
+            (Connection::Remote(_), false) => {
+                tr!("Added remote MCP server {} with URL: {} in {} scope", code, target, scope)
+            }
+            (Connection::Remote(_), true) => {
+                tr!("Replaced remote MCP server {} with URL: {} in {} scope", code, target, scope)
+            }
+        };
+        Ok(changed(context, &outcome, summary, json!({ "name": code.as_str(), "scope": scope }))
+            .warn(remarks(&draft, &outcome.value)))
+    }
+}
+
+/// What the form would say about a saved card.
+pub fn remarks(draft: &Draft, saved: &Saved) -> Vec<String> {
+    let keyring =
+        (saved.new_secrets > 0).then(|| tr!("The secret goes to the keyring; the card keeps only a reference to it."));
+    keyring.into_iter().chain(Notice::of(draft).iter().map(Notice::to_string)).collect()
+}

@@ -1,0 +1,61 @@
+//! The flags that every command takes, and the open database that they lead to.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+use tr::tr;
+
+use super::{Failure, Reply};
+use crate::desk::{Desk, Mode, project_folder};
+use crate::i18n::Language;
+use crate::machine::Machine;
+use crate::secrets::OsKeyring;
+
+#[derive(Args, Default)]
+#[command(next_help_heading = tr!("Everywhere"))]
+pub struct Globals {
+    #[arg(long, global = true, env = "MCPDESK_DB", hide_env_values = true, value_name = "FILE", help = tr!("The database; by default one in your data folder"))]
+    pub db: Option<PathBuf>,
+    #[arg(long, global = true, value_name = "DIR", help = tr!("The project's folder; by default the current one"))]
+    pub project: Option<PathBuf>,
+    #[arg(long, global = true, env = "MCPDESK_LANG", hide_env_values = true, help = tr!("The language of messages"))]
+    pub lang: Option<Language>,
+    #[arg(long, global = true, help = tr!("Print JSON"))]
+    pub json: bool,
+    #[arg(long, global = true, help = tr!("Show what would change, and change nothing"))]
+    pub dry_run: bool,
+}
+
+impl Globals {
+    pub fn database(&self, machine: &Machine) -> PathBuf {
+        self.db.clone().unwrap_or_else(|| machine.default_database())
+    }
+
+    pub fn project(&self) -> Result<PathBuf, Failure> {
+        Ok(project_folder(self.project.as_deref().unwrap_or(".".as_ref()))?)
+    }
+}
+
+pub struct Context {
+    pub desk: Desk,
+    pub project: PathBuf,
+    pub mode: Mode,
+    json: bool,
+}
+
+impl Context {
+    /// Also switches to the saved language, unless one was asked for.
+    pub fn open(globals: &Globals) -> Result<Self, Failure> {
+        let machine = Machine::detect()?;
+        let desk = Desk::open(&globals.database(&machine), machine, Arc::new(OsKeyring))?;
+        globals.lang.or(desk.settings()?.language).into_iter().for_each(Language::activate);
+        let mode = if globals.dry_run { Mode::DryRun } else { Mode::Apply };
+        Ok(Self { desk, project: globals.project()?, mode, json: globals.json })
+    }
+
+    /// Builds only the form that was asked for.
+    pub fn reply(&self, lines: impl FnOnce() -> Vec<String>, json: impl FnOnce() -> serde_json::Value) -> Reply {
+        if self.json { Reply::json(&json()) } else { Reply::lines(lines()) }
+    }
+}

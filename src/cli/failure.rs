@@ -1,0 +1,76 @@
+//! Why a command did not go through, and the one place where that becomes a message and an exit code.
+
+use serde_json::json;
+use tr::tr;
+
+use super::{Exit, Reply};
+use crate::card::{Code, Field, InputError, Problem};
+use crate::clients::GuardLineError;
+use crate::desk;
+use crate::gateway::GuardError;
+use crate::machine::MachineError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Desk(#[from] desk::Error),
+    #[error(transparent)]
+    Machine(#[from] MachineError),
+    #[error(transparent)]
+    GuardLine(#[from] GuardLineError),
+    #[error("{code}: {error}")]
+    Guard { code: Code, error: GuardError },
+    #[error("{flag}: {error}")]
+    Flag { flag: &'static str, error: InputError },
+    #[error("{}", tr!("{} takes {}, on one line.", flag, form))]
+    FlagForm { flag: &'static str, form: &'static str },
+    #[error("{}", tr!("Other programs can read a command line, so --key takes only @NAME. Pipe a key to --key-stdin instead."))]
+    LiteralKey,
+    #[error("{}", tr!("--key-stdin found no key on standard input. Pipe the key to it, as text."))]
+    NoKeyOnInput,
+    #[error("{}", tr!("A local process takes no API key or header. Give it a variable with --env."))]
+    KeyForLocal,
+    #[error("{}", tr!("The card has nothing that matches {} {}.", flag, value))]
+    NothingToMatch { flag: &'static str, value: String },
+    #[error("{}", tr!("The card {} exists. Change it with edit, or overwrite it with --replace.", _0))]
+    CardExists(Code),
+    #[error("{}", tr!("The setting {} takes one of: {}.", name, choices))]
+    BadSetting { name: &'static str, choices: &'static str },
+    #[cfg(feature = "gui")]
+    #[error(transparent)]
+    Window(#[from] crate::gui::WindowError),
+    #[cfg(not(feature = "gui"))]
+    #[error("{}", tr!("This build of mcpdesk has no window. See mcpdesk --help for the commands."))]
+    NoWindow,
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self::Desk(problem.into())
+    }
+}
+
+impl Failure {
+    pub fn reply(self, json: bool) -> Reply {
+        let exit = if matches!(self, Self::Guard { .. }) { Exit::Finding } else { Exit::Refused };
+        // The guard's standard output belongs to the protocol.
+        let reply = if json && exit == Exit::Refused {
+            Reply::json(&json!({ "ok": false, "error": self.to_string() }))
+        } else {
+            Reply::silent(exit)
+        };
+        reply.exit(exit).warn([format!("mcpdesk: {self}")]).warn(self.hint())
+    }
+
+    fn hint(&self) -> Option<String> {
+        let Self::Desk(desk::Error::Invalid(problems)) = self else { return None };
+        let may_be_false = |problem: &Problem| {
+            problem.field != Field::Key
+                && matches!(problem.error, InputError::LooksSecret { .. } | InputError::SecretNotStored { .. })
+        };
+        problems
+            .iter()
+            .any(may_be_false)
+            .then(|| tr!("If it is no secret, name it with --plain: a parameter's name, arg1, url, name or note."))
+    }
+}

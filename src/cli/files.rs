@@ -1,0 +1,104 @@
+//! Telling what a change did to the exported files.
+
+use serde_json::{Value, json};
+use tr::tr;
+
+use super::{Context, Reply};
+use crate::card::Word;
+use crate::clients::Status;
+use crate::desk::{CardReport, FileReport, Mode, Outcome};
+
+/// The reply of a command that writes: its own summary and JSON fields, then each file.
+pub fn changed<T>(context: &Context, outcome: &Outcome<T>, summary: String, fields: Value) -> Reply {
+    let lines = || {
+        let did_something = outcome.changed || outcome.files.iter().any(|file| file.modified || file.requested);
+        let mut lines = vec![if did_something { summary } else { tr!("Nothing changed.") }];
+        lines.extend(outcome.files.iter().flat_map(|file| describe(file, context.mode, false)));
+        lines.extend(dry_run_notice(context.mode));
+        lines
+    };
+    with_files(context, outcome, lines, fields)
+}
+
+pub fn with_files<T>(
+    context: &Context,
+    outcome: &Outcome<T>,
+    lines: impl FnOnce() -> Vec<String>,
+    mut fields: Value,
+) -> Reply {
+    let is_unsafe = outcome.files.iter().any(FileReport::is_unsafe);
+    let json = || {
+        fields["ok"] = (!is_unsafe).into();
+        fields["changed"] = outcome.changed.into();
+        fields["dry_run"] = (context.mode == Mode::DryRun).into();
+        fields["files"] = outcome.files.iter().map(|file| to_json(file, context.mode)).collect();
+        fields
+    };
+    context.reply(lines, json).warn(outcome.files.iter().filter_map(FileReport::stale_message)).finding_if(is_unsafe)
+}
+
+pub fn dry_run_notice(mode: Mode) -> Option<String> {
+    (mode == Mode::DryRun).then(|| tr!("This was a dry run; nothing was changed."))
+}
+
+/// With `every_card`, also the cards whose entries are simply as they should be.
+pub fn describe(file: &FileReport, mode: Mode, every_card: bool) -> Vec<String> {
+    let is_news = |card: &&CardReport| {
+        let left_out_just_now = file.requested && file.subject == Some(card.id) && card.route.is_err();
+        every_card
+            || left_out_just_now
+            || card.needs_attention()
+            || matches!(card.status, Some(Status::Removed | Status::Narrowed))
+    };
+    let cards: Vec<_> = file
+        .cards
+        .iter()
+        .filter(is_news)
+        .map(|card| format!("  {}: {}. {}", card.name, card.route_label(), card.explanation()))
+        .collect();
+    let path = file.path.display();
+    let heading = match (file.modified, mode) {
+        (true, Mode::Apply) => tr!("File modified: {}", path),
+        (true, Mode::DryRun) => tr!("File to be modified: {}", path),
+        (false, _) if file.failure.is_none() && (file.requested || !cards.is_empty()) => {
+            tr!("File unchanged: {}", path)
+        }
+        (false, _) => return Vec::new(),
+    };
+    let mut lines = vec![heading];
+    lines.extend(cards);
+    lines.extend(file.notes.iter().filter(|note| file.requested || note.is_news()).map(ToString::to_string));
+    if file.cards.iter().any(|card| matches!(card.status, Some(Status::Drift(_)))) {
+        lines.push(tr!("To overwrite hand edits, export this file again with --force."));
+    }
+    if mode == Mode::DryRun && file.modified {
+        lines.extend(diff(file));
+    }
+    lines
+}
+
+/// The changed lines, with a few around them.
+fn diff(file: &FileReport) -> Vec<String> {
+    const AROUND: usize = 3;
+    let lines = file.preview();
+    let is_near_change = |at: &usize| {
+        lines[at.saturating_sub(AROUND)..lines.len().min(at + AROUND + 1)].iter().any(|(mark, _)| *mark != ' ')
+    };
+    (0..lines.len()).filter(is_near_change).map(|at| format!("{} {}", lines[at].0, lines[at].1)).collect()
+}
+
+fn to_json(file: &FileReport, mode: Mode) -> Value {
+    let card = |card: &CardReport| json!({ "name": card.name, "route": card.route_word(), "status": card.status_word(), "reason": card.explanation() });
+    let mut fields = json!({
+        "path": file.path.to_string_lossy(),
+        "scope": file.scope.word(),
+        "modified": file.modified,
+        "error": file.failure.as_ref().map(ToString::to_string),
+        "servers": file.cards.iter().map(card).collect::<Value>(),
+        "notes": file.notes.iter().map(ToString::to_string).collect::<Value>(),
+    });
+    if mode == Mode::DryRun {
+        fields["diff"] = diff(file).into();
+    }
+    fields
+}

@@ -1,0 +1,102 @@
+//! Reading the command line, with help and mistakes told in the user's language.
+
+use std::ffi::{OsStr, OsString};
+use std::process::ExitCode;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
+use tr::tr;
+
+use super::{Cli, Context, Exit, Globals, Reply};
+use crate::i18n::Language;
+use crate::machine::Machine;
+
+pub(super) fn parse(arguments: &[OsString]) -> Result<Cli, ExitCode> {
+    let attempt = |command: clap::Command| Cli::from_arg_matches(&command.try_get_matches_from(arguments)?);
+    attempt(Cli::command())
+        .or_else(|_| {
+            // Only now is there something to say, so only now is the language looked for.
+            choose_language(arguments);
+            attempt(translated(Cli::command()))
+        })
+        .map_err(|error| match explain(&error) {
+            Some(lines) => Reply::silent(Exit::Refused).warn(lines).print(),
+            None => {
+                _ = error.print();
+                ExitCode::from(if error.use_stderr() { Exit::Refused } else { Exit::Success } as u8)
+            }
+        })
+}
+
+fn choose_language(arguments: &[OsString]) {
+    let value = |flag: &str, variable: &str| {
+        let mut own = arguments.iter().take_while(|argument| *argument != "--");
+        let inline = own.clone().find_map(|argument| argument.to_str()?.strip_prefix(flag)?.strip_prefix('='));
+        inline
+            .map(OsString::from)
+            .or_else(|| own.find(|argument| *argument == flag).and(own.next()).cloned())
+            .or_else(|| std::env::var_os(variable))
+    };
+    let lang = value("--lang", "MCPDESK_LANG").as_deref().and_then(OsStr::to_str).and_then(Language::from_tag);
+    lang.or_else(Language::of_system).unwrap_or(Language::English).activate();
+    let globals = Globals { db: value("--db", "MCPDESK_DB").map(Into::into), lang, ..Globals::default() };
+    // Asking for help creates no database.
+    if Machine::detect().is_ok_and(|machine| globals.database(&machine).is_file()) {
+        _ = Context::open(&globals);
+    }
+}
+
+/// clap's own headings and help flags, in the current language.
+fn translated(command: clap::Command) -> clap::Command {
+    let help = Arg::new("help").short('h').long("help").action(ArgAction::Help).help(tr!("Show this help"));
+    command
+        .help_template(format!("{{about}}\n\n{} {{usage}}\n\n{{all-args}}{{after-help}}", tr!("Usage:")))
+        .subcommand_help_heading(tr!("Commands"))
+        .disable_help_flag(true)
+        .arg(help.help_heading(None))
+        .mut_args(|argument| match argument.get_help_heading() {
+            Some(_) => argument,
+            None if argument.is_positional() => argument.help_heading(tr!("Arguments")),
+            None => argument.help_heading(tr!("Options")),
+        })
+        .mut_subcommands(translated)
+}
+
+/// `None` for what clap says best itself, such as help. A stray value is not quoted, since it may be a key.
+fn explain(error: &clap::Error) -> Option<Vec<String>> {
+    let context = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
+    let argument = context(ContextKind::InvalidArg);
+    let cause = match error.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::DisplayVersion => {
+            return None;
+        }
+        ErrorKind::InvalidSubcommand => tr!("There is no command {}.", context(ContextKind::InvalidSubcommand)),
+        ErrorKind::UnknownArgument if argument.starts_with("--") => tr!("There is no option {}.", argument),
+        ErrorKind::UnknownArgument => tr!(
+            "There is an argument too many. Put quotes around a value with spaces, and -- before a server's command."
+        ),
+        ErrorKind::MissingRequiredArgument => tr!("This is missing: {}", argument),
+        ErrorKind::ArgumentConflict if context(ContextKind::PriorArg) == argument => {
+            tr!("{} can be given only once.", argument)
+        }
+        ErrorKind::ArgumentConflict => {
+            tr!("{} cannot be used together with {}.", argument, context(ContextKind::PriorArg))
+        }
+        ErrorKind::InvalidValue if context(ContextKind::ValidValue).is_empty() => tr!("{} needs a value.", argument),
+        ErrorKind::InvalidValue => tr!("{} takes one of: {}.", argument, context(ContextKind::ValidValue)),
+        ErrorKind::ValueValidation => {
+            format!("{argument}: {}", std::error::Error::source(error).map(ToString::to_string).unwrap_or_default())
+        }
+        _ => tr!("The command line cannot be read."),
+    };
+    let suggestions =
+        [ContextKind::SuggestedSubcommand, ContextKind::SuggestedArg, ContextKind::SuggestedValue].map(context);
+    let suggestion = suggestions.into_iter().find(|text| !text.is_empty()).map(|text| tr!("Did you mean {}?", text));
+    Some(
+        [format!("mcpdesk: {cause}")]
+            .into_iter()
+            .chain(suggestion)
+            .chain([tr!("Add --help to see how the command is used.")])
+            .collect(),
+    )
+}

@@ -1,0 +1,107 @@
+//! `mcpdesk user`
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+use tr::tr;
+
+use super::files::changed;
+use super::reply::table;
+use super::{Context, Failure, Reply};
+use crate::card::Name;
+use crate::card::text::join;
+use crate::desk::{Outcome, SavedUser, UserChange};
+
+#[derive(Subcommand)]
+pub enum UserCommand {
+    #[command(about = tr!("Add a user"))]
+    Add {
+        #[arg(value_name = "NAME", help = tr!("The user's login name"))]
+        login: String,
+        #[command(flatten)]
+        details: Details,
+    },
+    #[command(about = tr!("List the users"))]
+    List,
+    #[command(about = tr!("Change a user"))]
+    Edit {
+        #[command(flatten)]
+        user: Login,
+        #[command(flatten)]
+        details: Details,
+        #[arg(long, value_name = "GROUP", value_parser = Name::group, help = tr!("Take the user out of this group"))]
+        leave: Vec<Name>,
+        #[arg(long, value_name = "NAME", help = tr!("Give the user another login name"))]
+        rename: Option<String>,
+    },
+    #[command(about = tr!("Make a user active"))]
+    Enable(Login),
+    #[command(about = tr!("Make a user inactive, which takes every server away"))]
+    Disable(Login),
+    #[command(about = tr!("Delete a user that no card names"))]
+    Remove(Login),
+}
+
+#[derive(Args)]
+pub struct Login {
+    #[arg(value_name = "NAME", value_parser = Name::login, help = tr!("The user's login name"))]
+    login: Name,
+}
+
+#[derive(Args)]
+pub struct Details {
+    #[arg(long, value_name = "TEXT", help = tr!("The user's full name"))]
+    name: Option<String>,
+    #[arg(long, value_parser = Name::group, help = tr!("Put the user in this group"))]
+    group: Vec<Name>,
+}
+
+impl From<Details> for UserChange {
+    fn from(details: Details) -> Self {
+        Self { full_name: details.name, join: details.group, ..Self::default() }
+    }
+}
+
+impl UserCommand {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let switch = |active| UserChange { active: Some(active), ..UserChange::default() };
+        let (user, change) = match self {
+            Self::List => return list(context),
+            Self::Remove(user) => {
+                let outcome = context.desk.delete_users(&[user.login], context.mode)?;
+                let outcome = outcome.map(|mut users| users.remove(0));
+                return Ok(reply(context, &outcome, tr!("Deleted the user {}.", outcome.value.user.name)));
+            }
+            Self::Add { login, details } => (None, UserChange { login: Some(login), ..details.into() }),
+            Self::Edit { user, details, leave, rename } => {
+                (Some(user.login), UserChange { login: rename, leave, ..details.into() })
+            }
+            Self::Enable(user) => (Some(user.login), switch(true)),
+            Self::Disable(user) => (Some(user.login), switch(false)),
+        };
+        let outcome = context.desk.save_user(user.as_ref(), &change, context.mode)?;
+        Ok(reply(context, &outcome, tr!("Saved the user {}.", outcome.value.user.name)))
+    }
+}
+
+fn reply(context: &Context, outcome: &Outcome<SavedUser>, summary: String) -> Reply {
+    let saved = &outcome.value;
+    let keys: Vec<_> = saved.keys_to_rotate.iter().map(|key| key.as_str()).collect();
+    let summary = join([summary].into_iter().chain(saved.rotation_advice()), "\n");
+    changed(context, outcome, summary, json!({ "user": saved.user, "keys_to_rotate": keys }))
+}
+
+fn list(context: &Context) -> Result<Reply, Failure> {
+    let users: Vec<_> = context.desk.users()?.into_iter().map(|stored| stored.user).collect();
+    let rows = users.iter().map(|user| {
+        [
+            user.name.to_string(),
+            user.full_name.clone(),
+            join(&user.groups, ", "),
+            if user.active { "active" } else { "inactive" }.to_owned(),
+        ]
+    });
+    Ok(context.reply(
+        || table([tr!("USER"), tr!("FULL NAME"), tr!("GROUPS"), tr!("STATE")], rows),
+        || json!({ "users": users }),
+    ))
+}

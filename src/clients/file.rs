@@ -1,0 +1,189 @@
+//! Reading a config file, and replacing it so that it is always either the old one or the new one.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+use tr::tr;
+
+const LARGEST_MIB: u64 = 64;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}: {fault}", path.display())]
+pub struct FileError {
+    pub path: PathBuf,
+    pub fault: FileFault,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum FileFault {
+    #[error("{}", tr!("The file is not valid JSON at line {}, column {}. Correct it, or move it away.", line, column))]
+    Syntax { line: usize, column: usize },
+    #[error("{}", tr!("The file is not a JSON object, so it is no MCP configuration. Correct it, or move it away."))]
+    NotAConfig,
+    #[error("{}", tr!("\"{}\" in the file is not a JSON object. Correct it, or move the file away.", _0))]
+    NotAnObject(&'static str),
+    #[error("{}", tr!("The file has the key \"{}\" twice, so it is not clear which one counts. Remove one.", _0))]
+    RepeatedKey(String),
+    #[error("{}", tr!("The file is not UTF-8 text, which assistants need. Save it as UTF-8."))]
+    NotUtf8,
+    #[error("{}", tr!("The file is larger than the limit of {} MiB.", LARGEST_MIB))]
+    TooLarge,
+    #[error("{}", tr!("The file is nested deeper than the limit of {} levels.", limit))]
+    TooDeep { limit: usize },
+    #[error("{}", tr!("This is not an ordinary file. Move it away."))]
+    NotAFile,
+    #[error("{}", tr!("A symbolic link in a repository could point anywhere, so it is not written through. Replace it with a real file or folder."))]
+    LinkInRepository,
+    #[error("{}", tr!("The file or its folder is read-only. Make it writable and try again."))]
+    ReadOnly,
+    #[error("{}", tr!("Another program changed the file while it was being written. Try again."))]
+    ChangedMeanwhile,
+    #[error("{}", tr!("The file's folder is gone. Bring it back, or have mcpdesk forget the file."))]
+    FolderGone,
+    #[error("{}", tr!("The file could not be backed up, so it was left as it is: {}", _0))]
+    NoBackup(String),
+    #[error("{}", tr!("The file could not be read or written: {}", _0))]
+    Io(String),
+}
+
+impl From<io::Error> for FileFault {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error.to_string())
+    }
+}
+
+impl FileFault {
+    pub fn at(self, path: &Path) -> FileError {
+        FileError { path: path.to_owned(), fault: self }
+    }
+}
+
+/// A file as it was when it was read.
+#[derive(Clone)]
+pub struct Snapshot {
+    /// With links followed, so that replacing the file keeps them.
+    path: PathBuf,
+    text: Option<String>,
+}
+
+/// New content that lies beside its file, complete and synced. Dropping it changes nothing.
+pub struct Staged {
+    before: Snapshot,
+    beside: TempPath,
+}
+
+impl Snapshot {
+    /// Links inside `repository` are refused; any other is followed.
+    pub fn read(path: &Path, repository: Option<&Path>) -> Result<Self, FileFault> {
+        let in_repository = |part: &&Path| repository.is_some_and(|root| part.starts_with(root) && *part != root);
+        if path.ancestors().take_while(in_repository).any(Path::is_symlink) {
+            return Err(FileFault::LinkInRepository);
+        }
+        let text = read_text(path)?;
+        // Not `canonicalize`, which fails on a link to a file that is yet to be made. A loop of links has failed above.
+        let mut path = path.to_owned();
+        while let Ok(destination) = fs::read_link(&path) {
+            path = folder_of(&path).join(destination);
+        }
+        Ok(Self { path, text })
+    }
+
+    /// `None` when there is no file.
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    pub fn folder_exists(&self) -> bool {
+        folder_of(&self.path).is_dir()
+    }
+
+    /// Looks at the mode too: a rename would replace a read-only file, and an administrator's account passes every check.
+    pub fn check_writable(&self) -> Result<(), FileFault> {
+        let is_read_only = |metadata: Metadata| metadata.permissions().readonly();
+        let folder = folder_of(&self.path).ancestors().find_map(|folder| fs::metadata(folder).ok());
+        // On Windows a folder's read-only attribute does not mean that.
+        let read_only =
+            fs::metadata(&self.path).is_ok_and(is_read_only) || (cfg!(unix) && folder.is_some_and(is_read_only));
+        if read_only { Err(FileFault::ReadOnly) } else { Ok(()) }
+    }
+
+    /// A new file gets `mode`, less the umask; an existing one keeps its own.
+    pub fn stage(&self, text: &str, mode: u32) -> Result<Staged, FileFault> {
+        self.check_writable()?;
+        let write = || {
+            fs::create_dir_all(folder_of(&self.path))?;
+            let mut beside =
+                builder(if self.text.is_some() { 0o600 } else { mode }).tempfile_in(folder_of(&self.path))?;
+            beside.write_all(text.as_bytes())?;
+            if let Ok(original) = fs::metadata(&self.path) {
+                copy_access(&original, beside.as_file())?;
+            }
+            beside.as_file().sync_all()?;
+            Ok(beside.into_temp_path())
+        };
+        let beside = write().map_err(|error: io::Error| match error.kind() {
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => FileFault::ReadOnly,
+            _ => error.into(),
+        })?;
+        Ok(Staged { before: self.clone(), beside })
+    }
+
+    /// Removes the file, unless it has changed since it was read.
+    pub fn remove(&self) -> Result<(), FileFault> {
+        self.check_unchanged()?;
+        Ok(fs::remove_file(&self.path)?)
+    }
+
+    fn check_unchanged(&self) -> Result<(), FileFault> {
+        if read_text(&self.path)? == self.text { Ok(()) } else { Err(FileFault::ChangedMeanwhile) }
+    }
+}
+
+impl Staged {
+    pub fn replace(self) -> Result<(), FileFault> {
+        self.before.check_unchanged()?;
+        self.beside.persist(&self.before.path).map_err(|error| error.error)?;
+        // The rename is done; where a folder cannot be synced, as on Windows, it still stands.
+        _ = File::open(folder_of(&self.before.path)).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+fn read_text(path: &Path) -> Result<Option<String>, FileFault> {
+    let size = match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(error.into()),
+        Ok(metadata) if !metadata.is_file() => return Err(FileFault::NotAFile),
+        Ok(metadata) if metadata.len() > LARGEST_MIB << 20 => return Err(FileFault::TooLarge),
+        Ok(metadata) => metadata.len(),
+    };
+    let mut bytes = Vec::with_capacity(size as usize);
+    File::open(path)?.take(LARGEST_MIB << 20).read_to_end(&mut bytes)?;
+    // UTF-16 without a byte order mark is valid UTF-8, with a NUL in every other place.
+    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).map(Some).ok_or(FileFault::NotUtf8)
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn builder(mode: u32) -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    builder.prefix(".mcpdesk-");
+    builder
+}
+
+fn copy_access(original: &Metadata, file: &File) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only an administrator's account may give a file away, and only there would the owner change.
+        _ = fchown(file, Some(original.uid()), Some(original.gid()));
+    }
+    file.set_permissions(original.permissions())
+}

@@ -1,0 +1,171 @@
+//! Three versions of each entry meet here: what we wrote, what the file has now, and what the card gives.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::{Document, Edit, GuardLine};
+use crate::access::Limits;
+use crate::card::{CardId, Code};
+use crate::store::Written;
+
+/// A hand edit to an entry of ours.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Drift {
+    Removed,
+    Edited,
+    /// The entry now gives more than the card does.
+    Widened,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Current,
+    Added,
+    Updated,
+    Removed,
+    /// Edited by hand, and rewritten all the same because the card now gives less.
+    Narrowed,
+    Drift(Drift),
+    /// Someone else's entry has the name.
+    Conflict,
+}
+
+/// What may be overwritten.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub enum Force {
+    #[default]
+    Nothing,
+    Drift,
+    /// Someone else's entry of the very same name, too.
+    Foreign,
+}
+
+#[derive(Default)]
+pub struct Merge {
+    pub edits: Vec<Edit>,
+    /// What counts as written once the edits are in the file, wanted entries first and in their order.
+    pub written: Vec<Written>,
+    pub statuses: HashMap<CardId, Status>,
+}
+
+pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: impl Fn(CardId) -> Force) -> Merge {
+    let mut merge = Merge::default();
+    let ours: HashSet<_> = written.iter().map(|old| old.name.as_str()).collect();
+    let mut taken: HashMap<_, _> = file
+        .servers()
+        .filter(|(name, _)| !ours.contains(name.as_str()))
+        .map(|(name, _)| (Code::key_of(name), name))
+        .collect();
+    let mut unwanted: HashMap<_, _> = written.iter().map(|old| (old.card, old)).collect();
+
+    let mut steps = Vec::new();
+    for new in wanted {
+        let old = unwanted.remove(&new.card);
+        let step = old.map_or(Step::Write(new.entry.clone(), Status::Added), |old| {
+            step(old, file.server(&old.name), new, force(new.card))
+        });
+        match (old, &step) {
+            (Some(old), Step::Leave(_)) if file.server(&old.name).is_some() => {
+                _ = taken.insert(Code::key_of(&old.name), &old.name)
+            }
+            (Some(old), Step::Write(..)) if old.name != new.name => merge.edits.push(Edit::Remove(old.name.clone())),
+            _ => {}
+        }
+        steps.push((old, new, step));
+    }
+    let wanted_names: HashSet<_> = wanted.iter().map(|new| &new.name).collect();
+    let mut remembered = Vec::new();
+    for old in written.iter().filter(|old| unwanted.contains_key(&old.card)) {
+        let now = file.server(&old.name);
+        if now.is_some() {
+            merge.edits.push(Edit::Remove(old.name.clone()));
+            merge.statuses.insert(old.card, Status::Removed);
+        }
+        // What a person removed or switched off must not come back when the card does.
+        let by_hand = now.is_none_or(is_switched_off) && force(old.card) == Force::Nothing;
+        remembered.extend((by_hand && !wanted_names.contains(&old.name)).then(|| old.clone()));
+    }
+
+    for (old, new, step) in steps {
+        let is_in_place = old.is_some_and(|old| old.name == new.name && file.server(&old.name).is_some());
+        let holder = taken.get(&Code::key_of(&new.name)).filter(|_| !is_in_place);
+        let status = match step {
+            Step::Leave(drift) => {
+                // Another card may have taken the name of an entry that is gone.
+                merge.written.extend(
+                    old.filter(|old| {
+                        drift != Drift::Removed || old.name == new.name || !wanted_names.contains(&old.name)
+                    })
+                    .cloned(),
+                );
+                Status::Drift(drift)
+            }
+            Step::Write(..)
+                if holder.is_some_and(|name| {
+                    force(new.card) < Force::Foreign || **name != new.name || ours.contains(name.as_str())
+                }) =>
+            {
+                Status::Conflict
+            }
+            Step::Write(entry, status) => {
+                merge.edits.extend((status != Status::Current).then(|| Edit::Put(new.name.clone(), entry)));
+                merge.written.push(new.clone());
+                status
+            }
+        };
+        merge.statuses.insert(new.card, status);
+    }
+    merge.written.extend(remembered);
+    merge
+}
+
+enum Step {
+    Write(Value, Status),
+    Leave(Drift),
+}
+
+fn step(old: &Written, now: Option<&Value>, new: &Written, force: Force) -> Step {
+    let write = |status| Step::Write(new.entry.clone(), status);
+    match now {
+        Some(now) if *now == new.entry && old.name == new.name => write(Status::Current),
+        Some(now) if *now == old.entry || *now == new.entry || force > Force::Nothing => write(Status::Updated),
+        None if force > Force::Nothing => write(Status::Added),
+        None => Step::Leave(Drift::Removed),
+        Some(now) if !gives_no_more(&old.entry, &new.entry) => {
+            Step::Write(keeping_additions(now, &old.entry, &new.entry), Status::Narrowed)
+        }
+        Some(now) if gives_no_more(now, &new.entry) => Step::Leave(Drift::Edited),
+        Some(_) => Step::Leave(Drift::Widened),
+    }
+}
+
+/// The keys in which readers take a tool list.
+const LIST_KEYS: [&str; 5] = ["includeTools", "excludeTools", "exposeResources", "exposure", "toolExposure"];
+const CONNECTION_KEYS: [&str; 5] = ["command", "args", "type", "url", "headers"];
+
+/// Whether `entry` surely gives no more than `bound` does.
+fn gives_no_more(entry: &Value, bound: &Value) -> bool {
+    let limits = |entry| GuardLine::read(entry).map_or(Limits::NONE, |grant| grant.limits);
+    let guard_bypassed = entry.get("url").is_some()
+        || !entry.get("command").and_then(Value::as_str).is_some_and(|command| {
+            bound.get("command").and_then(Value::as_str) == Some(command) || command.contains("mcpdesk")
+        });
+    let keeps_lists = LIST_KEYS.iter().all(|key| bound.get(key).is_none_or(|list| entry.get(key) == Some(list)));
+    keeps_lists && limits(bound).covers(&if guard_bypassed { Limits::NONE } else { limits(entry) })
+}
+
+/// The new entry, with the keys that a person added to the old one, such as `disabled`.
+fn keeping_additions(now: &Value, old: &Value, new: &Value) -> Value {
+    let mut entry = new.as_object().cloned().unwrap_or_default();
+    for (key, value) in now.as_object().into_iter().flatten() {
+        if old.get(key).is_none() && !CONNECTION_KEYS.contains(&key.as_str()) {
+            entry.entry(key).or_insert_with(|| value.clone());
+        }
+    }
+    entry.into()
+}
+
+fn is_switched_off(entry: &Value) -> bool {
+    entry["enabled"] == false || entry["disabled"] == true
+}

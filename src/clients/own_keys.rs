@@ -1,0 +1,84 @@
+//! Tool lists in the readers' own keys, for `--direct`, where those keys cannot widen them.
+
+use serde_json::{Map, Value};
+
+use super::Readers;
+use crate::access::{Decision, Grant, Limits};
+use crate::card::{Code, ToolList};
+
+/// `None` when some reader of the file would offer more than the lists do.
+pub(super) fn for_lists(grant: &Grant, readers: Readers) -> Option<Map<String, Value>> {
+    let limits = &grant.limits;
+    let mut keys = Map::new();
+    if !limits.has_lists() {
+        return Some(keys);
+    }
+    // Claude Code and VS Code have no such key.
+    if readers == Readers::Editors {
+        return None;
+    }
+    let excluded = patterns(&limits.excluded);
+    let mut admitted = admitted(limits)?;
+    // Pi lets an exact name win over a pattern that hides it.
+    admitted.retain(|pattern| pattern.contains('*') || limits.decide(pattern) != Decision::Deny);
+    admitted.retain(|pattern| !excluded.contains(pattern));
+    // To the adapter, an empty list admits every tool.
+    if admitted.is_empty() || admitted.iter().any(|pattern| adapter_widens(pattern, &grant.code)) {
+        return None;
+    }
+    keys.insert("includeTools".into(), admitted.clone().into());
+    keys.extend((!excluded.is_empty()).then(|| ("excludeTools".into(), excluded.clone().into())));
+    keys.insert("exposeResources".into(), false.into());
+    if readers == Readers::Pi {
+        // The first pattern that matches decides, so the hidden ones come first.
+        let exposures = excluded
+            .iter()
+            .map(|pattern| (*pattern, "hidden"))
+            .chain(admitted.iter().map(|pattern| (*pattern, "codemode")));
+        keys.insert("exposure".into(), "hidden".into());
+        keys.insert("toolExposure".into(), exposures.collect());
+    }
+    Some(keys)
+}
+
+fn patterns(lists: &[ToolList]) -> Vec<&str> {
+    lists.iter().flat_map(ToolList::patterns).map(String::as_str).collect()
+}
+
+/// One list for the card's list and the Include rows together, where one list can say that.
+fn admitted(limits: &Limits) -> Option<Vec<&str>> {
+    let (on_card, included) = (patterns(limits.allowed.as_slice()), patterns(&limits.included));
+    let within = |narrow: &[&str], wide: &[&str]| {
+        wide.is_empty()
+            || (!narrow.is_empty() && narrow.iter().all(|pattern| !pattern.contains('*') || wide.contains(pattern)))
+    };
+    if on_card.is_empty() && included.is_empty() {
+        Some(vec!["*"])
+    } else if within(&on_card, &included) {
+        Some(on_card)
+    } else {
+        within(&included, &on_card).then_some(included)
+    }
+}
+
+/// The adapter takes `?` for a wildcard and `-` for `_`, and also tries each tool's name with the server's before it.
+fn adapter_widens(pattern: &str, code: &Code) -> bool {
+    let server = code.as_str().replace('-', "_");
+    let short = server
+        .len()
+        .checked_sub(3)
+        .filter(|at| server[*at..].eq_ignore_ascii_case("mcp"))
+        .map(|at| &code.as_str()[..at]);
+    let short =
+        short.map(|short| short.strip_suffix('-').unwrap_or(short).replace('-', "_")).filter(|short| !short.is_empty());
+    let prefixes = [
+        format!("{server}_"),
+        format!("mcp__{server}_"),
+        format!("{}_", short.as_deref().unwrap_or(&server)),
+        "mcp_".to_owned(),
+    ];
+    let (start, has_star) = pattern.split_once('*').map_or((pattern, false), |(start, _)| (start, true));
+    let meets_prefix =
+        prefixes.iter().any(|prefix| start.starts_with(prefix) || (has_star && prefix.starts_with(start)));
+    pattern != "*" && (pattern.contains(['?', '-']) || meets_prefix)
+}

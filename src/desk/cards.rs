@@ -1,0 +1,224 @@
+//! Saving, finding and deleting cards, with their secrets.
+
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+
+use super::change::Change;
+use super::error::closest;
+use super::exports::{new_target, put_target};
+use super::plan::Intent;
+use super::users::find_user;
+use super::{Desk, Difference, Error, Mode, Outcome, Result, Settings, project_folder};
+use crate::access::{Answer, decide};
+use crate::card::{Card, CardId, Checked, Code, Draft, Field, InputError, Name, Problem, Scope, SecretId, WhoKind};
+use crate::clients::{Force, scope_file};
+use crate::secrets::seal;
+use crate::store::{StoredCard, Subject, Tx, Version};
+
+/// The scope's file that a new card also goes into.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub scope: Scope,
+    pub project: PathBuf,
+    /// Overwrite an entry of the same name, whoever wrote it.
+    pub replace: bool,
+}
+
+#[derive(Debug)]
+pub struct Saved {
+    pub stored: StoredCard,
+    /// How many secrets went to the keyring.
+    pub new_secrets: usize,
+    retired_secrets: Vec<SecretId>,
+}
+
+impl Desk {
+    pub fn cards(&self) -> Result<Vec<StoredCard>> {
+        Ok(self.store.read()?.cards()?)
+    }
+
+    /// The card that `code` means in `project`.
+    pub fn card(&self, code: &str, project: &Path) -> Result<StoredCard> {
+        find_card(&self.store.read()?, code, project)
+    }
+
+    pub fn can(&self, user: &Name, code: &str, tool: Option<&str>, project: &Path) -> Result<Answer> {
+        let tx = self.store.read()?;
+        let (user, stored) = (find_user(&tx, user)?.user, find_card(&tx, code, project)?);
+        Ok(decide(&stored.card, Some(&user), tool, Settings::read(&tx)?.tool_use))
+    }
+
+    /// Saves a new card, or one over the version `replaces`.
+    pub fn save_card(
+        &self,
+        draft: &Draft,
+        replaces: Option<Version>,
+        into: Option<&Destination>,
+        mode: Mode,
+    ) -> Result<Outcome<Saved>> {
+        let checked = draft.check(|| SecretId(Uuid::new_v4())).map_err(|mut problems| {
+            // So that a form shows a taken code together with the other mistakes.
+            if let (Ok(code), Ok(tx)) = (Code::parse(&draft.code), self.store.read()) {
+                let project = project_folder(Path::new(draft.project.trim())).ok();
+                problems.splice(0..0, taken_code(&tx, &code, project.as_deref(), replaces).ok().flatten());
+            }
+            Error::Invalid(problems)
+        })?;
+        let save = |mode| {
+            self.change(mode, |change| {
+                let saved = put_card(change, &checked, replaces)?;
+                into.map_or(Ok(()), |destination| add_to_file(change, saved.stored.id, destination))?;
+                Ok(saved)
+            })
+        };
+        if mode == Mode::DryRun {
+            return save(mode);
+        }
+        // The keyring may wait for a person, so it is asked with the database free, and only for a save that would pass.
+        if !checked.secrets.is_empty() {
+            save(Mode::DryRun)?;
+            self.store_secrets(&checked)?;
+        }
+        let outcome = save(Mode::Apply);
+        match &outcome {
+            Ok(outcome) => self.delete_secrets(outcome.value.retired_secrets.iter().copied()),
+            Err(_) => {
+                self.delete_secrets(checked.secrets.iter().map(|(_, id, _)| *id).filter(|id| self.is_unregistered(*id)))
+            }
+        }
+        outcome
+    }
+
+    fn store_secrets(&self, Checked { card, secrets }: &Checked) -> Result<()> {
+        for (stored, (field, id, secret)) in secrets.iter().enumerate() {
+            seal(&*self.vault, *id, secret, &card.connection.destination()).map_err(|error| {
+                self.delete_secrets(secrets[..stored].iter().map(|(_, id, _)| *id));
+                InputError::SecretNotStored { cause: error.to_string() }.at(*field)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn is_unregistered(&self, id: SecretId) -> bool {
+        matches!(self.store.read().and_then(|tx| tx.secret_destination(id)), Ok(None))
+    }
+
+    /// Gives up at the first failure: nothing refers to these any more, and a locked keyring makes each one wait.
+    fn delete_secrets(&self, mut ids: impl Iterator<Item = SecretId>) {
+        _ = ids.try_for_each(|id| self.vault.delete(id));
+    }
+
+    /// Their secrets stay in the keyring, because their history still refers to them.
+    pub fn delete_cards(&self, ids: &[CardId], mode: Mode) -> Result<Outcome> {
+        self.change(mode, |change| ids.iter().try_for_each(|id| delete_card(change, *id)))
+    }
+}
+
+pub(super) fn find_card(tx: &Tx<'_>, code: &str, project: &Path) -> Result<StoredCard> {
+    let (mut here, elsewhere): (Vec<_>, Vec<_>) =
+        tx.cards_called(code.trim())?.into_iter().partition(|stored| stored.card.applies_in(Some(project)));
+    if let Some(stored) = here.pop() {
+        return Ok(stored);
+    }
+    Err(match elsewhere.into_iter().next() {
+        Some(StoredCard { card, .. }) => {
+            Error::CardOfOtherProject { code: card.code, project: card.project.unwrap_or_default() }
+        }
+        None => Error::NoSuchCard {
+            code: code.to_owned(),
+            suggestion: closest(code, tx.cards()?.iter().map(|stored| stored.card.code.as_str())),
+        },
+    })
+}
+
+pub(super) fn delete_card(change: &mut Change<'_>, id: CardId) -> Result<()> {
+    let card = change.tx.card(id)?.ok_or(Error::DeletedMeanwhile)?.card;
+    change.tx.delete_card(id)?;
+    change.record(Subject::Card(id), card.code.as_str(), Some(&Draft::from(&card)), None).map(drop)
+}
+
+pub(super) fn put_card(change: &mut Change<'_>, checked: &Checked, replaces: Option<Version>) -> Result<Saved> {
+    let before = replaces.map(|version| unchanged_since(&change.tx, version, &checked.card)).transpose()?;
+    let before_card = before.as_ref().map(|stored| &stored.card);
+    for (_, id, _) in &checked.secrets {
+        change.tx.register_secret(*id, &checked.card.connection.destination())?;
+    }
+    let card = fitted(&change.tx, checked.card.clone(), before_card, replaces)?;
+    let (old, new) = (before_card.map(Draft::from), Draft::from(&card));
+    let id = match replaces {
+        Some(version) if old.as_ref() == Some(&new) => version.id,
+        _ => change.tx.put_card(replaces.map(|version| version.id), &card)?,
+    };
+    change.record(Subject::Card(id), card.code.as_str(), old.as_ref(), Some(&new))?;
+    let mut retired_secrets = Vec::new();
+    for (_, secret) in before_card.map(|card| card.connection.secrets()).unwrap_or_default() {
+        retired_secrets.extend(change.tx.retire_secret(secret)?.then_some(secret));
+    }
+    let stored = change.tx.card(id)?.ok_or(Error::DeletedMeanwhile)?;
+    Ok(Saved { stored, new_secrets: checked.secrets.len(), retired_secrets })
+}
+
+fn unchanged_since(tx: &Tx<'_>, version: Version, yours: &Card) -> Result<StoredCard> {
+    let stored = tx.card(version.id)?.ok_or(Error::DeletedMeanwhile)?;
+    if stored.revision == version.revision {
+        return Ok(stored);
+    }
+    let fields = Draft::from(&stored.card).fields().into_iter().zip(Draft::from(yours).fields());
+    let differing = fields.filter(|(saved, yours)| saved != yours);
+    Err(Error::ChangedMeanwhile(
+        differing.map(|((field, saved), (_, yours))| Difference { field, saved, yours }).collect(),
+    ))
+}
+
+/// Checks the card against the rest of the database, and gives names and the project their stored spelling.
+fn fitted(tx: &Tx<'_>, mut card: Card, before: Option<&Card>, replaces: Option<Version>) -> Result<Card> {
+    let mut problems = Vec::new();
+    if let Some(folder) =
+        card.project.as_mut().filter(|folder| before.is_none_or(|old| old.project.as_ref() != Some(folder)))
+    {
+        match project_folder(folder) {
+            Ok(real) => *folder = real,
+            Err(_) => problems.push(InputError::NoSuchFolder.at(Field::Project)),
+        }
+    }
+    problems.extend(taken_code(tx, &card.code, card.project.as_deref(), replaces)?);
+    for (field, id) in card.connection.secrets() {
+        if tx.secret_destination(id)? != Some(card.connection.destination()) {
+            problems.push(InputError::SecretElsewhere.at(field));
+        }
+    }
+    for (index, row) in card.rows.iter_mut().enumerate() {
+        let known = match row.who.kind {
+            WhoKind::User => tx.user_called(&row.who.name)?.map(|stored| stored.user.name),
+            WhoKind::Group => tx.group_name(&row.who.name)?,
+        };
+        match known {
+            Some(name) => row.who.name = name,
+            None => problems.push(InputError::UnknownWho { who: row.who.label() }.at(Field::Row(index))),
+        }
+    }
+    if problems.is_empty() { Ok(card) } else { Err(Error::Invalid(problems)) }
+}
+
+/// Two cards may share a code only when each belongs to a different project.
+fn taken_code(tx: &Tx<'_>, code: &Code, project: Option<&Path>, replaces: Option<Version>) -> Result<Option<Problem>> {
+    let mut others =
+        tx.cards_called(code.as_str())?.into_iter().filter(|other| replaces.is_none_or(|own| own.id != other.id));
+    let clash = others.find(|other| project.is_none() || other.card.applies_in(project));
+    Ok(clash.map(|other| InputError::DuplicateCode { existing: other.card.code }.at(Field::Code)))
+}
+
+pub(super) fn add_to_file(
+    change: &mut Change<'_>,
+    card: CardId,
+    Destination { scope, project, replace }: &Destination,
+) -> Result<()> {
+    let fresh = new_target(change.machine, *scope, project, scope_file(*scope, change.machine, project));
+    let before = change.tx.target_at(&fresh.path)?.map(|(_, target)| target);
+    let mut target = before.clone().unwrap_or(fresh);
+    target.selection.set(card, true);
+    let id = put_target(change, before.as_ref(), &target)?;
+    change.request(id, Intent { force: if *replace { Force::Foreign } else { Force::Nothing }, card: Some(card) });
+    Ok(())
+}

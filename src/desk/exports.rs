@@ -1,0 +1,163 @@
+//! Targets: making a file one, looking at them all, and letting one go.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::cards::find_card;
+use super::change::Change;
+use super::plan::{Intent, Planner};
+use super::users::find_user;
+use super::{Desk, Error, FileReport, Mode, Outcome, Result, Whose, project_folder};
+use crate::card::{Name, Scope, Word};
+use crate::clients::{Force, scope_file};
+use crate::machine::Machine;
+use crate::store::{Audience, Routing, Selection, Subject, Target, TargetId};
+
+pub(super) const PROGRAM: &str = "mcpdesk";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ExportRequest {
+    pub scope: Scope,
+    pub project: PathBuf,
+    /// Another place for the file than the scope's own.
+    pub out: Option<PathBuf>,
+    /// Without one, a personal scope is for the logged-in user, and a repository scope for anyone.
+    pub user: Option<Name>,
+    pub cards: Cards,
+    pub routing: Routing,
+    pub overwrite_drift: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Cards {
+    /// Now and later, but for those that were removed from the file.
+    #[default]
+    All,
+    /// These, besides what the file already has.
+    Named(Vec<String>),
+}
+
+impl Desk {
+    /// The file asked for comes first in the outcome.
+    pub fn export(&self, request: &ExportRequest, mode: Mode) -> Result<Outcome> {
+        let (scope, project, path) = self.place_of(request)?;
+        let mut outcome = self.change(mode, |change| {
+            let mut target = new_target(change.machine, scope, &project, path);
+            let before = change.tx.target_at(&target.path)?.map(|(_, target)| target);
+            if let Some(name) = &request.user {
+                target.audience = Audience::User(find_user(&change.tx, name)?.id);
+                target.has_keyring = *name == change.machine.login;
+            }
+            target.routing = request.routing;
+            target.has_keyring &= request.routing == Routing::Auto;
+            if !target.has_keyring {
+                target.launcher = PROGRAM.to_owned();
+            }
+            target.selection = match before.as_ref().map(|target| target.selection.clone()) {
+                Some(Selection::Only(_)) | None if request.cards == Cards::All => Selection::AllBut(BTreeSet::new()),
+                selection => selection.unwrap_or(target.selection),
+            };
+            for code in if let Cards::Named(codes) = &request.cards { codes.as_slice() } else { &[] } {
+                target.selection.set(find_card(&change.tx, code, &project)?.id, true);
+            }
+            let id = put_target(change, before.as_ref(), &target)?;
+            change.request(
+                id,
+                Intent { force: if request.overwrite_drift { Force::Drift } else { Force::Nothing }, card: None },
+            );
+            Ok(())
+        })?;
+        outcome.files.sort_by_key(|file| !file.requested);
+        Ok(outcome)
+    }
+
+    /// The file that a request is about.
+    pub fn file_of(&self, request: &ExportRequest) -> Result<PathBuf> {
+        self.place_of(request).map(|(_, _, path)| path)
+    }
+
+    fn place_of(&self, request: &ExportRequest) -> Result<(Scope, PathBuf, PathBuf)> {
+        let project =
+            if request.scope.is_repository() { project_folder(&request.project)? } else { request.project.clone() };
+        let own = scope_file(request.scope, &self.machine, &project);
+        let Some(out) = &request.out else { return Ok((request.scope, project, own)) };
+        let out = if out.is_dir() { out.join(own.file_name().unwrap_or_default()) } else { out.clone() };
+        let out = std::path::absolute(&out).map_err(|_| Error::NoSuchFolder(out))?;
+        let real_folder = out.parent().and_then(|folder| dunce::canonicalize(folder).ok());
+        let path = real_folder.zip(out.file_name()).map_or(out.clone(), |(folder, name)| folder.join(name));
+        // A scope's own file has that scope's readers, whatever it is called here.
+        let mut scopes = Scope::ALL.iter().map(|scope| (*scope, scope_file(*scope, &self.machine, &project)));
+        let (scope, path) = scopes.find(|(_, file)| *file == path || *file == out).unwrap_or((request.scope, path));
+        Ok((scope, project, path))
+    }
+
+    /// Every remembered file, with what bringing it up to date would do.
+    pub fn targets(&self) -> Result<Vec<TargetSummary>> {
+        let tx = self.store.read()?;
+        let planner = Planner::new(&tx, &self.machine)?;
+        let summary = |(id, target): (TargetId, Target)| {
+            let report = planner.plan(id, target.clone(), None)?.report;
+            let request = ExportRequest {
+                scope: target.scope,
+                project: target.project.unwrap_or_default(),
+                out: Some(target.path),
+                user: if let Whose::User(name) = &report.whose { Some(name.clone()) } else { None },
+                cards: if matches!(target.selection, Selection::Only(_)) {
+                    Cards::Named(Vec::new())
+                } else {
+                    Cards::All
+                },
+                routing: target.routing,
+                overwrite_drift: false,
+            };
+            Ok(TargetSummary { request, report })
+        };
+        tx.targets()?.into_iter().map(summary).collect()
+    }
+
+    pub fn stale_files(&self) -> Result<usize> {
+        Ok(self.store.read()?.stale_targets()?.len())
+    }
+
+    /// Tries the stale files again.
+    pub fn catch_up(&self) -> Result<Outcome> {
+        self.change(Mode::Apply, |_| Ok(()))
+    }
+
+    /// Stops keeping a file up to date. The file itself is left as it is.
+    pub fn forget_target(&self, path: &Path, mode: Mode) -> Result<Outcome> {
+        self.change(mode, |change| {
+            let (id, target) = change.tx.target_at(path)?.ok_or_else(|| Error::NoSuchTarget(path.to_owned()))?;
+            change.tx.delete_target(id)?;
+            change.record(Subject::Target(id), &path.to_string_lossy(), Some(&target), None).map(drop)
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TargetSummary {
+    /// Exports the file again as it is set up.
+    pub request: ExportRequest,
+    pub report: FileReport,
+}
+
+/// A scope's file as a target that holds no card yet.
+pub(super) fn new_target(machine: &Machine, scope: Scope, project: &Path, path: PathBuf) -> Target {
+    let on_path = machine.environment.find_program(PROGRAM, &machine.home).is_some();
+    Target {
+        path,
+        scope,
+        project: scope.is_repository().then(|| project.to_owned()),
+        audience: if scope.is_repository() { Audience::Anyone } else { Audience::Login(machine.login.clone()) },
+        routing: Routing::Auto,
+        selection: Selection::Only(BTreeSet::new()),
+        launcher: if on_path { PROGRAM.to_owned() } else { machine.program.to_string_lossy().into_owned() },
+        has_keyring: true,
+    }
+}
+
+pub(super) fn put_target(change: &mut Change<'_>, before: Option<&Target>, target: &Target) -> Result<TargetId> {
+    let id = change.tx.put_target(target)?;
+    change.record(Subject::Target(id), &target.path.to_string_lossy(), before, Some(target))?;
+    Ok(id)
+}

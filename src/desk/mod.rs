@@ -1,0 +1,65 @@
+//! The operations that the window and the commands share. Each one validates, makes one
+//! transaction with its history rows, and brings the exported files up to date.
+
+mod cards;
+mod change;
+mod error;
+mod exports;
+mod groups;
+mod plan;
+mod report;
+mod settings;
+mod users;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use cards::{Destination, Saved};
+pub use change::Outcome;
+pub use error::{Difference, Error};
+pub use exports::{Cards, ExportRequest, TargetSummary};
+pub use groups::GroupChange;
+pub use report::{CardReport, FileReport, LeftOut, Note, Whose};
+pub use settings::Settings;
+pub use users::{SavedUser, UserChange};
+
+use crate::machine::Machine;
+use crate::secrets::Vault;
+use crate::store::Store;
+pub use crate::store::{Group, Routing, StoredCard, StoredUser, Version};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Whether an operation takes effect.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Apply,
+    /// Does all the work and reports it, then leaves the database, the keyring and every file as they were.
+    DryRun,
+}
+
+pub struct Desk {
+    store: Store,
+    machine: Machine,
+    vault: Arc<dyn Vault>,
+}
+
+impl Desk {
+    pub fn open(database: &Path, machine: Machine, vault: Arc<dyn Vault>) -> Result<Self> {
+        Ok(Self { store: Store::open(database)?, machine, vault })
+    }
+
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    pub fn database(&self) -> &Path {
+        self.store.path()
+    }
+}
+
+/// A project is known by its real path, as in piagent.
+pub fn project_folder(path: &Path) -> Result<PathBuf> {
+    let real = dunce::canonicalize(path).ok().filter(|folder| folder.is_dir() && folder.to_str().is_some());
+    real.ok_or_else(|| Error::NoSuchFolder(path.to_owned()))
+}

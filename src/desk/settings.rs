@@ -1,0 +1,55 @@
+//! The settings that hold for the whole database.
+
+use super::{Desk, Mode, Outcome, Result};
+use crate::card::{ToolUse, Word};
+use crate::i18n::Language;
+use crate::store::{Subject, Tx};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub tool_use: ToolUse,
+    /// `None` follows the system.
+    pub language: Option<Language>,
+}
+
+impl Settings {
+    pub const TOOL_USE: &str = "tool-use";
+    pub const LANGUAGE: &str = "lang";
+    pub const SYSTEM_LANGUAGE: &str = "system";
+
+    pub(super) fn read(tx: &Tx<'_>) -> Result<Self> {
+        // A value that cannot be read is taken as the stricter one.
+        let tool_use = tx.setting(Self::TOOL_USE)?.map(|word| ToolUse::from_word(&word).unwrap_or(ToolUse::Ask));
+        Ok(Self {
+            tool_use: tool_use.unwrap_or_default(),
+            language: tx.setting(Self::LANGUAGE)?.and_then(|tag| Language::from_tag(&tag)),
+        })
+    }
+
+    pub fn words(self) -> [(&'static str, &'static str); 2] {
+        [
+            (Self::TOOL_USE, self.tool_use.word()),
+            (Self::LANGUAGE, self.language.map_or(Self::SYSTEM_LANGUAGE, Language::tag)),
+        ]
+    }
+}
+
+impl Desk {
+    pub fn settings(&self) -> Result<Settings> {
+        Settings::read(&self.store.read()?)
+    }
+
+    pub fn change_settings(&self, edit: impl FnOnce(&mut Settings), mode: Mode) -> Result<Outcome<Settings>> {
+        self.change(mode, |change| {
+            let before = Settings::read(&change.tx)?;
+            let mut after = before;
+            edit(&mut after);
+            for ((name, old), (_, new)) in before.words().into_iter().zip(after.words()) {
+                if change.record(Subject::Setting, name, Some(&old), Some(&new))? {
+                    change.tx.put_setting(name, new)?;
+                }
+            }
+            Ok(after)
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! Adding, changing and deleting users.
+
+use std::collections::BTreeSet;
+
+use super::change::Change;
+use super::error::closest;
+use super::groups::find_group_name;
+use super::{Desk, Error, Mode, Outcome, Result};
+use crate::card::{Field, InputError, Name, Template, User, VariableName, Who, WhoKind, one_line};
+use crate::clients::mask::strings_in;
+use crate::store::{Audience, StoredUser, Subject, Tx, UserId};
+
+/// Only what is given changes, so two people's edits of one user do not overwrite each other.
+#[derive(Clone, Debug, Default)]
+pub struct UserChange {
+    pub login: Option<String>,
+    pub full_name: Option<String>,
+    pub active: Option<bool>,
+    pub join: Vec<Name>,
+    pub leave: Vec<Name>,
+}
+
+#[derive(Debug)]
+pub struct SavedUser {
+    pub user: User,
+    /// The keys that the files of someone who has just left named. They may know these.
+    pub keys_to_rotate: Vec<VariableName>,
+}
+
+impl SavedUser {
+    pub fn rotation_advice(&self) -> Option<String> {
+        let keys = crate::card::text::join(&self.keys_to_rotate, ", ");
+        (!keys.is_empty())
+            .then(|| tr::tr!("The files of {} named these keys; consider changing them: {}", self.user.name, keys))
+    }
+}
+
+impl Desk {
+    pub fn users(&self) -> Result<Vec<StoredUser>> {
+        Ok(self.store.read()?.users()?)
+    }
+
+    /// Changes the user called `name` or, with none, adds one.
+    pub fn save_user(&self, name: Option<&Name>, edit: &UserChange, mode: Mode) -> Result<Outcome<SavedUser>> {
+        self.change(mode, |change| {
+            let before = name.map(|name| find_user(&change.tx, name)).transpose()?;
+            let user = edited(&change.tx, before.as_ref(), edit)?;
+            let leaving = before.as_ref().filter(|before| before.user.active && !user.active);
+            let keys_to_rotate =
+                leaving.map(|stored| keys_in_files_of(&change.tx, stored)).transpose()?.unwrap_or_default();
+            put_user(change, before.as_ref(), &user)?;
+            Ok(SavedUser { user, keys_to_rotate })
+        })
+    }
+
+    pub fn delete_users(&self, names: &[Name], mode: Mode) -> Result<Outcome<Vec<SavedUser>>> {
+        let delete = |change: &mut Change<'_>, name| {
+            let stored = find_user(&change.tx, name)?;
+            refuse_if_named(&change.tx, Who { kind: WhoKind::User, name: stored.user.name.clone() })?;
+            let keys_to_rotate = keys_in_files_of(&change.tx, &stored)?;
+            change.tx.delete_user(stored.id)?;
+            change.record(Subject::User(stored.id), stored.user.name.as_str(), Some(&stored.user), None)?;
+            Ok(SavedUser { user: stored.user, keys_to_rotate })
+        };
+        self.change(mode, |change| names.iter().map(|name| delete(change, name)).collect())
+    }
+}
+
+pub(super) fn find_user(tx: &Tx<'_>, name: &Name) -> Result<StoredUser> {
+    if let Some(stored) = tx.user_called(name)? {
+        return Ok(stored);
+    }
+    let suggestion = closest(name.as_str(), tx.users()?.iter().map(|stored| stored.user.name.as_str()));
+    Err(Error::NoSuchWho { who: Who { kind: WhoKind::User, name: name.clone() }, suggestion })
+}
+
+pub(super) fn refuse_if_named(tx: &Tx<'_>, who: Who) -> Result<()> {
+    let cards: Vec<_> = tx.cards_naming(&who)?.into_iter().map(|stored| stored.card.code).collect();
+    if cards.is_empty() { Ok(()) } else { Err(Error::NamedOnCards { who, cards }) }
+}
+
+pub(super) fn put_user(change: &mut Change<'_>, before: Option<&StoredUser>, user: &User) -> Result<UserId> {
+    let id = change.tx.put_user(before.map(|stored| stored.id), user)?;
+    change.record(Subject::User(id), user.name.as_str(), before.map(|stored| &stored.user), Some(user))?;
+    Ok(id)
+}
+
+pub(super) fn edited(tx: &Tx<'_>, before: Option<&StoredUser>, edit: &UserChange) -> Result<User> {
+    let old = before.map(|stored| &stored.user);
+    let login = edit.login.as_deref().or(old.map(|user| user.name.as_str())).unwrap_or_default();
+    let name = Name::login(login).map_err(|error| error.at(Field::Login))?;
+    if let Some(other) = tx.user_called(&name)?.filter(|other| before.is_none_or(|own| own.id != other.id)) {
+        return Err(InputError::DuplicateName { existing: other.user.name.to_string() }.at(Field::Login).into());
+    }
+    let full_name = edit.full_name.as_deref().or(old.map(|user| user.full_name.as_str())).unwrap_or_default();
+    let full_name = one_line(full_name).map_err(|error| error.at(Field::FullName))?.to_owned();
+    let mut groups = old.map(|user| user.groups.clone()).unwrap_or_default();
+    for group in edit.join.iter().filter(|group| !group.is_everyone()) {
+        let group = find_group_name(tx, group)?;
+        groups.extend((!groups.contains(&group)).then_some(group));
+    }
+    for group in &edit.leave {
+        if find_group_name(tx, group)?.is_everyone() {
+            return Err(Error::BuiltInGroup);
+        }
+        groups.retain(|own| own != group);
+    }
+    groups.sort_by(Name::turkish_order);
+    Ok(User { name, full_name, groups, active: edit.active.or(old.map(|user| user.active)).unwrap_or(true) })
+}
+
+fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName>> {
+    let own = [Audience::User(stored.id), Audience::Login(stored.user.name.clone())];
+    let mut keys = BTreeSet::new();
+    for (id, _) in tx.targets()?.into_iter().filter(|(_, target)| own.contains(&target.audience)) {
+        let templates = tx
+            .entries(id, false)?
+            .into_iter()
+            .flat_map(|written| strings_in(&written.entry))
+            .filter_map(|text| Template::parse(&text).ok());
+        keys.extend(
+            templates.flat_map(|template| template.variables().map(|(name, _)| name.clone()).collect::<Vec<_>>()),
+        );
+    }
+    Ok(keys.into_iter().collect())
+}

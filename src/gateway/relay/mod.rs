@@ -1,0 +1,188 @@
+//! The engine between one assistant and one server. It does no I/O: lines and the time go in, lines come out.
+
+mod replies;
+mod requests;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tr::tr;
+use uuid::Uuid;
+
+use super::Outgoing;
+use super::approval::{Call, Tickets};
+use super::catalog::Catalog;
+use super::wire::{self, Id};
+use crate::access::Grant;
+use crate::card::Transport;
+use crate::secrets::Redactor;
+
+/// What the relay wants sent.
+#[derive(Default)]
+pub struct Outbox {
+    pub to_assistant: Vec<String>,
+    pub to_server: Vec<Outgoing>,
+    /// For the log, already cleared of secrets.
+    pub remarks: Vec<String>,
+}
+
+pub struct Relay {
+    grant: Grant,
+    redactor: Redactor,
+    catalog: Catalog,
+    tickets: Tickets,
+    /// From a legacy assistant's handshake.
+    assistant_can_ask: bool,
+    open: HashMap<Id, Open>,
+    lookup: Option<Lookup>,
+    /// The progress tokens of requests that were given up, whose notifications must stop.
+    silenced: Vec<Value>,
+    /// No deadline is earlier. It is not moved when a request ends, so that a busy relay seldom resets its timer.
+    wake: Option<Instant>,
+    pub out: Outbox,
+}
+
+/// A request of the assistant's that has no answer yet.
+struct Open {
+    stage: Stage,
+    is_call: bool,
+    modern: bool,
+    progress_token: Option<Value>,
+    deadline: Option<Instant>,
+}
+
+enum Stage {
+    /// With the server. An approved call is remembered in case the server asks something of its own.
+    Sent { approved: Option<Box<Call>> },
+    /// Waiting for the lookup.
+    Held { line: String },
+    /// Waiting for a person.
+    Asked { line: String, question: Id },
+}
+
+/// The relay's own reading of the tool list. Under a list, only a tool that the server has listed is called:
+/// an unknown tool then answers like a hidden one, and no other spelling of a hidden name gets through.
+struct Lookup {
+    id: Id,
+    meta: Option<Value>,
+    found: Catalog,
+    pages: usize,
+    waiting: Vec<Id>,
+}
+
+/// Random for each process, so that our ids equal none of the assistant's or the server's, even where that is mcpdesk too.
+static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("mcpdesk-{}-", Uuid::new_v4().simple()));
+
+/// The server sees some of these, and must not be able to guess that of a question.
+fn own_id() -> Id {
+    Id::Text(format!("{}{}", *OWN_PREFIX, Uuid::new_v4().simple()))
+}
+
+fn is_own(id: &Id) -> bool {
+    matches!(id, Id::Text(text) if text.starts_with(OWN_PREFIX.as_str()))
+}
+
+impl Relay {
+    pub fn new(grant: Grant, redactor: Redactor) -> Self {
+        Self {
+            grant,
+            redactor,
+            catalog: Catalog::default(),
+            tickets: Tickets::default(),
+            assistant_can_ask: false,
+            open: HashMap::new(),
+            lookup: None,
+            silenced: Vec::new(),
+            wake: None,
+            out: Outbox::default(),
+        }
+    }
+
+    /// When [`Relay::expire`] is next due.
+    pub fn wake(&self) -> Option<Instant> {
+        self.wake
+    }
+
+    pub fn awaits_server(&self) -> bool {
+        self.open.values().any(|open| !matches!(open.stage, Stage::Asked { .. }))
+    }
+
+    pub fn expire(&mut self, now: Instant) {
+        let is_late = |open: &Open| open.deadline.is_some_and(|deadline| deadline <= now);
+        let late: Vec<_> = self.open.iter().filter(|(_, open)| is_late(open)).map(|(id, _)| id.clone()).collect();
+        for id in late {
+            let Some(open) = self.give_up(&id, "timeout") else { continue };
+            let cause = match open.stage {
+                Stage::Asked { .. } => tr!("Nobody answered the question in time, so the call was not made."),
+                _ if open.is_call => tr!(
+                    "The server did not answer within the timeout of {} ms.",
+                    self.grant.timeout.unwrap_or_default()
+                ),
+                _ => tr!("The server did not answer in time."),
+            };
+            self.answer_failure(&id, &open, &cause);
+        }
+        self.wake = self.open.values().filter_map(|open| open.deadline).min();
+    }
+
+    /// The request cannot be answered by the server.
+    pub fn fail(&mut self, id: &Id, cause: &str, now: Instant) {
+        if self.lookup.as_ref().is_some_and(|lookup| lookup.id == *id) {
+            self.finish_lookup(Err(cause.to_owned()), now);
+        } else if let Some(open) = self.open.remove(id) {
+            self.answer_failure(id, &open, cause);
+        }
+    }
+
+    /// The server is gone.
+    pub fn fail_all(&mut self, cause: &str) {
+        self.lookup = None;
+        for (id, open) in std::mem::take(&mut self.open) {
+            if let Stage::Asked { question, .. } = &open.stage {
+                self.out.to_assistant.push(wire::cancellation(question, "server gone"));
+            }
+            self.answer_failure(&id, &open, cause);
+        }
+    }
+
+    fn answer_failure(&mut self, id: &Id, open: &Open, cause: &str) {
+        let text = format!("{}: {}", self.grant.code, self.redactor.clear(cause));
+        let answer = if open.is_call {
+            wire::tool_failure(id, open.modern, &text)
+        } else {
+            wire::error(Some(id), wire::INTERNAL_ERROR, &text)
+        };
+        self.out.to_assistant.push(answer);
+    }
+
+    /// Ends a request here, and tells whoever was working on it.
+    fn give_up(&mut self, id: &Id, reason: &str) -> Option<Open> {
+        const MOST_SILENCED: usize = 256;
+        let open = self.open.remove(id)?;
+        match &open.stage {
+            Stage::Sent { .. } => self.out.to_server.push(Outgoing::plain(wire::cancellation(id, reason))),
+            Stage::Asked { question, .. } => self.out.to_assistant.push(wire::cancellation(question, reason)),
+            Stage::Held { .. } => {
+                self.lookup.iter_mut().for_each(|lookup| lookup.waiting.retain(|waiting| waiting != id));
+                // A lookup that nobody waits for may never end, and would hold every later call.
+                self.lookup.take_if(|lookup| lookup.waiting.is_empty());
+            }
+        }
+        self.silenced.drain(..self.silenced.len().saturating_sub(MOST_SILENCED));
+        self.silenced.extend(open.progress_token.clone());
+        Some(open)
+    }
+
+    fn keep_open(&mut self, id: Id, mut open: Open, patience: Option<Duration>, now: Instant) {
+        open.deadline = patience.map(|patience| now + patience);
+        self.wake = self.wake.into_iter().chain(open.deadline).min();
+        self.open.insert(id, open);
+    }
+
+    /// Whether a request of this era repeats arguments in headers.
+    fn mirrors(&self, modern: bool) -> bool {
+        modern && self.grant.connection.transport() == Transport::Http
+    }
+}

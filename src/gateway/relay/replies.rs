@@ -1,0 +1,150 @@
+//! From the server to the assistant: lists are filtered, errors cleared of secrets, and the rest passes untouched.
+
+use std::time::Instant;
+
+use serde_json::Value;
+use tr::tr;
+
+use super::requests::Passed;
+use super::{Open, Relay, Stage};
+use crate::gateway::catalog::{Catalog, MOST_TOOLS, TooManyTools, hide_other_capabilities, is_tool_business};
+use crate::gateway::wire::{self, FromServer, Id, Object};
+
+impl Relay {
+    pub fn from_server(&mut self, line: String, now: Instant) {
+        let Some(message) = FromServer::parse(&line) else {
+            let start: String = self.redactor.clear(&line).chars().take(200).collect();
+            return self.out.remarks.push(tr!("The server wrote something that is not an MCP message: {}", start));
+        };
+        let forward = match (message.id, message.method) {
+            (Some(_), Some(_)) => Forward::AsItIs,
+            (None, Some(method)) => {
+                self.notification(&method, message.params.and_then(|params| Object::parse(params.get())))
+            }
+            (Some(id), None) if self.lookup.as_ref().is_some_and(|lookup| lookup.id == id) => {
+                self.take_page(message.result, &line, now);
+                Forward::Not
+            }
+            (Some(id), None) if self.open.get(&id).is_some_and(|open| matches!(open.stage, Stage::Sent { .. })) => {
+                match (self.open.remove(&id), message.result) {
+                    (Some(open), Some(result)) if message.error.is_none() => self.result(&id, open, result, &line, now),
+                    (Some(open), Some(_)) => {
+                        self.answer_failure(&id, &open, &tr!("The server's answer cannot be read."));
+                        Forward::Not
+                    }
+                    _ => Forward::Cleared,
+                }
+            }
+            // Late, or an answer to nothing that was asked.
+            (_, None) => Forward::Not,
+        };
+        match forward {
+            Forward::AsItIs => self.out.to_assistant.push(line),
+            Forward::Cleared => self.out.to_assistant.push(self.cleared(line)),
+            Forward::Instead(other) => self.out.to_assistant.push(other),
+            Forward::Not => {}
+        }
+    }
+
+    fn notification(&mut self, method: &str, params: Option<Object<'_>>) -> Forward {
+        match method {
+            _ if self.grant.limits.has_lists() && !is_tool_business(method) => Forward::Not,
+            "notifications/tools/list_changed" => {
+                self.catalog = Catalog::default();
+                Forward::AsItIs
+            }
+            "notifications/progress"
+                if params
+                    .and_then(|params| params.get("progressToken"))
+                    .is_some_and(|token| self.silenced.contains(&token)) =>
+            {
+                Forward::Not
+            }
+            "notifications/progress" | "notifications/message" => Forward::Cleared,
+            _ => Forward::AsItIs,
+        }
+    }
+
+    /// Goes by what the result holds, not by what was asked: a reused id must not let a list through unfiltered.
+    fn result(&mut self, id: &Id, open: Open, mut result: Object<'_>, line: &str, now: Instant) -> Forward {
+        let (has_lists, mirrored) = (self.grant.limits.has_lists(), self.mirrors(open.modern));
+        let mut changed = false;
+        if (has_lists || mirrored) && result.raw("tools").is_some() {
+            if let Err(error) = self.catalog.absorb(&mut result, &self.grant.limits, mirrored) {
+                self.answer_failure(id, &open, &error.to_string());
+                return Forward::Not;
+            }
+            changed = true;
+        }
+        if has_lists && result.raw("capabilities").is_some() {
+            hide_other_capabilities(&mut result);
+            changed = true;
+        }
+        if let Stage::Sent { approved: Some(call) } = open.stage
+            && result.get::<String>("resultType").is_some_and(|kind| kind == "input_required")
+        {
+            self.tickets.continue_after(*call, &mut result, now);
+            changed = true;
+        }
+        match (changed, result.get("isError") == Some(true)) {
+            (false, false) => Forward::AsItIs,
+            (false, true) => Forward::Cleared,
+            (true, false) => Forward::Instead(wire::with_member(line, "result", &result)),
+            (true, true) => Forward::Instead(self.cleared(wire::with_member(line, "result", &result))),
+        }
+    }
+
+    /// Decoded first, since a server may spell a secret with any JSON escapes.
+    fn cleared(&self, line: String) -> String {
+        if self.redactor.is_empty() {
+            return line;
+        }
+        let Ok(Value::Object(mut message)) = serde_json::from_str(&line) else { return self.redactor.clear(&line) };
+        let bodies = message.iter_mut().filter(|(key, _)| !["jsonrpc", "id", "method"].contains(&key.as_str()));
+        bodies.for_each(|(_, body)| self.redactor.clear_json(body));
+        Value::Object(message).to_string()
+    }
+
+    fn take_page(&mut self, page: Option<Object<'_>>, line: &str, now: Instant) {
+        let Some(mut page) = page else {
+            let error = serde_json::from_str::<Value>(line).unwrap_or_default();
+            let cause =
+                tr!("The server did not list its tools: {}", error["error"]["message"].as_str().unwrap_or_default());
+            return self.finish_lookup(Err(cause), now);
+        };
+        let Some(mut lookup) = self.lookup.take() else { return };
+        let absorbed = lookup.found.absorb(&mut page, &self.grant.limits, self.mirrors(lookup.meta.is_some()));
+        // The cap on pages also ends a server whose cursors go round in a circle.
+        let absorbed = absorbed.and(if lookup.pages > MOST_TOOLS { Err(TooManyTools) } else { Ok(()) });
+        match page.get::<Value>("nextCursor").filter(|cursor| !cursor.is_null()) {
+            Some(cursor) if absorbed.is_ok() => self.ask_for_page(lookup, Some(cursor)),
+            _ => {
+                self.lookup = Some(lookup);
+                self.finish_lookup(absorbed.map_err(|error| error.to_string()), now);
+            }
+        }
+    }
+
+    pub(super) fn finish_lookup(&mut self, outcome: Result<(), String>, now: Instant) {
+        let Some(lookup) = self.lookup.take() else { return };
+        self.catalog = lookup.found;
+        for id in lookup.waiting {
+            let Some(open) = self.open.remove(&id) else { continue };
+            match (&outcome, open.stage) {
+                (Err(cause), stage) if self.grant.limits.has_lists() => {
+                    self.answer_failure(&id, &Open { stage, ..open }, cause)
+                }
+                (_, Stage::Held { line }) => self.handle(line, Passed::Lookup, now),
+                _ => {}
+            }
+        }
+    }
+}
+
+enum Forward {
+    AsItIs,
+    /// With known secrets masked. A tool's successful result is data, and is not touched.
+    Cleared,
+    Instead(String),
+    Not,
+}

@@ -1,0 +1,250 @@
+//! From the assistant to the server: each message is checked, and each call decided.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tr::tr;
+
+use super::{Lookup, Open, Relay, Stage, is_own, own_id};
+use crate::access::{Decision, Grant};
+use crate::card::Timeout;
+use crate::gateway::approval::{Call, ELICIT, Redeemed, can_ask, is_accepted};
+use crate::gateway::catalog::{Catalog, hide_other_subscriptions, is_tool_business};
+use crate::gateway::wire::{self, FromAssistant, Id, Object};
+use crate::gateway::{MESSAGE_LIMIT, Outgoing};
+
+/// How far a call has come.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Passed {
+    Nothing,
+    Lookup,
+    Question,
+}
+
+/// What is to become of a request.
+enum Verdict {
+    /// With other text, if it had to be changed.
+    Send {
+        rewritten: Option<String>,
+        headers: Vec<(String, String)>,
+        approved: Option<Box<Call>>,
+    },
+    Answer(String),
+    Hold,
+    Ask(Value),
+}
+
+impl Verdict {
+    const SEND: Self = Self::Send { rewritten: None, headers: Vec::new(), approved: None };
+}
+
+impl Relay {
+    pub fn from_assistant(&mut self, line: Vec<u8>, now: Instant) {
+        match String::from_utf8(line) {
+            Ok(line) => self.handle(line, Passed::Nothing, now),
+            Err(_) => self.out.to_assistant.push(wire::error(None, wire::PARSE_ERROR, "Parse error: not UTF-8")),
+        }
+    }
+
+    pub fn refuse_long_message(&mut self) {
+        let cause = tr!("A message is larger than the limit of {} MiB.", MESSAGE_LIMIT >> 20);
+        self.out.to_assistant.push(wire::error(None, wire::INVALID_REQUEST, &cause));
+    }
+
+    pub(super) fn handle(&mut self, line: String, passed: Passed, now: Instant) {
+        let Some(message) = FromAssistant::parse(&line) else { return self.refuse_unreadable(&line) };
+        match (message.id.clone(), message.method.clone()) {
+            (Some(id), Some(_)) if self.open.contains_key(&id) => {
+                self.out.to_assistant.push(wire::error(
+                    None,
+                    wire::INVALID_REQUEST,
+                    "Invalid request: the id is in use",
+                ));
+            }
+            (Some(id), Some(method)) => {
+                let meta = message.meta();
+                let modern = meta.raw(wire::META_VERSION).is_some();
+                let open = Open {
+                    stage: Stage::Sent { approved: None },
+                    is_call: method == wire::CALL_TOOL,
+                    modern,
+                    progress_token: meta.get("progressToken"),
+                    deadline: None,
+                };
+                self.silenced.retain(|token| Some(token) != open.progress_token.as_ref());
+                let verdict = if open.is_call {
+                    self.decide_call(&id, &message, &line, passed, now)
+                } else {
+                    self.decide_other(&id, &method, &message, &line)
+                };
+                if matches!(verdict, Verdict::Hold) {
+                    self.join_lookup(&id, &meta);
+                }
+                self.carry_out(verdict, id, open, &method, line, now);
+            }
+            (None, Some(method)) if method == wire::CANCELLED => {
+                message.params().get("requestId").and_then(|id| self.give_up(&id, "cancelled"));
+            }
+            // Some servers would run a call that has no id, though nobody could be asked about it.
+            (None, Some(method)) if !method.starts_with("notifications/") => {}
+            (None, Some(_)) => self.out.to_server.push(Outgoing::plain(line)),
+            (Some(id), None) if is_own(&id) => self.take_answer(&id, is_accepted(message.result), now),
+            (_, None) => self.out.to_server.push(Outgoing::plain(line)),
+        }
+    }
+
+    fn refuse_unreadable(&mut self, line: &str) {
+        let answer = match Object::parse(line) {
+            // A broken answer is not answered.
+            Some(message)
+                if message.raw("method").is_none()
+                    && (message.raw("result").is_some() || message.raw("error").is_some()) =>
+            {
+                return;
+            }
+            Some(message) => wire::error(message.get("id").as_ref(), wire::INVALID_REQUEST, "Invalid request"),
+            None if line.trim_start().starts_with('[') => {
+                wire::error(None, wire::INVALID_REQUEST, "Invalid request: batches are not supported")
+            }
+            None => wire::error(None, wire::PARSE_ERROR, "Parse error"),
+        };
+        self.out.to_assistant.push(answer);
+    }
+
+    fn decide_other(&mut self, id: &Id, method: &str, message: &FromAssistant<'_>, line: &str) -> Verdict {
+        if method == wire::INITIALIZE {
+            self.assistant_can_ask = can_ask(message.params().get("capabilities"));
+        }
+        if !self.grant.limits.has_lists() {
+            return Verdict::SEND;
+        }
+        if !is_tool_business(method) {
+            return Verdict::Answer(wire::error(Some(id), wire::METHOD_NOT_FOUND, "Method not found"));
+        }
+        let rewritten = (method == "subscriptions/listen").then(|| {
+            let mut params = message.params().clone();
+            hide_other_subscriptions(&mut params);
+            wire::with_member(line, "params", &params)
+        });
+        Verdict::Send { rewritten, headers: Vec::new(), approved: None }
+    }
+
+    fn decide_call(
+        &mut self,
+        id: &Id,
+        message: &FromAssistant<'_>,
+        line: &str,
+        passed: Passed,
+        now: Instant,
+    ) -> Verdict {
+        let invalid = |text: &str| Verdict::Answer(wire::error(Some(id), wire::INVALID_PARAMS, text));
+        let Some(tool) = message.params().get::<String>("name") else { return invalid("Invalid params: no tool name") };
+        let modern = message.modern_version().is_some();
+        let (has_lists, is_listed) = (self.grant.limits.has_lists(), self.catalog.has(&tool));
+        let decision = self.grant.limits.decide(&tool);
+        if decision != Decision::Deny && !is_listed && passed == Passed::Nothing && (has_lists || self.mirrors(modern))
+        {
+            return Verdict::Hold;
+        }
+        if decision == Decision::Deny || (has_lists && !is_listed && passed != Passed::Question) {
+            return invalid(&format!("Unknown tool: {tool}"));
+        }
+        let headers = self.catalog.headers_for(&tool, message.params());
+        if decision != Decision::Ask || passed == Passed::Question {
+            return Verdict::Send { rewritten: None, headers, approved: None };
+        }
+
+        let arguments =
+            message.params().raw("arguments").map_or(Some(json!({})), |_| message.params().get("arguments"));
+        let Some(arguments) = arguments else { return invalid("Invalid params: the arguments cannot be read") };
+        let call = Call { tool, arguments };
+        let refuse = |code, cause: String| Verdict::Answer(wire::tool_failure(id, modern, &format!("{code}: {cause}")));
+        let code = &self.grant.code;
+        if !modern {
+            return if self.assistant_can_ask { Verdict::Ask(call.question(code)) } else { refuse(code, cannot_ask()) };
+        }
+        let mut params = message.params().clone();
+        match self.tickets.redeem(&call, &mut params, now) {
+            Redeemed::Approved => Verdict::Send {
+                rewritten: Some(wire::with_member(line, "params", &params)),
+                headers,
+                approved: Some(call.into()),
+            },
+            Redeemed::Declined => refuse(code, declined()),
+            Redeemed::NotAsked if can_ask(message.meta().get(wire::META_CAPABILITIES)) => {
+                Verdict::Answer(wire::result(id, &self.tickets.ask(call, code, now)))
+            }
+            Redeemed::NotAsked => refuse(code, cannot_ask()),
+        }
+    }
+
+    fn carry_out(&mut self, verdict: Verdict, id: Id, open: Open, method: &str, line: String, now: Instant) {
+        let (stage, patience) = match verdict {
+            Verdict::Answer(answer) => return self.out.to_assistant.push(answer),
+            Verdict::Hold => (Stage::Held { line }, self.patience(method)),
+            Verdict::Ask(params) => {
+                let question = own_id();
+                self.out.to_assistant.push(wire::request(&question, ELICIT, &params));
+                (Stage::Asked { line, question }, Some(Grant::TIME_TO_ANSWER))
+            }
+            Verdict::Send { rewritten, headers, approved } => {
+                self.out.to_server.push(Outgoing { line: rewritten.unwrap_or(line), headers });
+                (Stage::Sent { approved }, self.patience(method))
+            }
+        };
+        self.keep_open(id, Open { stage, ..open }, patience, now);
+    }
+
+    fn patience(&self, method: &str) -> Option<Duration> {
+        let timeout = self.grant.timeout.unwrap_or_default().duration();
+        match method {
+            wire::CALL_TOOL | "resources/read" | "prompts/get" => Some(timeout),
+            // These last as long as the assistant wants; `initialize` must not be cancelled.
+            wire::INITIALIZE | "subscriptions/listen" | "tasks/result" => None,
+            // A short timeout for calls must not fail a server that is slow to start.
+            _ => Some(timeout.max(Timeout::default().duration())),
+        }
+    }
+
+    fn take_answer(&mut self, answered: &Id, accepted: bool, now: Instant) {
+        let is_asked =
+            |_: &Id, open: &mut Open| matches!(&open.stage, Stage::Asked { question, .. } if question == answered);
+        let Some((id, open)) = self.open.extract_if(is_asked).next() else { return };
+        match open.stage {
+            Stage::Asked { line, .. } if accepted => self.handle(line, Passed::Question, now),
+            _ => self.answer_failure(&id, &open, &declined()),
+        }
+    }
+
+    fn join_lookup(&mut self, call: &Id, meta: &Object<'_>) {
+        if let Some(lookup) = &mut self.lookup {
+            return lookup.waiting.push(call.clone());
+        }
+        let required = [wire::META_VERSION, wire::META_CAPABILITIES].map(|key| Some((key, meta.get::<Value>(key)?)));
+        let meta = required[0].is_some().then(|| required.into_iter().flatten().collect());
+        self.ask_for_page(
+            Lookup { id: own_id(), meta, found: Catalog::default(), pages: 0, waiting: vec![call.clone()] },
+            None,
+        );
+    }
+
+    pub(super) fn ask_for_page(&mut self, lookup: Lookup, cursor: Option<Value>) {
+        let params: Value = [("_meta", lookup.meta.clone()), ("cursor", cursor)]
+            .into_iter()
+            .filter_map(|(key, value)| Some((key, value?)))
+            .collect();
+        let id = own_id();
+        self.out.to_server.push(Outgoing::plain(wire::request(&id, wire::LIST_TOOLS, &params)));
+        self.lookup = Some(Lookup { id, pages: lookup.pages + 1, ..lookup });
+    }
+}
+
+fn declined() -> String {
+    tr!("The user declined this call, so it was not made.")
+}
+
+fn cannot_ask() -> String {
+    tr!(
+        "This server's calls need the user's approval, and this assistant cannot ask for it, so the call was not made. Use an assistant that supports MCP elicitation."
+    )
+}

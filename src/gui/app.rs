@@ -1,0 +1,371 @@
+//! The running window: what the screens share, and which of them an action is for.
+
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+use std::rc::{Rc, Weak};
+
+use slint::{CloseRequestResponse, ComponentHandle, Model, VecModel};
+use tr::tr;
+
+use super::grid::Grid;
+use super::view::{Action, GridState, Grids, MainWindow, Message, Modal, Page, Shell, Theme, Tone};
+use super::worker::Worker;
+use super::{card, dialogs, export, people, servers, settings, targets};
+use crate::card::text::join;
+use crate::desk::{self, Desk, FileReport, Group, Outcome, Settings, StoredCard, StoredUser};
+use crate::i18n::Language;
+
+/// The first three are also numbered in `app.slint`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum List {
+    Servers,
+    Users,
+    Groups,
+    Targets,
+    Lookup,
+    Memberships,
+}
+
+const LISTS: [&str; 6] = ["servers", "users", "groups", "targets", "lookup", "memberships"];
+
+/// The database as it was last read.
+#[derive(Default)]
+pub(super) struct Data {
+    pub cards: Vec<StoredCard>,
+    pub users: Vec<StoredUser>,
+    pub groups: Vec<Group>,
+    pub settings: Settings,
+    pub stale_files: usize,
+}
+
+#[derive(Clone)]
+pub struct App(Rc<Shared>);
+
+pub struct Shared {
+    window: MainWindow,
+    worker: Worker<App>,
+    grids: [Rc<Grid>; LISTS.len()],
+    grid_states: Rc<VecModel<GridState>>,
+    pub(super) data: RefCell<Rc<Data>>,
+    pub(super) language: Cell<Language>,
+    pub(super) card: RefCell<card::Editor>,
+    pub(super) person: RefCell<Option<people::Editing>>,
+    pub(super) export: export::State,
+    pub(super) targets: targets::State,
+    pub(super) dialogs: dialogs::State,
+}
+
+impl std::ops::Deref for App {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+/// Connects a global's callback to a closure that also gets the [`App`].
+macro_rules! bind {
+    ($app:expr, $global:ident.$setter:ident, |$own:ident $(, $argument:ident)*| $body:expr) => {{
+        let weak = $app.downgrade();
+        $app.global::<$global>().$setter(move |$($argument),*| {
+            if let Some($own) = &$crate::gui::App::upgrade(&weak) {
+                $body
+            }
+        });
+    }};
+}
+pub(super) use bind;
+
+pub(super) fn message(text: impl ToString, tone: Tone) -> Message {
+    Message { text: text.to_string().into(), tone }
+}
+
+/// Slint counts in signed numbers. A negative one becomes an index that nothing has.
+pub(super) fn index(number: i32) -> usize {
+    usize::try_from(number).unwrap_or(usize::MAX)
+}
+
+pub(super) fn number(index: usize) -> i32 {
+    i32::try_from(index).unwrap_or(i32::MAX)
+}
+
+impl App {
+    pub(super) fn new(desk: Desk, project: &Path, language: Language) -> Result<Self, slint::PlatformError> {
+        let window = MainWindow::new()?;
+        settings::speak(language);
+        let database = desk.database().to_owned();
+        let weak = window.as_weak();
+        let grids = LISTS.map(|name| Grid::new(name, name == LISTS[List::Memberships as usize]));
+        let app = Self(Rc::new(Shared {
+            window,
+            worker: Worker::start(desk, move || {
+                _ = weak.upgrade_in_event_loop(|window| window.global::<Shell>().invoke_work_done())
+            }),
+            grid_states: Rc::new(grids.iter().map(Grid::view_state).collect()),
+            grids,
+            data: RefCell::default(),
+            language: Cell::new(language),
+            card: RefCell::default(),
+            person: RefCell::default(),
+            export: export::State::default(),
+            targets: targets::State::default(),
+            dialogs: dialogs::State::default(),
+        }));
+        app.bind_shell();
+        app.bind_grids();
+        card::bind(&app);
+        people::bind(&app);
+        export::bind(&app, project);
+        targets::bind(&app);
+        settings::bind(&app, &database);
+        app.render();
+        app.reload();
+        app.show(Page::Servers);
+        Ok(app)
+    }
+
+    fn bind_shell(&self) {
+        let code_font = if cfg!(windows) {
+            "Consolas"
+        } else if cfg!(target_os = "macos") {
+            "Menlo"
+        } else {
+            "DejaVu Sans Mono"
+        };
+        self.global::<Theme>().set_code_font(code_font.into());
+        self.global::<Shell>().set_version(env!("CARGO_PKG_VERSION").into());
+        bind!(self, Shell.on_work_done, |app| app.worker.deliver_finished(app));
+        bind!(self, Shell.on_act, |app, action| app.act(action));
+        bind!(self, Shell.on_go, |app, page| app.leave_then(move |app| app.show(page)));
+        bind!(self, Shell.on_show_stale, |app| app.leave_then(targets::show));
+        bind!(self, Shell.on_show_about, |app| dialogs::about(app));
+        bind!(self, Shell.on_quit, |app| app.quit());
+        let weak = self.downgrade();
+        self.window.window().on_close_requested(move || {
+            Self::upgrade(&weak).iter().for_each(Self::quit);
+            CloseRequestResponse::KeepWindowShown
+        });
+    }
+
+    fn bind_grids(&self) {
+        self.global::<Grids>().set_all(self.grid_states.clone().into());
+        bind!(self, Grids.on_pick, |app, grid, row, how| app
+            .change_grid_at(index(grid), |grid| grid.pick(index(row), how)));
+        bind!(self, Grids.on_pick_all, |app, grid| app.change_grid_at(index(grid), Grid::pick_all));
+        bind!(self, Grids.on_sort, |app, grid, column| app
+            .change_grid_at(index(grid), |grid| grid.sort_by(index(column))));
+        bind!(self, Grids.on_search, |app, grid, text| app.change_grid_at(index(grid), |grid| grid.search(text)));
+        bind!(self, Grids.on_filter, |app, grid, choice| app
+            .change_grid_at(index(grid), |grid| grid.show_only((choice > 0).then_some(choice == 1))));
+    }
+
+    pub fn window(&self) -> &MainWindow {
+        &self.window
+    }
+
+    /// Blocks until all background work is done and shown.
+    pub fn wait_until_idle(&self) {
+        self.worker.wait_until_idle(self);
+    }
+
+    pub(super) fn downgrade(&self) -> Weak<Shared> {
+        Rc::downgrade(&self.0)
+    }
+
+    pub(super) fn upgrade(weak: &Weak<Shared>) -> Option<Self> {
+        weak.upgrade().map(Self)
+    }
+
+    pub(super) fn global<'a, G: slint::Global<'a, MainWindow>>(&'a self) -> G {
+        self.window.global()
+    }
+
+    pub(super) fn data(&self) -> Rc<Data> {
+        self.data.borrow().clone()
+    }
+
+    pub(super) fn grid(&self, list: List) -> &Grid {
+        &self.grids[list as usize]
+    }
+
+    pub(super) fn change_grid(&self, list: List, change: impl FnOnce(&Grid)) {
+        self.change_grid_at(list as usize, change);
+    }
+
+    fn change_grid_at(&self, at: usize, change: impl FnOnce(&Grid)) {
+        let Some(grid) = self.grids.get(at) else { return };
+        change(grid);
+        self.grid_states.set_row_data(at, grid.view_state());
+        if at == List::Targets as usize {
+            targets::show_detail(self);
+        }
+    }
+
+    pub(super) fn focus(&self, control: &str) {
+        self.global::<Shell>().set_focus_request(control.into());
+    }
+
+    pub(super) fn set_status(&self, text: impl ToString, tone: Tone) {
+        self.global::<Shell>().set_status(message(text, tone));
+    }
+
+    pub(super) fn read<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Desk) -> T + Send + 'static,
+        then: impl FnOnce(&App, T) + 'static,
+    ) {
+        self.worker.call(job, then);
+    }
+
+    /// Runs one change at a time, and reads the database again after it.
+    pub(super) fn write<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Desk) -> T + Send + 'static,
+        then: impl FnOnce(&App, T) + 'static,
+    ) {
+        self.global::<Shell>().set_busy(true);
+        self.worker.call(
+            move |desk| (job(desk), Data::read(desk)),
+            |app, (result, data)| {
+                app.global::<Shell>().set_busy(false);
+                then(app, result);
+                app.take_data(data);
+            },
+        );
+    }
+
+    pub(super) fn reload(&self) {
+        self.read(Data::read, Self::take_data);
+    }
+
+    fn take_data(&self, data: desk::Result<Data>) {
+        match data {
+            Ok(data) => _ = self.data.replace(data.into()),
+            Err(error) => dialogs::refusal(self, &error),
+        }
+        self.render();
+    }
+
+    /// Shows the data again, in the current language.
+    pub(super) fn render(&self) {
+        self.global::<Shell>().set_stale_files(number(self.data().stale_files));
+        settings::render(self);
+        match self.page() {
+            Page::Servers => servers::render(self),
+            Page::Card => card::render(self),
+            Page::Users => people::render_users(self),
+            Page::Groups => people::render_groups(self),
+            Page::Export => export::render(self),
+            Page::Settings => {}
+        }
+    }
+
+    /// Says in the status line what a change did, and in a box what needs attention.
+    pub(super) fn report<T>(&self, summary: &str, outcome: &Outcome<T>) {
+        let modified: Vec<_> = outcome
+            .files
+            .iter()
+            .filter(|file| file.modified)
+            .map(|file| tr!("File modified: {}", file.path.display()))
+            .collect();
+        let mut warnings = outcome.files.iter().flat_map(FileReport::warnings).peekable();
+        self.set_status(format!("{summary} {}", modified.join(" · ")), Tone::Good);
+        if warnings.peek().is_some() {
+            dialogs::tell(self, &tr!("Some files need attention"), &join(warnings.chain(modified), "\n\n"));
+        }
+    }
+
+    pub(super) fn conclude<T>(&self, summary: &str, result: desk::Result<Outcome<T>>) {
+        match result {
+            Ok(outcome) => self.report(summary, &outcome),
+            Err(error) => dialogs::refusal(self, &error),
+        }
+    }
+
+    pub(super) fn page(&self) -> Page {
+        self.global::<Shell>().get_page()
+    }
+
+    pub(super) fn show(&self, page: Page) {
+        self.global::<Shell>().set_page(page);
+        self.render();
+        self.focus_page();
+    }
+
+    pub(super) fn focus_page(&self) {
+        self.focus(match self.page() {
+            Page::Card => card::first_control(self),
+            Page::Export if !targets::is_shown(self) => "export-scope",
+            Page::Settings => "language",
+            _ => self.page_list().map_or("", |list| self.grid(list).name()),
+        });
+    }
+
+    fn page_list(&self) -> Option<List> {
+        match (self.global::<Shell>().get_modal(), self.page()) {
+            (Modal::Lookup, _) => Some(List::Lookup),
+            (Modal::Person, _) => Some(List::Memberships),
+            (Modal::None, Page::Servers) => Some(List::Servers),
+            (Modal::None, Page::Users) => Some(List::Users),
+            (Modal::None, Page::Groups) => Some(List::Groups),
+            (Modal::None, Page::Export) => Some(List::Targets),
+            _ => None,
+        }
+    }
+
+    /// Asks first when that would drop unsaved work.
+    pub(super) fn leave_then(&self, next: impl FnOnce(&App) + 'static) {
+        let shell = self.global::<Shell>();
+        if shell.get_busy() || shell.get_modal() != Modal::None {
+            return;
+        }
+        self.set_status("", Tone::Plain);
+        if self.page() == Page::Card && card::has_changes(self) {
+            dialogs::ask_to_discard(self, next)
+        } else {
+            next(self)
+        }
+    }
+
+    fn quit(&self) {
+        let leave = |_: &App| _ = slint::quit_event_loop();
+        let has_changes = (self.page() == Page::Card && card::has_changes(self)) || people::has_changes(self);
+        if has_changes && !self.global::<Shell>().get_busy() {
+            dialogs::ask_to_discard(self, leave)
+        } else {
+            leave(self)
+        }
+    }
+
+    fn act(&self, action: Action) {
+        let shell = self.global::<Shell>();
+        match (action, shell.get_modal(), self.page()) {
+            _ if shell.get_busy() => {}
+            (Action::Find, ..) => {
+                self.page_list().into_iter().for_each(|list| self.focus(&format!("{}-search", self.grid(list).name())))
+            }
+            (Action::Refresh, ..) => self.reload(),
+            (_, Modal::Person, _) => people::act_in_box(self, action),
+            (_, Modal::Question | Modal::Lookup | Modal::About, _) => dialogs::act(self, action),
+            (_, _, Page::Servers) => servers::act(self, action),
+            (_, _, Page::Card) => card::act(self, action),
+            (_, _, Page::Users) => people::act_on_users(self, action),
+            (_, _, Page::Groups) => people::act_on_groups(self, action),
+            (_, _, Page::Export) if targets::is_shown(self) => targets::act(self, action),
+            (Action::Save, _, Page::Export) => export::write(self),
+            (_, _, Page::Export | Page::Settings) => {}
+        }
+    }
+}
+
+impl Data {
+    fn read(desk: &Desk) -> desk::Result<Self> {
+        Ok(Self {
+            cards: desk.cards()?,
+            users: desk.users()?,
+            groups: desk.groups()?,
+            settings: desk.settings()?,
+            stale_files: desk.stale_files()?,
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! The open card: between the form and a [`Draft`], and saving it.
+
+use std::rc::Rc;
+
+use slint::{Model, ModelRc, SharedString, VecModel};
+use tr::tr;
+
+use super::app::{List, bind, index, number};
+use super::view::{AccessRow, Action, CardFields, CardForm, Page, Tone};
+use super::{App, card_messages, dialogs, people};
+use crate::card::{Approval, Draft, Effect, Problem, RowDraft, Transport, Who, WhoKind, Word};
+use crate::desk::{Error, Mode, Version};
+
+#[derive(Default)]
+pub struct Editor {
+    /// As the form shows it now.
+    pub draft: Draft,
+    opened: Draft,
+    version: Option<Version>,
+    /// Of the last save, less those whose field has been changed since.
+    pub problems: Vec<Problem>,
+    pub rows: Rc<VecModel<AccessRow>>,
+}
+
+pub fn position<T: Word>(value: T) -> i32 {
+    T::ALL.iter().position(|known| *known == value).map_or(0, number)
+}
+
+pub fn chosen<T: Word + Default>(position: i32) -> T {
+    T::ALL.get(index(position)).copied().unwrap_or_default()
+}
+
+pub fn labels<T: Word>(label: impl Fn(T) -> String) -> ModelRc<SharedString> {
+    ModelRc::new(T::ALL.iter().map(|value| label(*value).into()).collect::<VecModel<_>>())
+}
+
+pub fn bind(app: &App) {
+    app.global::<CardForm>().set_rows(app.card.borrow().rows.clone().into());
+    bind!(app, CardForm.on_edited, |app| edit(app, |draft| read_fields(app.global::<CardForm>().get_fields(), draft)));
+    bind!(app, CardForm.on_add_rows, |app, effect| add_rows(app, chosen(effect)));
+    bind!(app, CardForm.on_change_row, |app, row, effect, tools| {
+        edit(app, |draft| {
+            draft
+                .rows
+                .get_mut(index(row))
+                .into_iter()
+                .for_each(|row| (row.effect, row.tools) = (chosen(effect), tools.to_string()))
+        });
+    });
+    bind!(app, CardForm.on_remove_row, |app, row| edit_rows(app, |rows| _ = rows.splice(index(row)..=index(row), [])));
+    bind!(app, CardForm.on_include_everyone, |app| {
+        edit_rows(app, |rows| rows.insert(0, RowDraft::new(&Who::everyone(), Effect::Include, String::new())));
+    });
+    bind!(app, CardForm.on_mark_plain, |app, guess, plain| {
+        edit(app, |draft| {
+            let Some(guess) = card_messages::shown_guesses(draft).into_iter().nth(index(guess)) else { return };
+            app.card.borrow_mut().problems.retain(|problem| problem.field != guess.field);
+            _ = if plain { draft.plain.insert(guess) } else { draft.plain.remove(&guess) };
+        });
+    });
+    bind!(app, CardForm.on_browse_project, |app| {
+        dialogs::choose_folder(app, &app.global::<CardForm>().get_fields().project, |app, folder| {
+            let form = app.global::<CardForm>();
+            form.set_fields(CardFields { project: folder.display().to_string().into(), ..form.get_fields() });
+            form.invoke_edited();
+        });
+    });
+}
+
+pub fn open(app: &App, draft: Draft, version: Option<Version>) {
+    let form = app.global::<CardForm>();
+    form.set_tab(0);
+    form.set_fields(to_fields(&draft));
+    let rows = app.card.borrow().rows.clone();
+    rows.clear();
+    app.card.replace(Editor { opened: draft.clone(), draft, version, problems: Vec::new(), rows });
+    app.set_status("", Tone::Plain);
+    app.show(Page::Card);
+}
+
+fn to_fields(draft: &Draft) -> CardFields {
+    CardFields {
+        code: (&draft.code).into(),
+        name: (&draft.name).into(),
+        active: draft.active,
+        transport: position(draft.transport),
+        address: (&draft.address).into(),
+        key: (&draft.key).into(),
+        command: (&draft.command).into(),
+        arguments: (&draft.arguments).into(),
+        allowed_tools: (&draft.allowed_tools).into(),
+        approval: position(draft.approval),
+        timeout: (&draft.timeout).into(),
+        order: (&draft.order).into(),
+        note: (&draft.note).into(),
+        project: (&draft.project).into(),
+        parameters: (&draft.parameters).into(),
+        all_users: draft.all_users,
+    }
+}
+
+fn read_fields(fields: CardFields, draft: &mut Draft) {
+    *draft = Draft {
+        code: fields.code.into(),
+        name: fields.name.into(),
+        active: fields.active,
+        transport: chosen(fields.transport),
+        address: fields.address.into(),
+        key: fields.key.into(),
+        command: fields.command.into(),
+        arguments: fields.arguments.into(),
+        allowed_tools: fields.allowed_tools.into(),
+        approval: chosen(fields.approval),
+        timeout: fields.timeout.into(),
+        order: fields.order.into(),
+        note: fields.note.into(),
+        project: fields.project.into(),
+        parameters: fields.parameters.into(),
+        all_users: fields.all_users,
+        ..std::mem::take(draft)
+    };
+}
+
+fn edit(app: &App, change: impl FnOnce(&mut Draft)) {
+    let mut draft = app.card.borrow().draft.clone();
+    change(&mut draft);
+    let mut editor = app.card.borrow_mut();
+    let changed = draft.differing_fields(&editor.draft);
+    editor.problems.retain(|problem| !changed.contains(&problem.field));
+    editor.draft = draft;
+    drop(editor);
+    card_messages::render(app);
+}
+
+/// The rows' controls keep their own text, so they are made anew when rows come or go.
+fn edit_rows(app: &App, change: impl FnOnce(&mut Vec<RowDraft>)) {
+    app.card.borrow().rows.clear();
+    edit(app, |draft| change(&mut draft.rows));
+    app.focus("add-row-0");
+}
+
+fn add_rows(app: &App, effect: Effect) {
+    let (columns, records) = people::users_and_groups(app);
+    dialogs::look_up(app, &tr!("Add rows: {}", effect.label()), columns, records, move |app, keys| {
+        let new =
+            keys.iter().filter_map(|key| Who::parse(key).ok()).map(|who| RowDraft::new(&who, effect, String::new()));
+        edit_rows(app, |rows| rows.extend(new.filter(|row| !rows.contains(row)).collect::<Vec<_>>()));
+    });
+}
+
+pub fn render(app: &App) {
+    let form = app.global::<CardForm>();
+    let editor = app.card.borrow();
+    form.set_title(if editor.version.is_some() {
+        editor.opened.code.as_str().into()
+    } else {
+        tr!("New server").into()
+    });
+    form.set_transports(labels(Transport::label));
+    form.set_approvals(labels(Approval::label));
+    form.set_effects(labels(Effect::label));
+    drop(editor);
+    card_messages::render(app);
+}
+
+pub fn show_row(rows: &VecModel<AccessRow>, at: usize, row: &RowDraft, error: SharedString) {
+    let kind = if row.kind == WhoKind::User { tr!("User") } else { tr!("Group") };
+    let shown = AccessRow {
+        kind: kind.into(),
+        name: (&row.name).into(),
+        effect: position(row.effect),
+        tools: (&row.tools).into(),
+        error,
+    };
+    if at < rows.row_count() { rows.set_row_data(at, shown) } else { rows.push(shown) }
+}
+
+pub fn first_control(app: &App) -> &'static str {
+    ["code", "parameters", "all-users"].get(index(app.global::<CardForm>().get_tab())).unwrap_or(&"code")
+}
+
+pub fn has_changes(app: &App) -> bool {
+    let editor = app.card.borrow();
+    editor.draft != editor.opened
+}
+
+pub fn act(app: &App, action: Action) {
+    match action {
+        Action::Save => save(app),
+        Action::Cancel => app.leave_then(|app| app.show(Page::Servers)),
+        _ => {}
+    }
+}
+
+fn save(app: &App) {
+    let (draft, version) = (app.card.borrow().draft.clone(), app.card.borrow().version);
+    app.write(
+        move |desk| desk.save_card(&draft, version, None, Mode::Apply),
+        |app, result| match result {
+            Ok(outcome) => {
+                let stored = &outcome.value.stored;
+                // A typed key stays in the form no longer than it must.
+                app.global::<CardForm>().set_fields(CardFields::default());
+                app.card.borrow_mut().draft = Draft::default();
+                app.show(Page::Servers);
+                app.change_grid(List::Servers, |grid| grid.point_at(stored.id.0));
+                app.report(&tr!("Saved the card {}.", stored.card.code), &outcome);
+            }
+            Err(Error::Invalid(problems)) => {
+                app.set_status(tr!("The card was not saved. Correct the marked fields."), Tone::Danger);
+                app.card.borrow_mut().problems = problems;
+                card_messages::focus_first_problem(app);
+            }
+            Err(error) => dialogs::refusal(app, &error),
+        },
+    );
+}

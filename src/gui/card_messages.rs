@@ -1,0 +1,131 @@
+//! What the card says beside its fields: mistakes, notices, and what will become of a secret.
+
+use slint::{Model, ModelRc, VecModel};
+use tr::tr;
+
+use super::App;
+use super::app::{message, number};
+use super::card::show_row;
+use super::view::{CardForm, CardMessages, GuessRow, Message, Tone};
+use crate::access::approval_of;
+use crate::card::credentials::Guess;
+use crate::card::text::join;
+use crate::card::{Code, Draft, Field, InputError, Notice, Template, Transport};
+
+fn tab_of(field: Field) -> usize {
+    match field {
+        Field::Parameters => 1,
+        Field::AllUsers | Field::Rows | Field::Row(_) => 2,
+        _ => 0,
+    }
+}
+
+pub fn focus_first_problem(app: &App) {
+    let Some(field) = app.card.borrow().problems.iter().map(|problem| problem.field).min() else { return };
+    app.global::<CardForm>().set_tab(number(tab_of(field)));
+    app.focus(match field {
+        Field::Name => "name",
+        Field::Address => "address",
+        Field::Key => "key",
+        Field::Command => "command",
+        Field::Arguments => "arguments",
+        Field::AllowedTools => "allowed-tools",
+        Field::Timeout => "timeout",
+        Field::Order => "order",
+        Field::Note => "note",
+        Field::Project => "project",
+        _ => super::card::first_control(app),
+    });
+}
+
+/// The API key speaks for itself, beside its field.
+pub fn shown_guesses(draft: &Draft) -> Vec<Guess> {
+    draft.guesses().into_iter().filter(|guess| guess.field != Field::Key).collect()
+}
+
+pub fn render(app: &App) {
+    let form = app.global::<CardForm>();
+    let editor = app.card.borrow();
+    let (draft, problems) = (&editor.draft, &editor.problems);
+    let notices = Notice::of(draft);
+    let errors =
+        |field| join(problems.iter().filter(|problem| problem.field == field).map(|problem| &problem.error), " ");
+    let beside = |field| match (errors(field), join(notices.iter().filter(|notice| notice.field() == field), " ")) {
+        (errors, _) if !errors.is_empty() => message(errors, Tone::Danger),
+        (_, notices) if !notices.is_empty() => message(notices, Tone::Warning),
+        _ => Message::default(),
+    };
+    let or = |shown: Message, otherwise: Option<Message>| {
+        if shown.text.is_empty() { otherwise.unwrap_or_default() } else { shown }
+    };
+    let bad_code = Code::parse(&draft.code).err().filter(|error| *error != InputError::Required);
+    form.set_messages(CardMessages {
+        code: or(beside(Field::Code), bad_code.as_ref().map(|error| message(error, Tone::Warning))),
+        name: beside(Field::Name),
+        address: beside(Field::Address),
+        key: or(beside(Field::Key), key_message(&draft.key)),
+        command: beside(Field::Command),
+        arguments: beside(Field::Arguments),
+        allowed_tools: beside(Field::AllowedTools),
+        approval: message(approval_of(draft.approval, app.data().settings.tool_use).1, Tone::Muted),
+        timeout: beside(Field::Timeout),
+        order: beside(Field::Order),
+        note: beside(Field::Note),
+        project: beside(Field::Project),
+        parameters: beside(Field::Parameters),
+        rows: beside(Field::Rows),
+    });
+    form.set_offered_code(match bad_code {
+        Some(InputError::BadCode { suggestion: Some(code) }) => code.as_str().into(),
+        _ => "".into(),
+    });
+    form.set_tab_errors([0, 1, 2].map(|tab| problems.iter().any(|problem| tab_of(problem.field) == tab)).into());
+    form.set_is_local(draft.transport == Transport::Stdio);
+    form.set_key_is_secret(is_secret(&draft.key));
+    form.set_nobody_included(notices.contains(&Notice::NobodyIncluded));
+    for (at, row) in draft.rows.iter().enumerate() {
+        show_row(&editor.rows, at, row, errors(Field::Row(at)).into());
+    }
+    show_guesses(&form, shown_guesses(draft).iter().map(|guess| guess_row(guess, draft)).collect());
+}
+
+/// Row by row while their number stays, so that a check box keeps the keyboard.
+fn show_guesses(form: &CardForm<'_>, guesses: Vec<GuessRow>) {
+    let shown = form.get_guesses();
+    if shown.iter().map(|row| row.plain).eq(guesses.iter().map(|row| row.plain)) {
+        guesses.into_iter().enumerate().for_each(|(at, row)| shown.set_row_data(at, row));
+    } else {
+        form.set_guesses(ModelRc::new(VecModel::from(guesses)));
+    }
+}
+
+fn guess_row(guess: &Guess, draft: &Draft) -> GuessRow {
+    let (plain, place) = (draft.plain.contains(guess), format!("{} ({})", guess.field.label(), guess.place));
+    let text = match (plain, guess.movable) {
+        (true, _) => tr!("{} looks like a secret, and is kept and exported as plain text.", place),
+        (false, true) => {
+            tr!("{} looks like a secret. It goes to the keyring, and the card keeps only a reference.", place)
+        }
+        (false, false) => tr!("{} looks like a secret, which cannot be kept there. Remove it.", place),
+    };
+    GuessRow { text: text.into(), plain }
+}
+
+/// A reference is shown as it is typed, even a mistyped one; all else is dots.
+fn is_secret(key: &str) -> bool {
+    match Template::parse_value(key.trim()) {
+        Ok(key) => key.variables().count() < key.0.len(),
+        Err(_) => !key.trim_start().starts_with(['@', '$']),
+    }
+}
+
+fn key_message(key: &str) -> Option<Message> {
+    let key = Template::parse_value(key.trim()).ok()?;
+    let text = match key.variables().next() {
+        Some((name, _)) => tr!("Read from the environment variable {} at each use.", name),
+        None if key.secrets().next().is_some() => tr!("The key is in the keyring. Type over it to replace it."),
+        None if key.0.is_empty() => return None,
+        None => tr!("This key goes to the keyring; the card keeps only a reference."),
+    };
+    Some(message(text, Tone::Accent))
+}

@@ -1,0 +1,47 @@
+//! The settings screen, and switching the language while the window is open.
+
+use std::path::Path;
+
+use tr::tr;
+
+use super::App;
+use super::app::{bind, index};
+use super::card::{chosen, position};
+use super::view::SettingsForm;
+use crate::desk::Mode;
+use crate::i18n::Language;
+
+/// As the window lists them.
+const LANGUAGES: [Language; 2] = [Language::Turkish, Language::English];
+
+pub fn speak(language: Language) {
+    language.activate();
+    // This fails only for a language that is not bundled, and both are.
+    _ = slint::select_bundled_translation(language.tag());
+}
+
+pub fn bind(app: &App, database: &Path) {
+    app.global::<SettingsForm>().set_database(database.display().to_string().into());
+    bind!(app, SettingsForm.on_choose_language, |app, choice| {
+        let Some(language) = LANGUAGES.get(index(choice)).copied() else { return };
+        speak(language);
+        app.language.set(language);
+        app.render();
+        app.write(
+            move |desk| desk.change_settings(|settings| settings.language = Some(language), Mode::Apply),
+            |app, result| app.conclude("", result),
+        );
+    });
+    bind!(app, SettingsForm.on_choose_tool_use, |app, choice| {
+        app.write(
+            move |desk| desk.change_settings(|settings| settings.tool_use = chosen(choice), Mode::Apply),
+            |app, result| app.conclude(&tr!("Saved the setting."), result),
+        );
+    });
+}
+
+pub fn render(app: &App) {
+    let form = app.global::<SettingsForm>();
+    form.set_language(i32::from(app.language.get() != LANGUAGES[0]));
+    form.set_tool_use(position(app.data().settings.tool_use));
+}

@@ -1,0 +1,16 @@
+//! mcpdesk: MCP servers defined on cards, with who may use which tool, exported to assistants and enforced.
+//!
+//! Imports point down only; `docs/architecture.md` has the map.
+
+pub mod access;
+pub mod card;
+pub mod cli;
+pub mod clients;
+pub mod desk;
+pub mod gateway;
+#[cfg(feature = "gui")]
+pub mod gui;
+pub mod i18n;
+pub mod machine;
+pub mod secrets;
+pub mod store;

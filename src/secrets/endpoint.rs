@@ -1,0 +1,189 @@
+//! Filling in a connection's references at the moment that it is used.
+
+use std::path::PathBuf;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tr::tr;
+use url::Url;
+
+use super::vault::release;
+use super::{Redactor, Vault, VaultError};
+use crate::card::credentials::Secret;
+use crate::card::text::join;
+use crate::card::{Address, Connection, InputError, Local, Part, Remote, Template, VariableName, is_exposed};
+use crate::machine::Environment;
+
+/// What a process that mcpdesk starts inherits. Anything else must be on its card.
+const BASE_ENVIRONMENT: [&str; 45] = [
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "TERM",
+    "TMPDIR",
+    "TEMP",
+    "TMP",
+    "LANG",
+    "LANGUAGE",
+    "TZ",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_RUNTIME_DIR",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE",
+    "ALLUSERSPROFILE",
+    "APPDATA",
+    "COMMONPROGRAMFILES",
+    "COMPUTERNAME",
+    "COMSPEC",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "NUMBER_OF_PROCESSORS",
+    "OS",
+    "PATHEXT",
+    "PROCESSOR_ARCHITECTURE",
+    "PROGRAMDATA",
+    "PROGRAMFILES",
+    "PROGRAMFILES(X86)",
+    "PROGRAMW6432",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "USERNAME",
+    "USERPROFILE",
+    "WINDIR",
+];
+
+pub(super) const RESERVED_IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+fn is_base(name: &str) -> bool {
+    name.starts_with("LC_") || BASE_ENVIRONMENT.iter().any(|base| base.eq_ignore_ascii_case(name))
+}
+
+/// A connection with its values. It holds secrets, so it cannot be printed.
+pub enum Endpoint {
+    Process(ProcessEndpoint),
+    Remote(RemoteEndpoint),
+}
+
+pub struct ProcessEndpoint {
+    pub command: String,
+    pub arguments: Vec<String>,
+    pub environment: Environment,
+    pub cwd: Option<PathBuf>,
+}
+
+pub struct RemoteEndpoint {
+    pub url: Url,
+    pub headers: Vec<(String, Secret)>,
+    pub legacy_sse: bool,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ResolveError {
+    #[error("{}", tr!("The environment variable {} is not set. Set it where the assistant is started.", join(_0, ", ")))]
+    Unset(Vec<VariableName>),
+    #[error(transparent)]
+    Keyring(#[from] VaultError),
+    #[error(transparent)]
+    Address(#[from] InputError),
+}
+
+/// Also gives the redactor that knows each value filled in.
+pub fn resolve(
+    connection: &Connection,
+    environment: &Environment,
+    vault: &dyn Vault,
+) -> Result<(Endpoint, Redactor), ResolveError> {
+    let required = connection.required_variables().into_iter();
+    let unset: Vec<_> = required.filter(|name| environment.get(name.as_str()).is_none()).cloned().collect();
+    if !unset.is_empty() {
+        return Err(ResolveError::Unset(unset));
+    }
+    let mut filler =
+        Filler { environment, vault, destination: connection.destination(), redactor: Redactor::default() };
+    let endpoint = match connection {
+        Connection::Local(local) => Endpoint::Process(filler.process(local)?),
+        Connection::Remote(remote) if remote.address.fixed_origin().is_none() && !connection.secrets().is_empty() => {
+            return Err(InputError::SecretForOpenHost.into());
+        }
+        Connection::Remote(remote) => Endpoint::Remote(filler.remote(remote)?),
+    };
+    Ok((endpoint, filler.redactor))
+}
+
+struct Filler<'a> {
+    environment: &'a Environment,
+    vault: &'a dyn Vault,
+    destination: String,
+    redactor: Redactor,
+}
+
+impl Filler<'_> {
+    fn part(&mut self, part: &Part) -> Result<String, VaultError> {
+        let secret = match part {
+            Part::Text(text) => return Ok(text.clone()),
+            Part::Secret(id) => release(self.vault, *id, &self.destination)?.expose().to_owned(),
+            Part::Variable { name, default } => match self.environment.get(name.as_str()) {
+                Some(value) if !is_base(name.as_str()) => value.to_owned(),
+                value => return Ok(value.or(default.as_deref()).unwrap_or_default().to_owned()),
+            },
+        };
+        self.redactor.add(&secret);
+        Ok(secret)
+    }
+
+    fn fill(&mut self, template: &Template) -> Result<String, VaultError> {
+        template.0.iter().map(|part| self.part(part)).collect()
+    }
+
+    fn process(&mut self, local: &Local) -> Result<ProcessEndpoint, VaultError> {
+        let base = self.environment.iter().filter(|(name, _)| is_base(name));
+        let mut variables: Vec<_> = base.map(|(name, value)| (name, value.to_owned())).collect();
+        for (name, value) in &local.env {
+            variables.push((name.as_str(), self.fill(value)?));
+        }
+        Ok(ProcessEndpoint {
+            command: self.fill(&local.command)?,
+            arguments: local.arguments.iter().map(|argument| self.fill(argument)).collect::<Result<_, _>>()?,
+            environment: variables.into_iter().collect(),
+            cwd: local.cwd.as_ref().map(|cwd| self.fill(cwd)).transpose()?.map(PathBuf::from),
+        })
+    }
+
+    fn remote(&mut self, remote: &Remote) -> Result<RemoteEndpoint, ResolveError> {
+        let mut address = String::new();
+        for part in &remote.address.template().0 {
+            let text = self.part(part)?;
+            // In a query, a variable's `&` or `+` is part of its value.
+            if matches!(part, Part::Variable { .. }) && address.contains('?') {
+                address.extend(utf8_percent_encode(&text, RESERVED_IN_ADDRESS));
+            } else {
+                address.push_str(&text);
+            }
+        }
+        let url = Address::to_url(address.trim())?;
+        if is_exposed(&url) && remote.needs_encryption() {
+            return Err(InputError::SecretOverHttp.into());
+        }
+        let key = remote.key.iter().map(|key| ("Authorization", "Bearer ", key));
+        let mut headers = Vec::new();
+        for (name, scheme, template) in key.chain(remote.headers.iter().map(|(name, value)| (name.as_str(), "", value)))
+        {
+            let value = self.fill(template)?;
+            // An optional variable that is unset sends no header.
+            if template.is_literal() || !value.trim().is_empty() {
+                headers.push((name.to_owned(), Secret::new(format!("{scheme}{}", value.trim()))));
+            }
+        }
+        Ok(RemoteEndpoint { url, headers, legacy_sse: remote.legacy_sse })
+    }
+}

@@ -1,0 +1,9 @@
+//! Where secrets live, the keyring and the environment, and how they get to a server and nowhere else.
+
+mod endpoint;
+mod redactor;
+mod vault;
+
+pub use endpoint::{Endpoint, ProcessEndpoint, RemoteEndpoint, ResolveError, resolve};
+pub use redactor::Redactor;
+pub use vault::{OsKeyring, Vault, VaultError, seal};

@@ -1,0 +1,81 @@
+//! Typed secrets in the operating system's keyring, each tied to the address or command that it was saved for.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use base64::Engine;
+use sha2::{Digest, Sha256};
+use tr::tr;
+
+use crate::card::SecretId;
+use crate::card::credentials::Secret;
+
+const SERVICE: &str = "mcpdesk";
+/// A locked keyring blocks on its prompt; this is the time to answer it.
+const PATIENCE: Duration = Duration::from_secs(25);
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum VaultError {
+    #[error("{}", tr!("This system has no keyring running. Start one, such as GNOME Keyring or KWallet."))]
+    Missing,
+    #[error("{}", tr!("The keyring is locked or did not answer. Unlock it and try again."))]
+    Locked,
+    #[error("{}", tr!("The key is not in this user's keyring. Type it on the card again."))]
+    NotFound,
+    #[error("{}", tr!("The key was saved for another address or command, and is not released to this one. Type it on the card again."))]
+    OtherDestination,
+    #[error("{}", tr!("The keyring refused: {}.", _0))]
+    Refused(String),
+}
+
+pub trait Vault: Send + Sync {
+    fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError>;
+    fn read(&self, id: SecretId) -> Result<Secret, VaultError>;
+    fn delete(&self, id: SecretId) -> Result<(), VaultError>;
+}
+
+/// The destination is kept in the keyring itself: the guard has no database, and its arguments are anyone's to write.
+fn label(destination: &str) -> String {
+    format!("{}:", base64::engine::general_purpose::STANDARD_NO_PAD.encode(Sha256::digest(destination)))
+}
+
+pub fn seal(vault: &dyn Vault, id: SecretId, secret: &Secret, destination: &str) -> Result<(), VaultError> {
+    vault.write(id, Secret::new(label(destination) + secret.expose()))
+}
+
+pub(super) fn release(vault: &dyn Vault, id: SecretId, destination: &str) -> Result<Secret, VaultError> {
+    vault.read(id)?.expose().strip_prefix(&label(destination)).map(Secret::new).ok_or(VaultError::OtherDestination)
+}
+
+pub struct OsKeyring;
+
+impl OsKeyring {
+    /// Runs on a thread of its own, which can be left behind if the keyring never answers.
+    fn with_entry<T: Send + 'static>(
+        id: SecretId,
+        action: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
+    ) -> Result<T, VaultError> {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(keyring::Entry::new(SERVICE, &id.to_string()).and_then(action)).is_ok());
+        receiver.recv_timeout(PATIENCE).map_err(|_| VaultError::Locked)?.map_err(|error| match error {
+            keyring::Error::NoDefaultStore => VaultError::Missing,
+            keyring::Error::NoStorageAccess(_) => VaultError::Locked,
+            keyring::Error::NoEntry => VaultError::NotFound,
+            other => VaultError::Refused(other.to_string()),
+        })
+    }
+}
+
+impl Vault for OsKeyring {
+    fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError> {
+        Self::with_entry(id, move |entry| entry.set_password(content.expose()))
+    }
+
+    fn read(&self, id: SecretId) -> Result<Secret, VaultError> {
+        Self::with_entry(id, |entry| entry.get_password().map(Secret::new))
+    }
+
+    fn delete(&self, id: SecretId) -> Result<(), VaultError> {
+        Self::with_entry(id, |entry| entry.delete_credential())
+    }
+}

@@ -1,0 +1,187 @@
+//! Cards, their rows, and the register of their secrets.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use rusqlite::{Params, params};
+
+use super::{Result, Tx, invalid, parsed, word};
+use crate::card::text::join;
+use crate::card::{
+    Card, CardId, Code, Connection, ConnectionText, Row, SecretId, Timeout, ToolList, Who, WhoKind, Word,
+};
+
+/// One state of a card. Each save raises the revision.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Version {
+    pub id: CardId,
+    pub revision: i64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredCard {
+    pub id: CardId,
+    pub revision: i64,
+    pub card: Card,
+}
+
+impl StoredCard {
+    pub fn version(&self) -> Version {
+        Version { id: self.id, revision: self.revision }
+    }
+}
+
+impl Tx<'_> {
+    /// By Sıra, then by code.
+    pub fn cards(&self) -> Result<Vec<StoredCard>> {
+        self.cards_where("1", [])
+    }
+
+    pub fn card(&self, id: CardId) -> Result<Option<StoredCard>> {
+        Ok(self.cards_where("c.id = ?1", [id.0])?.pop())
+    }
+
+    /// Several, when projects each have their own.
+    pub fn cards_called(&self, name: &str) -> Result<Vec<StoredCard>> {
+        self.cards_where("c.key = ?1", [Code::key_of(name)])
+    }
+
+    pub fn cards_naming(&self, who: &Who) -> Result<Vec<StoredCard>> {
+        let filter = match who.kind {
+            WhoKind::User => {
+                "c.id IN (SELECT card_id FROM card_rows JOIN users ON users.id = user_id WHERE users.key = ?1)"
+            }
+            WhoKind::Group => {
+                "c.id IN (SELECT card_id FROM card_rows JOIN groups ON groups.id = group_id WHERE groups.key = ?1)"
+            }
+        };
+        self.cards_where(filter, [who.name.key()])
+    }
+
+    fn cards_where(&self, filter: &'static str, params: impl Params + Clone) -> Result<Vec<StoredCard>> {
+        let rows = format!(
+            "SELECT r.card_id, iif(r.user_id IS NULL, 'group', 'user'), coalesce(u.name, g.name), r.effect, r.tools
+             FROM card_rows r JOIN cards c ON c.id = r.card_id
+             LEFT JOIN users u ON u.id = r.user_id LEFT JOIN groups g ON g.id = r.group_id
+             WHERE {filter} ORDER BY r.card_id, r.position"
+        );
+        let mut rows_by_card: HashMap<i64, Vec<Row>> = HashMap::new();
+        self.all(&rows, params.clone(), |row| {
+            let kind = word(row, 1)?;
+            let who = parsed(row, 2, |name| Who::new(kind, name))?;
+            rows_by_card.entry(row.get(0)?).or_default().push(Row {
+                who,
+                effect: word(row, 3)?,
+                tools: tool_list(row, 4)?,
+            });
+            Ok(())
+        })?;
+        let cards = format!(
+            "SELECT id, revision, code, project, name, active, transport, address, api_key, command, arguments, parameters,
+                    allowed_tools, approval, timeout_ms, position, note, all_users
+             FROM cards c WHERE {filter} ORDER BY position, key, project"
+        );
+        self.all(&cards, params, |row| {
+            let id = row.get(0)?;
+            let card = read_card(row, rows_by_card.remove(&id).unwrap_or_default())?;
+            Ok(StoredCard { id: CardId(id), revision: row.get(1)?, card })
+        })
+    }
+
+    /// Every user and group that the card's rows name must exist.
+    pub fn put_card(&self, id: Option<CardId>, card: &Card) -> Result<CardId> {
+        let connection = card.connection.to_text();
+        let id = self.insert(
+            "INSERT INTO cards (id, revision, code, key, project, name, active, transport, address, api_key, command, arguments,
+                                parameters, allowed_tools, approval, timeout_ms, position, note, all_users)
+             VALUES (?1, 1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
+             ON CONFLICT (id) DO UPDATE SET revision = revision + 1, code = ?2, key = ?3, project = ?4, name = ?5, active = ?6,
+                transport = ?7, address = ?8, api_key = ?9, command = ?10, arguments = ?11, parameters = ?12, allowed_tools = ?13,
+                approval = ?14, timeout_ms = ?15, position = ?16, note = ?17, all_users = ?18
+             RETURNING id",
+            params![
+                id.map(|id| id.0),
+                card.code.as_str(),
+                card.code.key(),
+                card.project.as_ref().map(|folder| folder.to_string_lossy()).unwrap_or_default(),
+                card.name,
+                card.active,
+                connection.transport.word(),
+                connection.address,
+                connection.key,
+                connection.command,
+                serde_json::Value::from(connection.arguments).to_string(),
+                connection.parameters,
+                card.allowed_tools.as_ref().map(ToolList::to_string),
+                card.approval.word(),
+                card.timeout.map(Timeout::millis),
+                card.order,
+                card.note,
+                card.all_users,
+            ],
+        )?;
+        self.run("DELETE FROM card_rows WHERE card_id = ?1", [id])?;
+        for (row, position) in card.rows.iter().zip(0_i64..) {
+            self.run(
+                "INSERT INTO card_rows (card_id, position, user_id, group_id, effect, tools) VALUES (?1, ?2,
+                    (SELECT id FROM users WHERE ?3 = 'user' AND key = ?4), (SELECT id FROM groups WHERE ?3 = 'group' AND key = ?4), ?5, ?6)",
+                params![id, position, row.who.kind.word(), row.who.name.key(), row.effect.word(), row.tools.as_ref().map(ToolList::to_string)],
+            )?;
+        }
+        Ok(CardId(id))
+    }
+
+    pub fn delete_card(&self, id: CardId) -> Result<()> {
+        self.run("DELETE FROM cards WHERE id = ?1", [id.0])
+    }
+
+    pub fn register_secret(&self, id: SecretId, destination: &str) -> Result<()> {
+        self.run("INSERT INTO secrets (id, destination) VALUES (?1, ?2)", [&id.to_string(), destination])
+    }
+
+    pub fn secret_destination(&self, id: SecretId) -> Result<Option<String>> {
+        self.one("SELECT destination FROM secrets WHERE id = ?1", [id.to_string()], |row| row.get(0))
+    }
+
+    /// Forgets the secret unless a card still refers to it, and says whether it did.
+    pub fn retire_secret(&self, id: SecretId) -> Result<bool> {
+        let sql = "DELETE FROM secrets WHERE id = ?1
+                   AND NOT EXISTS (SELECT 1 FROM cards WHERE instr(address || api_key || command || arguments || parameters, ?1))
+                   RETURNING id";
+        Ok(self.one(sql, [id.to_string()], |_| Ok(()))?.is_some())
+    }
+}
+
+fn tool_list(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<Option<ToolList>> {
+    Ok(row.get_ref(column)?.as_str_or_null()?.map(ToolList::stored))
+}
+
+fn read_card(row: &rusqlite::Row<'_>, rows: Vec<Row>) -> rusqlite::Result<Card> {
+    let code = parsed(row, 2, Code::parse)?;
+    let connection = Connection::parse(&ConnectionText {
+        transport: word(row, 6)?,
+        address: row.get(7)?,
+        key: row.get(8)?,
+        command: row.get(9)?,
+        arguments: parsed(row, 10, |json| serde_json::from_str(json))?,
+        parameters: row.get(11)?,
+    });
+    Ok(Card {
+        connection: connection.map_err(|problems| invalid(6, format!("{code}: {}", join(problems, " "))))?,
+        code,
+        project: Some(row.get::<_, String>(3)?).filter(|folder| !folder.is_empty()).map(PathBuf::from),
+        name: row.get(4)?,
+        active: row.get(5)?,
+        allowed_tools: tool_list(row, 12)?,
+        approval: word(row, 13)?,
+        timeout: row
+            .get::<_, Option<i64>>(14)?
+            .map(Timeout::from_millis)
+            .transpose()
+            .map_err(|error| invalid(14, error))?,
+        order: row.get(15)?,
+        note: row.get(16)?,
+        all_users: row.get(17)?,
+        rows,
+    })
+}

@@ -1,0 +1,179 @@
+//! The SQLite database: opening it, its migrations and all SQL. It holds no rule.
+
+mod cards;
+mod history;
+mod people;
+mod settings;
+mod targets;
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use cards::{StoredCard, Version};
+pub use history::Subject;
+pub use people::{Group, GroupId, StoredUser, UserId};
+use rusqlite::types::Type;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
+use rusqlite_migration::{M, Migrations};
+pub use targets::{Audience, Routing, Selection, Target, TargetId, Written};
+use tr::tr;
+
+use crate::card::Word;
+use crate::machine::{create_private_folder, private_file};
+
+/// "MCPD", which tells our databases from other SQLite files.
+const APPLICATION_ID: i32 = 0x4D43_5044;
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/0001_initial.sql")];
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("{}", tr!("The database {} cannot be opened: {}. Check the path and its permissions.", path.display(), cause))]
+    Open { path: PathBuf, cause: String },
+    #[error("{}", tr!("{} is not an mcpdesk database, and was left as it is. Choose another file with --db.", _0.display()))]
+    NotOurs(PathBuf),
+    #[error("{}", tr!("{} was written by a newer mcpdesk, and was left as it is. Update mcpdesk.", _0.display()))]
+    Newer(PathBuf),
+    #[error("{}", tr!("The database could not be read or written: {}", _0))]
+    Sql(#[from] rusqlite::Error),
+}
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+pub struct Store {
+    connection: Connection,
+    path: PathBuf,
+}
+
+/// One transaction. Dropping it undoes what it changed.
+pub struct Tx<'a>(rusqlite::Transaction<'a>);
+
+/// Held from a change until its files are written, so that two processes never interleave them.
+pub struct Turn(#[expect(dead_code, reason = "closing the file ends the turn")] File);
+
+impl Store {
+    /// Creates the database if there is none, and brings an older one up to date.
+    pub fn open(path: &Path) -> Result<Self> {
+        let cannot_open = |cause: &dyn ToString| StoreError::Open { path: path.to_owned(), cause: cause.to_string() };
+        let path = &std::path::absolute(path).map_err(|error| cannot_open(&error))?;
+        create_if_missing(path).map_err(|error| cannot_open(&error))?;
+        let connection = Connection::open(path).map_err(|error| cannot_open(&error))?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        let mut store = Self { connection, path: dunce::canonicalize(path).map_err(|error| cannot_open(&error))? };
+        if store.schema_version()? < MIGRATIONS.len() {
+            store.migrate()?;
+        }
+        store.connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")?;
+        Ok(store)
+    }
+
+    fn schema_version(&self) -> Result<usize> {
+        let identity = self.connection.query_row(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
+            [],
+            |row| Ok((row.get::<_, i32>(0)?, row.get::<_, i64>(1)?, row.get::<_, i64>(2)?)),
+        );
+        match identity {
+            Ok((0, 0, 0)) => Ok(0),
+            Ok((APPLICATION_ID, version, _)) => usize::try_from(version)
+                .ok()
+                .filter(|version| *version <= MIGRATIONS.len())
+                .ok_or_else(|| StoreError::Newer(self.path.clone())),
+            Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => Err(self.cannot_open(&error)),
+            _ => Err(StoreError::NotOurs(self.path.clone())),
+        }
+    }
+
+    fn migrate(&mut self) -> Result<()> {
+        let _turn = self.take_turn()?;
+        self.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+        self.connection.pragma_update(None, "journal_mode", "WAL")?;
+        let migrations = Migrations::new(MIGRATIONS.into_iter().map(M::up).collect());
+        migrations.to_latest(&mut self.connection).map_err(|error| self.cannot_open(&error))
+    }
+
+    fn cannot_open(&self, cause: &dyn ToString) -> StoreError {
+        StoreError::Open { path: self.path.clone(), cause: cause.to_string() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn take_turn(&self) -> Result<Turn> {
+        let file = private_file().create(true).open(self.path.with_added_extension("lock"));
+        file.and_then(|file| file.lock().map(|()| Turn(file))).map_err(|error| self.cannot_open(&error))
+    }
+
+    /// A consistent view of the database.
+    pub fn read(&self) -> Result<Tx<'_>> {
+        Ok(Tx(self.connection.unchecked_transaction()?))
+    }
+
+    pub fn write(&self) -> Result<Tx<'_>> {
+        Ok(Tx(rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?))
+    }
+}
+
+/// An existing file is never opened here: closing it would drop SQLite's locks on it.
+fn create_if_missing(path: &Path) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), create_private_folder)?;
+    match private_file().create_new(true).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+impl Tx<'_> {
+    pub fn commit(self) -> Result<()> {
+        Ok(self.0.commit()?)
+    }
+
+    fn run(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.0.prepare_cached(sql)?.execute(params)?;
+        Ok(())
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    /// Runs a statement that ends in `RETURNING id`.
+    fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
+        Ok(self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
+    }
+}
+
+/// The error for a stored value that is not valid, which only an edit from outside can cause.
+fn invalid(column: usize, cause: impl ToString) -> rusqlite::Error {
+    rusqlite::Error::FromSqlConversionFailure(column, Type::Text, cause.to_string().into())
+}
+
+fn parsed<T, E: ToString>(
+    row: &Row<'_>,
+    column: usize,
+    parse: impl FnOnce(&str) -> std::result::Result<T, E>,
+) -> rusqlite::Result<T> {
+    parse(row.get_ref(column)?.as_str()?).map_err(|error| invalid(column, error))
+}
+
+fn word<T: Word>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+    parsed(row, column, |text| T::from_word(text).ok_or_else(|| text.to_owned()))
+}

@@ -1,0 +1,138 @@
+//! Users, groups and who belongs to which.
+
+use std::collections::HashMap;
+
+use rusqlite::{Params, params};
+
+use super::{Result, Tx, parsed};
+use crate::card::{Name, User};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct UserId(pub i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GroupId(pub i64);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredUser {
+    pub id: UserId,
+    pub user: User,
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Group {
+    #[serde(skip)]
+    pub id: GroupId,
+    pub name: Name,
+    pub members: Vec<Name>,
+}
+
+impl Tx<'_> {
+    /// In Turkish order.
+    pub fn users(&self) -> Result<Vec<StoredUser>> {
+        self.users_where("1", [])
+    }
+
+    pub fn user(&self, id: UserId) -> Result<Option<StoredUser>> {
+        Ok(self.users_where("u.id = ?1", [id.0])?.pop())
+    }
+
+    pub fn user_called(&self, name: &Name) -> Result<Option<StoredUser>> {
+        Ok(self.users_where("u.key = ?1", [name.key()])?.pop())
+    }
+
+    fn users_where(&self, filter: &'static str, params: impl Params + Clone) -> Result<Vec<StoredUser>> {
+        let memberships = format!(
+            "SELECT u.id, g.name FROM users u JOIN memberships m ON m.user_id = u.id JOIN groups g ON g.id = m.group_id WHERE {filter}"
+        );
+        let mut groups = self.names_by_id(&memberships, params.clone(), Name::group)?;
+        let mut users =
+            self.all(&format!("SELECT id, name, full_name, active FROM users u WHERE {filter}"), params, |row| {
+                let id = row.get(0)?;
+                let groups = groups.remove(&id).unwrap_or_default();
+                let user =
+                    User { name: parsed(row, 1, Name::login)?, full_name: row.get(2)?, groups, active: row.get(3)? };
+                Ok(StoredUser { id: UserId(id), user })
+            })?;
+        users.sort_by(|a, b| a.user.name.turkish_order(&b.user.name));
+        Ok(users)
+    }
+
+    /// Gathers rows of an id and a name, with each id's names in Turkish order.
+    fn names_by_id<E: ToString>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        parse: fn(&str) -> std::result::Result<Name, E>,
+    ) -> Result<HashMap<i64, Vec<Name>>> {
+        let mut names: HashMap<i64, Vec<Name>> = HashMap::new();
+        self.all(sql, params, |row| {
+            names.entry(row.get(0)?).or_default().push(parsed(row, 1, parse)?);
+            Ok(())
+        })?;
+        names.values_mut().for_each(|names| names.sort_by(Name::turkish_order));
+        Ok(names)
+    }
+
+    /// Every group of the user's must exist.
+    pub fn put_user(&self, id: Option<UserId>, user: &User) -> Result<UserId> {
+        let id = self.insert(
+            "INSERT INTO users (id, name, key, full_name, active) VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT (id) DO UPDATE SET name = ?2, key = ?3, full_name = ?4, active = ?5 RETURNING id",
+            params![id.map(|id| id.0), user.name.as_str(), user.name.key(), user.full_name, user.active],
+        )?;
+        self.run("DELETE FROM memberships WHERE user_id = ?1", [id])?;
+        for group in &user.groups {
+            let sql = "INSERT INTO memberships (user_id, group_id) VALUES (?1, (SELECT id FROM groups WHERE key = ?2))";
+            self.run(sql, params![id, group.key()])?;
+        }
+        Ok(UserId(id))
+    }
+
+    pub fn delete_user(&self, id: UserId) -> Result<()> {
+        self.run("DELETE FROM users WHERE id = ?1", [id.0])
+    }
+
+    /// Herkes first, with every user as a member, then the others in Turkish order.
+    pub fn groups(&self) -> Result<Vec<Group>> {
+        self.groups_where("1", [])
+    }
+
+    pub fn group_called(&self, name: &Name) -> Result<Option<Group>> {
+        Ok(self.groups_where("g.key = ?1", [name.key()])?.pop())
+    }
+
+    /// The group's own spelling, without reading its members.
+    pub fn group_name(&self, name: &Name) -> Result<Option<Name>> {
+        self.one("SELECT name FROM groups WHERE key = ?1", [name.key()], |row| parsed(row, 0, Name::group))
+    }
+
+    fn groups_where(&self, filter: &'static str, params: impl Params + Clone) -> Result<Vec<Group>> {
+        let memberships = format!(
+            "SELECT g.id, u.name FROM groups g JOIN memberships m ON m.group_id = g.id JOIN users u ON u.id = m.user_id WHERE {filter}
+             UNION ALL SELECT g.id, u.name FROM groups g CROSS JOIN users u WHERE g.key = 'herkes' AND {filter}"
+        );
+        let mut members = self.names_by_id(&memberships, params.clone(), Name::login)?;
+        let mut groups = self.all(&format!("SELECT id, name FROM groups g WHERE {filter}"), params, |row| {
+            let id = row.get(0)?;
+            Ok(Group {
+                id: GroupId(id),
+                name: parsed(row, 1, Name::group)?,
+                members: members.remove(&id).unwrap_or_default(),
+            })
+        })?;
+        groups.sort_by(|a, b| {
+            b.name.is_everyone().cmp(&a.name.is_everyone()).then_with(|| a.name.turkish_order(&b.name))
+        });
+        Ok(groups)
+    }
+
+    pub fn put_group(&self, id: Option<GroupId>, name: &Name) -> Result<GroupId> {
+        let sql = "INSERT INTO groups (id, name, key) VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET name = ?2, key = ?3 RETURNING id";
+        Ok(GroupId(self.insert(sql, params![id.map(|id| id.0), name.as_str(), name.key()])?))
+    }
+
+    pub fn delete_group(&self, id: GroupId) -> Result<()> {
+        self.run("DELETE FROM groups WHERE id = ?1", [id.0])
+    }
+}

@@ -1,0 +1,200 @@
+//! The files that mcpdesk keeps current, and what it wrote in each.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Params, params};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Result, Tx, UserId, parsed, word};
+use crate::card::{CardId, Name, Scope, Word, words};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TargetId(pub i64);
+
+/// Whose file it is.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Audience {
+    /// Whoever has the repository: only cards open to all.
+    Anyone,
+    /// The person who was logged in, and who may be added as a user later.
+    Login(Name),
+    User(UserId),
+    /// The user was deleted.
+    Nobody,
+}
+
+words! {
+    Routing {
+        /// Direct where every reader of the file keeps the card, else guarded.
+        Auto = "auto",
+        /// Never guarded: for machines without mcpdesk.
+        Direct = "direct",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Selection {
+    AllBut(BTreeSet<CardId>),
+    Only(BTreeSet<CardId>),
+}
+
+impl Selection {
+    pub fn holds(&self, card: CardId) -> bool {
+        match self {
+            Self::AllBut(cards) => !cards.contains(&card),
+            Self::Only(cards) => cards.contains(&card),
+        }
+    }
+
+    pub fn set(&mut self, card: CardId, held: bool) {
+        match (self, held) {
+            (Self::AllBut(cards), true) | (Self::Only(cards), false) => cards.remove(&card),
+            (Self::AllBut(cards), false) | (Self::Only(cards), true) => cards.insert(card),
+        };
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Target {
+    pub path: PathBuf,
+    pub scope: Scope,
+    /// The repository, for its two scopes.
+    pub project: Option<PathBuf>,
+    pub audience: Audience,
+    pub routing: Routing,
+    pub selection: Selection,
+    /// The command that starts the guard. It is kept, so that a change made under another `PATH` rewrites nothing.
+    pub launcher: String,
+    /// Whether the file is read where this keyring is. Otherwise a secret becomes a named variable.
+    pub has_keyring: bool,
+}
+
+/// An entry as mcpdesk wrote it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Written {
+    pub card: CardId,
+    pub name: String,
+    pub order: i32,
+    pub entry: Value,
+}
+
+impl Tx<'_> {
+    pub fn targets(&self) -> Result<Vec<(TargetId, Target)>> {
+        self.targets_where("1", [])
+    }
+
+    pub fn target_at(&self, path: &Path) -> Result<Option<(TargetId, Target)>> {
+        Ok(self.targets_where("t.path = ?1", [path.to_string_lossy()])?.pop())
+    }
+
+    fn targets_where(&self, filter: &'static str, params: impl Params + Clone) -> Result<Vec<(TargetId, Target)>> {
+        let mut cards: HashMap<i64, BTreeSet<CardId>> = HashMap::new();
+        let named =
+            format!("SELECT t.id, c.card_id FROM targets t JOIN target_cards c ON c.target_id = t.id WHERE {filter}");
+        self.all(&named, params.clone(), |row| Ok(cards.entry(row.get(0)?).or_default().insert(CardId(row.get(1)?))))?;
+        let targets = format!(
+            "SELECT id, path, scope, project, audience, login, user_id, route, all_cards, launcher, keyring FROM targets t WHERE {filter} ORDER BY path"
+        );
+        self.all(&targets, params, |row| {
+            let id = row.get(0)?;
+            let cards = cards.remove(&id).unwrap_or_default();
+            let target = Target {
+                path: row.get::<_, String>(1)?.into(),
+                scope: word(row, 2)?,
+                project: row.get::<_, Option<String>>(3)?.map(PathBuf::from),
+                audience: match row.get_ref(4)?.as_str()? {
+                    "anyone" => Audience::Anyone,
+                    "login" => Audience::Login(parsed(row, 5, Name::login)?),
+                    _ => row.get::<_, Option<i64>>(6)?.map_or(Audience::Nobody, |id| Audience::User(UserId(id))),
+                },
+                routing: word(row, 7)?,
+                selection: if row.get(8)? { Selection::AllBut(cards) } else { Selection::Only(cards) },
+                launcher: row.get(9)?,
+                has_keyring: row.get(10)?,
+            };
+            Ok((TargetId(id), target))
+        })
+    }
+
+    pub fn put_target(&self, target: &Target) -> Result<TargetId> {
+        let (audience, login, user) = match &target.audience {
+            Audience::Anyone => ("anyone", None, None),
+            Audience::Login(login) => ("login", Some(login.as_str()), None),
+            Audience::User(id) => ("user", None, Some(id.0)),
+            Audience::Nobody => ("user", None, None),
+        };
+        let (Selection::AllBut(cards) | Selection::Only(cards)) = &target.selection;
+        let id = self.insert(
+            "INSERT INTO targets (path, scope, project, audience, login, user_id, route, all_cards, launcher, keyring, stale)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 0)
+             ON CONFLICT (path) DO UPDATE SET scope = ?2, project = ?3, audience = ?4, login = ?5, user_id = ?6, route = ?7,
+                all_cards = ?8, launcher = ?9, keyring = ?10
+             RETURNING id",
+            params![
+                target.path.to_string_lossy(),
+                target.scope.word(),
+                target.project.as_ref().map(|folder| folder.to_string_lossy()),
+                audience,
+                login,
+                user,
+                target.routing.word(),
+                matches!(target.selection, Selection::AllBut(_)),
+                target.launcher,
+                target.has_keyring,
+            ],
+        )?;
+        self.run("DELETE FROM target_cards WHERE target_id = ?1", [id])?;
+        for card in cards {
+            self.run("INSERT INTO target_cards (target_id, card_id) VALUES (?1, ?2)", [id, card.0])?;
+        }
+        Ok(TargetId(id))
+    }
+
+    pub fn delete_target(&self, id: TargetId) -> Result<()> {
+        self.run("DELETE FROM targets WHERE id = ?1", [id.0])
+    }
+
+    pub fn stale_targets(&self) -> Result<Vec<TargetId>> {
+        self.all("SELECT id FROM targets WHERE stale", [], |row| row.get(0).map(TargetId))
+    }
+
+    pub fn set_stale(&self, id: TargetId, stale: bool) -> Result<()> {
+        self.run("UPDATE targets SET stale = ?2 WHERE id = ?1 AND stale <> ?2", params![id.0, stale])
+    }
+
+    /// What is known to be in the file or, with `pending`, what was about to be written to it.
+    pub fn entries(&self, id: TargetId, pending: bool) -> Result<Vec<Written>> {
+        let sql = "SELECT card_id, name, position, entry FROM target_entries WHERE target_id = ?1 AND pending = ?2";
+        self.all(sql, params![id.0, pending], read_written)
+    }
+
+    pub fn entries_of_card(&self, card: CardId) -> Result<HashMap<TargetId, Written>> {
+        let sql =
+            "SELECT card_id, name, position, entry, target_id FROM target_entries WHERE card_id = ?1 AND NOT pending";
+        Ok(self.all(sql, [card.0], |row| Ok((TargetId(row.get(4)?), read_written(row)?)))?.into_iter().collect())
+    }
+
+    pub fn put_entry(&self, id: TargetId, pending: bool, written: &Written) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO target_entries (target_id, card_id, pending, name, position, entry) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+            params![id.0, written.card.0, pending, written.name, written.order, written.entry.to_string()],
+        )
+    }
+
+    pub fn delete_entry(&self, id: TargetId, card: CardId) -> Result<()> {
+        self.run("DELETE FROM target_entries WHERE target_id = ?1 AND card_id = ?2", [id.0, card.0])
+    }
+
+    pub fn clear_pending(&self, id: TargetId) -> Result<()> {
+        self.run("DELETE FROM target_entries WHERE target_id = ?1 AND pending", [id.0])
+    }
+}
+
+fn read_written(row: &rusqlite::Row<'_>) -> rusqlite::Result<Written> {
+    let entry = parsed(row, 3, |json| serde_json::from_str(json))?;
+    Ok(Written { card: CardId(row.get(0)?), name: row.get(1)?, order: row.get(2)?, entry })
+}
