@@ -78,7 +78,9 @@ static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `name=value` or `name: value` inside longer text: a connection string, a query, JSON, a sentence.
-static PAIR: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([A-Za-z0-9_.\u{c0}-\u{17f}-]+)["']?[ ]*[=:][ ]*["']?"#));
+static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"([A-Za-z0-9_.\u{c0}-\u{17f}-]+)["']?[ ]*[=:][ ]*["']?(?:(?i-u:bearer|basic|token) +)?"#)
+});
 
 fn is_trivial(value: &str) -> bool {
     ["", "true", "false", "0", "1", "none", "bearer", "basic"].contains(&fold_loosely(value.trim()).as_str())
@@ -232,7 +234,7 @@ mod tests {
         assert_eq!(local("postgres://sa:p@ss@db/erp", "ENV.CS=Server=db;Pwd=x;"), "run •••• ••••");
         assert_eq!(
             local("-e DB_PASS=x -H 'Authorization: Bearer abc'", ""),
-            "run -e DB_PASS=•••• -H Authorization: ••••"
+            "run -e DB_PASS=•••• -H Authorization: Bearer ••••"
         );
         assert_eq!(local("", "ENV.G=ghp_0123456789abcdefghij\nENV.SIFRE=1234"), "run •••• ••••");
         let address = "https://erp.example.com/mcp?sube=1&api_key=abc&x=2".to_owned();

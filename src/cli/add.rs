@@ -14,6 +14,7 @@ use crate::desk::{Destination, Error, Saved};
 pub const NO_SCOPE: &str = "none";
 
 #[derive(Args)]
+#[command(override_usage = "mcpdesk add CODE [OPTIONS] (--url URL [--sse] | -- COMMAND [ARG]...)")]
 #[command(group = clap::ArgGroup::new("server").args(["url", "command"]).required(true))]
 pub struct Add {
     #[arg(help = tr!("The server's name in every file"))]

@@ -14,6 +14,7 @@ use crate::card::{Code, Connection, ConnectionText, Field, InputError, Problem, 
 const SUBCOMMAND: &str = "guard";
 
 #[derive(Args, Debug)]
+#[command(override_usage = "mcpdesk guard [CODE] [OPTIONS] (--url URL [--sse] | -- COMMAND [ARG]...)")]
 #[command(group = clap::ArgGroup::new("server").args(["url", "command"]).required(true))]
 pub struct GuardLine {
     #[arg(default_value = "server", help = tr!("The server's name in questions and messages"))]

@@ -128,6 +128,9 @@ fn edit(app: &App, change: impl FnOnce(&mut Draft)) {
     let changed = draft.differing_fields(&editor.draft);
     editor.problems.retain(|problem| !changed.contains(&problem.field));
     editor.draft = draft;
+    if editor.problems.is_empty() {
+        app.set_status("", Tone::Plain);
+    }
     drop(editor);
     card_messages::render(app);
 }

@@ -1,0 +1,113 @@
+//! Real assistants on exported files get what the card gives, and no more.
+
+use crate::rig::{READERS, notes_server, sealed};
+use crate::support::{Run, Sandbox};
+
+const ERP: &str = "--url http://127.0.0.1:8931/mcp --key @AD";
+
+fn call(sandbox: &Sandbox, reader: &str, words: &str) -> Run {
+    sealed(sandbox, &format!("$RIG/with-http-server.mjs $RIG/pi-call.mjs {reader} {words}")).exits(0)
+}
+
+/// Pi's own client reads only its own files.
+fn export_for(sandbox: &Sandbox, reader: &str, flags: &str) -> Run {
+    sandbox
+        .ok(&format!("export --scope {} {flags}", if reader.starts_with("adapter") { "project" } else { "pi-project" }))
+}
+
+#[test]
+fn every_pi_reader_calls_an_allowed_tool_and_a_forbidden_one_never_arrives() {
+    // The adapter's own `includeTools` would admit every tool for `notes_*` on a server named notes.
+    for (list, allowed, result) in [
+        ("read_*", "read_note", "a note"),
+        ("notes_*", "notes_count", "2"),
+        ("notes_*;read_note", "read_note", "a note"),
+    ] {
+        for reader in READERS {
+            let sandbox = Sandbox::with_company();
+            sandbox.ok(&format!(
+                "add notes --scope none --allow {list} --include group:Muhasebe --exclude user:mehmet {}",
+                notes_server(&sandbox)
+            ));
+            export_for(&sandbox, reader, "--user ayse");
+            call(&sandbox, reader, &format!("notes {allowed}")).says(result);
+            call(&sandbox, reader, "notes delete_note").hides("deleted");
+            assert_eq!(sandbox.read("calls"), format!("{allowed}\n"), "{reader} with {list}");
+        }
+    }
+}
+
+#[test]
+fn an_http_server_gets_the_key_from_the_environment_on_both_routes() {
+    for reader in READERS {
+        let mut sandbox = Sandbox::new();
+        sandbox.ok(&format!("add erp --scope none {ERP}"));
+        sandbox.ok(&format!("add guarded --scope none --allow who* {ERP}"));
+        export_for(&sandbox, reader, "").says("erp: direct").says("guarded: guarded");
+        sandbox.set("AD", "value-of-ad");
+        for code in ["erp", "guarded"] {
+            call(&sandbox, reader, &format!("{code} whoami")).says("got Bearer value-of-ad");
+        }
+    }
+}
+
+#[test]
+fn the_adapter_asks_and_a_declined_call_never_arrives() {
+    for reader in READERS {
+        let sandbox = Sandbox::new();
+        sandbox.ok(&format!("add notes --scope none --approval ask {}", notes_server(&sandbox)));
+        export_for(&sandbox, reader, "");
+        let declined = call(&sandbox, reader, "notes delete_note --decline");
+        if reader.starts_with("adapter") {
+            assert_eq!(declined.says("declined").json()["asked"], true);
+            assert_eq!(call(&sandbox, reader, "notes read_note").says("a note").json()["asked"], true);
+            assert_eq!(sandbox.read("calls"), "read_note\n");
+        } else {
+            declined.says("cannot ask");
+            assert_eq!(sandbox.read("calls"), "");
+        }
+    }
+}
+
+#[test]
+fn no_reader_expands_or_runs_what_the_card_holds_as_text() {
+    for reader in READERS {
+        let mut sandbox = Sandbox::new();
+        sandbox.set("AD", "x");
+        sandbox.ok(&format!(
+            "add notes --scope none --env V=!echo$AD{{env:AD}}${{UNSET:-d}} {} ~/a $AD ${{AD}} $${{AD}}",
+            notes_server(&sandbox)
+        ));
+        export_for(&sandbox, reader, "");
+        let result = call(&sandbox, reader, r#"notes show_setup '{"name":"V"}'"#).out.replace('\\', "");
+        assert!(
+            result.contains(r#""args":["~/a","$AD","x","${AD}"],"value":"!echo$AD{env:AD}d""#),
+            "{reader}: {result}"
+        );
+    }
+}
+
+#[test]
+fn claude_code_connects_to_a_members_file_and_the_excluded_member_has_no_entry() {
+    let mut sandbox = Sandbox::with_company();
+    sandbox.set("AD", "value-of-ad");
+    sandbox.write("home/.claude/settings.json", r#"{"enableAllProjectMcpServers":true}"#);
+    sandbox.ok(&format!(
+        "add notes --scope none --allow read_* --include group:Muhasebe --exclude user:mehmet {}",
+        notes_server(&sandbox)
+    ));
+    sandbox.ok(&format!("add erp --scope none {ERP}"));
+    sandbox.ok(&format!("add asking --scope none --approval ask {ERP}"));
+    let connected = |user: &str| {
+        sandbox.ok(&format!("export --user {user}"));
+        let listing = sealed(&sandbox, "$RIG/with-http-server.mjs claude mcp list").exits(0).out;
+        listing
+            .lines()
+            .filter(|line| line.ends_with(" Connected"))
+            .map(|line| line.split(':').next().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(connected("ayse"), ["asking", "erp", "notes"]);
+    assert_eq!(connected("mehmet"), ["asking", "erp"]);
+    assert_eq!(sandbox.names("project/.mcp.json"), ["asking", "erp"]);
+}

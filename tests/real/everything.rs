@@ -1,0 +1,70 @@
+//! The protocol's reference server behind the guard, on all three transports.
+
+use std::net::{TcpListener, TcpStream};
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::rig::{Running, search_path};
+use crate::support::assistant::{Assistant, text_of};
+use crate::support::{Sandbox, eventually};
+
+/// Each transport's flags for a card, with the server that they reach.
+pub fn on_each_transport(sandbox: &mut Sandbox) -> Vec<(String, Option<Running>)> {
+    sandbox.set("PATH", search_path());
+    let remote = |(mode, path): (&str, &str)| {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let server = Running::start(
+            sandbox.command("mcp-server-everything").arg(mode).env("PORT", port.to_string()).stderr(Stdio::null()),
+        );
+        eventually("the server listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+        (format!("--url http://127.0.0.1:{port}{path}"), Some(server))
+    };
+    [("streamableHttp", "/mcp"), ("sse", "/sse --sse")]
+        .map(remote)
+        .into_iter()
+        .chain([("-- mcp-server-everything stdio".to_owned(), None)])
+        .collect()
+}
+
+#[test]
+fn lists_hold_and_everything_else_passes() {
+    let mut sandbox = Sandbox::new();
+    for (flags, _server) in on_each_transport(&mut sandbox) {
+        let mut limited = Assistant::start(
+            &mut sandbox.mcpdesk(&format!("guard --allow echo;get-sum;trigger-long* --timeout 1500 {flags}")),
+        );
+        assert!(limited.greet(json!({}))["result"]["capabilities"]["resources"].is_null());
+        assert_eq!(text_of(&limited.call("echo", json!({ "message": "İzmir" }))), "Echo: İzmir");
+        assert_eq!(limited.tools(), ["echo", "get-sum", "trigger-long-running-operation"]);
+        assert_eq!(limited.call("get-env", json!({}))["error"]["code"], -32602);
+        assert_eq!(limited.request("resources/list", json!({}))["error"]["code"], -32601);
+        assert!(
+            text_of(&limited.call("trigger-long-running-operation", json!({ "duration": 30, "steps": 1 })))
+                .contains("1500 ms")
+        );
+        limited.finish().exits(0);
+
+        let mut open =
+            Assistant::start(&mut sandbox.mcpdesk(&format!("guard {flags}"))).greeted(json!({ "elicitation": {} }));
+        assert!(open.request("resources/list", json!({}))["result"]["resources"][0].is_object());
+        let params = json!({ "name": "trigger-long-running-operation", "arguments": { "duration": 0.2, "steps": 2 }, "_meta": { "progressToken": "p" } });
+        let id = open.begin("tools/call", params);
+        let before_answer: Vec<_> =
+            std::iter::repeat_with(|| open.next()).take_while(|message| message["id"] != id).collect();
+        assert_eq!(
+            before_answer.iter().filter(|message| message["params"]["progressToken"] == "p").count(),
+            2,
+            "{flags}"
+        );
+
+        let id = open.begin("tools/call", json!({ "name": "trigger-elicitation-request", "arguments": {} }));
+        let question =
+            std::iter::repeat_with(|| open.next()).find(|message| message["method"] == "elicitation/create").unwrap();
+        open.send(&json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "action": "decline" } }));
+        assert!(
+            text_of(&std::iter::repeat_with(|| open.next()).find(|message| message["id"] == id).unwrap())
+                .contains("declined")
+        );
+    }
+}

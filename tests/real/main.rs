@@ -1,0 +1,12 @@
+//! mcpdesk against real programs, which `.ci/run` installs. A test whose program is missing fails.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+#[allow(dead_code, reason = "the other suite uses the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod assistants;
+mod everything;
+mod keyring;
+mod rig;
+mod window;

@@ -1,0 +1,140 @@
+//! The real window under Xvfb, driven by keyboard and mouse. Its screenshots go to `target/tmp`.
+
+use std::path::Path;
+use std::process::Command;
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::rig::{Running, SCRIPTS, sealed};
+use crate::support::{Run, Sandbox, eventually};
+
+const PAUSE: Duration = Duration::from_millis(500);
+
+pub struct Desktop {
+    _server: Running,
+    display: String,
+}
+
+impl Desktop {
+    pub fn start(sandbox: &mut Sandbox) -> Self {
+        let mut server = Running::start(Command::new("Xvfb").args([
+            "-displayfd",
+            "1",
+            "-screen",
+            "0",
+            "1366x768x24",
+            "-noreset",
+            "-nolisten",
+            "tcp",
+        ]));
+        let desktop = Self { display: format!(":{}", server.first_line()), _server: server };
+        sandbox.set("DISPLAY", &desktop.display);
+        sandbox.set("LANG", "C.UTF-8");
+        desktop.run("setxkbmap", &["tr"]);
+        desktop
+    }
+
+    fn run(&self, program: &str, arguments: &[&str]) -> Run {
+        let run = Run::of(
+            Command::new("timeout")
+                .args(["60", program])
+                .args(arguments)
+                .env("DISPLAY", &self.display)
+                .env("LC_ALL", "C.UTF-8"),
+            "",
+        )
+        .exits(0);
+        sleep(PAUSE);
+        run
+    }
+
+    /// With no window manager, a window is placed and given the keyboard by hand.
+    pub fn take(&self, title: &str) -> String {
+        let id = self.run("xdotool", &["search", "--sync", "--onlyvisible", "--name", title]).out.trim().to_owned();
+        self.run("xdotool", &["windowmove", &id, "0", "0", "windowfocus", "--sync", &id]);
+        id
+    }
+
+    fn open(&self, sandbox: &Sandbox) -> Running {
+        let program = Running::start(&mut sandbox.mcpdesk(""));
+        self.run("xdotool", &["windowsize", &self.take("Yapay Zeka MCP"), "1366", "768"]);
+        sleep(3 * PAUSE);
+        program
+    }
+
+    pub fn keys(&self, keys: &str) -> &Self {
+        keys.split(' ').for_each(|key| _ = self.run("xdotool", &["key", key]));
+        self
+    }
+
+    fn write(&self, text: &str) -> &Self {
+        self.run("xdotool", &["type", "--delay", "30", "--", text]);
+        self
+    }
+
+    fn click(&self, x: u32, y: u32) -> &Self {
+        self.run("xdotool", &["mousemove", &x.to_string(), &y.to_string(), "click", "1"]);
+        self
+    }
+
+    pub fn picture(&self, name: &str) -> &Self {
+        self.run(
+            "import",
+            &["-window", "root", Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.png")).to_str().unwrap()],
+        );
+        self
+    }
+}
+
+#[test]
+fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
+    let mut sandbox = Sandbox::new();
+    let desktop = Desktop::start(&mut sandbox);
+    let mut program = desktop.open(&sandbox);
+    let saved = |line: &str| eventually(line, || sandbox.run(line).code == 0);
+
+    desktop.click(80, 213).keys("ctrl+n").write("Muhasebe").keys("F2");
+    desktop.click(80, 177);
+    for (login, name) in [("ayse", "Ayşe"), ("mehmet", "Mehmet")] {
+        desktop.keys("ctrl+n").write(login).keys("Tab").write(name).keys("ctrl+f Return F2");
+    }
+    saved("user edit mehmet");
+
+    desktop.click(80, 141).keys("ctrl+n").write("notes\tMuhasebe notları\t\t").keys("Down Down Tab");
+    desktop.write(&format!("node\t\"{SCRIPTS}/notes-server.mjs\"\tread_*;list_*")).picture("card");
+    desktop.keys("ctrl+Next Tab").write(&format!("ENV.NOTES_LOG={}", sandbox.path("calls").display()));
+    desktop
+        .keys("ctrl+Next Tab space Tab Return")
+        .write("muha")
+        .keys("Return Tab Return")
+        .write("meh")
+        .keys("Return")
+        .picture("card-users")
+        .keys("F2");
+    saved("can ayse notes read_note");
+    desktop
+        .keys("ctrl+n")
+        .write("erp")
+        .click(600, 323)
+        .write("http://127.0.0.1:8931/mcp\t@AD")
+        .picture("card-http")
+        .keys("ctrl+s");
+    saved("can mehmet erp");
+    desktop.keys("ctrl+q");
+    eventually("the window closes", || program.0.try_wait().unwrap().is_some_and(|status| status.success()));
+
+    let _program = desktop.open(&sandbox);
+    desktop.picture("servers").click(80, 286).keys("Tab Tab Tab").write("ayse").picture("export").click(1290, 82);
+    eventually("the file is written", || sandbox.path("project/.mcp.json").exists());
+    assert_eq!(sandbox.names("project/.mcp.json"), ["erp", "notes"]);
+    let call = |words: &str| {
+        sealed(&sandbox, &format!("AD=value-of-ad $RIG/with-http-server.mjs $RIG/pi-call.mjs adapter-2.15 {words}"))
+    };
+    call("notes read_note").says("a note");
+    call("notes delete_note").exits(0);
+    call("erp whoami").says("got Bearer value-of-ad");
+    assert_eq!(sandbox.read("calls"), "read_note\n");
+
+    desktop.click(500, 243).keys("ctrl+a").write("mehmet").picture("export-excluded").keys("F2");
+    eventually("the excluded member's file has no such entry", || sandbox.names("project/.mcp.json") == ["erp"]);
+}

@@ -1,0 +1,28 @@
+//! What the test server answers, on any transport.
+
+use serde_json::{Value, json};
+
+pub const TOOLS: [&str; 9] =
+    ["read_note", "list_notes", "delete_note", "echo", "wait", "setup", "leak", "spawn", "crash"];
+
+pub fn text(text: impl ToString) -> Value {
+    json!({ "content": [{ "type": "text", "text": text.to_string() }] })
+}
+
+/// `None` for a notification. The tools come in two pages, the second behind an empty cursor.
+pub fn answer(request: &Value, call: impl FnOnce(&str, &Value) -> Value) -> Option<Value> {
+    let (id, params) = (request.get("id")?, &request["params"]);
+    let listed = |names: &[&str]| names.iter().map(|name| json!({ "name": name, "x-extra": 1 })).collect::<Value>();
+    let result = match request["method"].as_str()? {
+        "initialize" => json!({
+            "protocolVersion": params["protocolVersion"],
+            "capabilities": { "tools": {}, "resources": {}, "prompts": {} },
+            "serverInfo": { "name": "test", "version": "1" },
+        }),
+        "tools/list" if params["cursor"] == "" => json!({ "tools": listed(&TOOLS[3..]) }),
+        "tools/list" => json!({ "tools": listed(&TOOLS[..3]), "nextCursor": "" }),
+        "tools/call" => call(params["name"].as_str()?, &params["arguments"]),
+        _ => json!({}),
+    };
+    Some(json!({ "jsonrpc": "2.0", "id": id, "result": result }))
+}

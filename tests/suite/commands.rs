@@ -1,0 +1,147 @@
+//! The commands' own contract: flags, output, exit codes and languages.
+
+use serde_json::json;
+
+use crate::exports::GLOBAL;
+use crate::support::Sandbox;
+
+#[test]
+fn bad_input_is_refused_with_its_field_in_either_language() {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add my-erp -- server");
+    for (line, english, turkish) in [
+        ("add MY_ERP -- server", "my-erp exists", "my-erp kartı zaten var"),
+        ("add 'DOSYA PAYLAŞIM' -- server", "Try DOSYA_PAYLASIM", "Sunucu kodu: "),
+        ("add a --url erp.example.com", "Address: ", "Adres: "),
+        ("add a --url http://erp.example.com --key @AD", "ALLOW_HTTP=1", "şifresiz"),
+        (
+            "add a --url https://erp.example.com --key '@API ANAHTARI'",
+            "API key: After @",
+            "API anahtarı: @ işaretinden",
+        ),
+        ("add a --param DEBUG -- server", "takes NAME=VALUE", "NAME=VALUE biçiminde"),
+        ("add a --env A=1 --param DEBUG=1 -- server", "put ENV. before", "ENV. ekleyin"),
+        ("add a --env 'A=1\nCWD=/' -- server", "on one line", "tek satırda"),
+        ("add a --key @AD -- server", "takes no API key", "Yerel süreç"),
+        ("add a --timeout 0 -- server", "Timeout: ", "Zaman aşımı: "),
+        ("add a --timeout -5 -- server", "above zero", "sıfırdan büyük"),
+        ("add a --allow ; -- server", "Allowed tools: ", "İzinli araçlar: "),
+        ("add a --include user:ayse= -- server", "names no tool", "hiç araç yok"),
+        ("add a --exclude 'user:ayse=delete_* write_*' -- server", "would exclude nothing", "hariç tutmaz"),
+        ("add a --exclude user:ayşe -- server", "no user ayşe", "ayşe kullanıcısı"),
+        ("add a --include ayse -- server", "user:NAME or group:NAME", "user:AD veya group:AD"),
+        ("add a", "This is missing", "Eksik"),
+        ("add a --scope globl -- server", "Did you mean global?", "Şunu mu demek istediniz"),
+        ("edit my-epr", "Did you mean my-erp?", "diye bir sunucu yok"),
+        ("edit my-erp --drop user:ayse", "nothing that matches", "eşleşen bir şey yok"),
+        ("user add AYSE", "already exists", "zaten tanımlı"),
+        ("group add everyone", "Herkes already exists", "zaten tanımlı"),
+        ("group leave Herkes ayse", "built in", "hazır gelir"),
+        ("group join Muhasebe zeynep nobody", "no user nobody", "tanımlı değil"),
+        ("config tool-use sometimes", "assistant, ask", "şunlardan birini alır"),
+    ] {
+        sandbox.refused(line).says(english);
+        sandbox.refused(&format!("--lang tr {line}")).says(turkish);
+    }
+    sandbox.refused(&format!("add a --note {} -- server", "x".repeat(65_537))).says("64 KiB");
+    assert_eq!(sandbox.refused("--json edit nothing").json()["ok"], false);
+}
+
+#[test]
+fn the_language_is_the_flag_then_the_saved_choice_then_the_systems() {
+    let mut sandbox = Sandbox::new();
+    sandbox.ok("user list").says("USER");
+    if cfg!(target_os = "linux") {
+        sandbox.set("LANG", "tr_TR.UTF-8");
+        sandbox.ok("user list").says("KULLANICI");
+    }
+    sandbox.ok("config lang en");
+    sandbox.ok("user --help").says("Usage:");
+    sandbox.ok("user list --lang tr").says("KULLANICI");
+    sandbox.set("MCPDESK_LANG", "tr");
+    sandbox.ok("user --help").says("Kullanım:");
+    assert_eq!(sandbox.ok("config --json").json(), json!({ "tool-use": "assistant", "lang": "en" }));
+}
+
+#[test]
+fn can_answers_with_the_rows_that_decided() {
+    let sandbox = Sandbox::with_company();
+    sandbox
+        .ok("add notes --allow read_*;list_* --include group:muhasebe --exclude user:mehmet --approval ask -- server");
+    let reasons = [
+        "Include: group Muhasebe.",
+        "The card allows these tools: read_*;list_*",
+        "The user is asked before every call.",
+    ];
+    let answer = sandbox.ok(r"can FIRMA\AYSE notes read_note --json").json();
+    assert_eq!((&answer["decision"], &answer["reasons"]), (&json!("ask"), &json!(reasons)));
+    sandbox.run("can ayse notes delete_note").exits(1).says("not among the card's allowed tools");
+    sandbox.run("can mehmet notes --lang tr").exits(1).says("deny\n  Hariç: mehmet kullanıcısı.");
+    sandbox.run("can zeynep notes").exits(1).says("No Include row");
+    sandbox.refused("can nobody notes");
+}
+
+#[test]
+fn excluding_from_an_open_card_keeps_it_open_to_the_rest_and_exclusions_add_up() {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add notes --exclude user:ayse=delete_* -- server");
+    sandbox.ok("edit notes --exclude user:ayse=write_* --exclude user:mehmet");
+    let answers = || {
+        ["zeynep notes x", "ayse notes x", "ayse notes delete_a", "ayse notes write_a", "mehmet notes"]
+            .map(|question| sandbox.run(&format!("can {question}")).code)
+    };
+    assert_eq!(answers(), [0, 0, 1, 1, 1]);
+    sandbox.refused("user remove mehmet").says("notes");
+    sandbox.ok("edit notes --all-users");
+    assert_eq!(answers(), [0; 5]);
+    sandbox.ok("edit notes --include user:zeynep=read_*").says("does not limit");
+    sandbox.ok("edit notes --drop group:everyone --drop user:zeynep").says("nobody may use");
+}
+
+#[test]
+fn edit_changes_only_what_it_is_given() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .ok("add a --env A=1 --env B=2 --timeout 60.000 -- server x")
+        .says("Added local MCP server a with command: server x in global scope");
+    sandbox.ok("edit a --env A=3 --env C=4 --unset env.B");
+    sandbox.ok("edit a --env C=4").says("Nothing changed");
+    let expected = json!({ "command": "server", "args": ["x"], "env": { "A": "3", "C": "4" }, "requestTimeoutMs": 60000, "lifecycle": "lazy", "directTools": false });
+    assert_eq!(sandbox.servers(GLOBAL)["a"], expected);
+    sandbox
+        .ok("edit a --unset ENV.A --unset ENV.C --timeout '' --url http://localhost:1/mcp --bearer-token-env-var AD");
+    let expected = json!({ "type": "http", "url": "http://localhost:1/mcp", "headers": { "Authorization": "Bearer ${AD}" }, "lifecycle": "lazy", "directTools": false });
+    assert_eq!(sandbox.servers(GLOBAL)["a"], expected);
+}
+
+#[test]
+fn users_are_listed_in_turkish_order_and_their_text_stays_text() {
+    let sandbox = Sandbox::new();
+    for line in [
+        "group add Satış",
+        "user add zeki",
+        "user add İpek --group SATIŞ",
+        r#"user add çağla --name "'); DROP TABLE users; --""#,
+        "user disable ZEKI",
+    ] {
+        sandbox.ok(line);
+    }
+    sandbox.ok("user edit ıpek --rename ipek --name 'İpek \u{202e}Su'");
+    let users = json!([
+        { "name": "çağla", "full_name": "'); DROP TABLE users; --", "groups": [], "active": true },
+        { "name": "ipek", "full_name": "İpek \u{202e}Su", "groups": ["Satış"], "active": true },
+        { "name": "zeki", "full_name": "", "groups": [], "active": false },
+    ]);
+    assert_eq!(sandbox.ok("user list --json").hides("\u{202e}").json(), json!({ "users": users }));
+    sandbox.ok("group remove satiş");
+    assert_eq!(
+        sandbox.ok("group list --json").json(),
+        json!({ "groups": [{ "name": "Herkes", "members": ["çağla", "ipek", "zeki"] }] })
+    );
+}
+
+#[cfg(all(target_os = "linux", feature = "gui"))]
+#[test]
+fn with_no_desktop_the_window_says_so() {
+    Sandbox::new().run("").exits(2).says("no desktop");
+}

@@ -1,0 +1,110 @@
+//! Hand edits to our entries, and writes that were interrupted.
+
+use serde_json::{Value, json};
+
+use crate::exports::PROJECT;
+use crate::in_process::database;
+use crate::support::Sandbox;
+
+fn exported() -> Sandbox {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add notes --scope none --allow read_*;list_* -- server");
+    sandbox.ok("add other --scope none -- server");
+    sandbox.ok("export --user ayse");
+    sandbox
+}
+
+pub fn by_hand(sandbox: &Sandbox, file: &str, edit: impl FnOnce(&mut Value)) {
+    let mut servers = sandbox.servers(file);
+    edit(&mut servers);
+    sandbox.write(file, json!({ "mcpServers": servers }).to_string());
+}
+
+#[test]
+fn an_entry_removed_by_hand_stays_away_until_forced() {
+    let sandbox = exported();
+    by_hand(&sandbox, PROJECT, |servers| _ = servers.as_object_mut().unwrap().remove("notes"));
+    sandbox.ok("edit other --env A=b").says("notes: drift");
+    for line in ["edit notes --allow read_*", "user disable ayse", "user enable ayse", "edit notes --rename notlar"] {
+        sandbox.ok(line);
+    }
+    sandbox.run("export --user ayse").exits(1).says("removed by hand");
+    assert_eq!(sandbox.names(PROJECT), ["other"]);
+    sandbox.ok("export --user ayse --force");
+    assert_eq!(sandbox.names(PROJECT), ["notlar", "other"]);
+}
+
+#[test]
+fn an_edit_is_kept_until_access_narrows_and_is_never_switched_back_on() {
+    let sandbox = exported();
+    by_hand(&sandbox, PROJECT, |servers| servers["notes"]["disabled"] = true.into());
+    let edited = sandbox.read(PROJECT);
+    sandbox.ok("edit notes --allow read_*;list_*;echo").says("edited by hand");
+    assert_eq!(sandbox.read(PROJECT), edited);
+
+    sandbox.ok("edit notes --allow read_*").says("now gives less");
+    let entry = &sandbox.servers(PROJECT)["notes"];
+    assert_eq!((&entry["args"][3], &entry["disabled"]), (&json!("read_*"), &json!(true)));
+    sandbox.ok("edit notes --exclude user:ayse");
+    sandbox.ok("edit notes --drop user:ayse");
+    assert_eq!(sandbox.names(PROJECT), ["other"]);
+}
+
+#[test]
+fn an_edit_that_widens_access_is_an_error() {
+    let edits: [fn(&mut Value); 3] = [
+        |servers| servers["notes"]["args"][3] = "*".into(),
+        |servers| servers["notes"] = json!({ "command": "server" }),
+        |servers| servers["notes"]["command"] = "sh".into(),
+    ];
+    for edit in edits {
+        let sandbox = exported();
+        by_hand(&sandbox, PROJECT, edit);
+        sandbox.run("edit other --env A=b").exits(1).says("may give more");
+        sandbox.run("export --user ayse --check").exits(1);
+        sandbox.ok("export --user ayse --force");
+        sandbox.ok("export --user ayse --check");
+    }
+}
+
+#[test]
+fn a_direct_entry_that_was_edited_is_guarded_once_its_card_has_a_list() {
+    let sandbox = exported();
+    by_hand(&sandbox, PROJECT, |servers| {
+        servers["other"] = json!({ "url": "https://erp.example.com", "idleTimeout": 5 })
+    });
+    sandbox.ok("edit other --allow read_*");
+    let entry = &sandbox.servers(PROJECT)["other"];
+    assert_eq!([&entry["command"], &entry["url"], &entry["idleTimeout"]], [&json!("mcpdesk"), &Value::Null, &json!(5)]);
+}
+
+#[test]
+fn a_deleted_file_comes_back_only_when_it_is_asked_for() {
+    let sandbox = exported();
+    std::fs::remove_file(sandbox.path(PROJECT)).unwrap();
+    sandbox.ok("add third --scope none -- server");
+    assert!(!sandbox.path(PROJECT).exists());
+    sandbox.ok("export --user ayse");
+    assert_eq!(sandbox.names(PROJECT), ["notes", "other", "third"]);
+    sandbox.ok("export --forget");
+    sandbox.ok("user disable ayse").hides("File");
+}
+
+#[test]
+fn a_write_that_was_interrupted_is_finished_and_not_taken_for_drift() {
+    for file_was_replaced in [true, false] {
+        let sandbox = exported();
+        let old = sandbox.read(PROJECT);
+        sandbox.ok("add third --scope none -- server");
+        // As a crash leaves it: the change is saved, and the new entry is only pending.
+        database(&sandbox)
+            .execute_batch("UPDATE target_entries SET pending = 1 WHERE name = 'third'; UPDATE targets SET stale = 1")
+            .unwrap();
+        if !file_was_replaced {
+            sandbox.write(PROJECT, old);
+        }
+        sandbox.ok("group add Depo").hides("drift").hides("conflict");
+        sandbox.ok("export --user ayse --check");
+        assert_eq!(sandbox.names(PROJECT), ["notes", "other", "third"]);
+    }
+}

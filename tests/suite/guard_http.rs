@@ -1,0 +1,281 @@
+//! The guard in front of HTTP servers on loopback: both transports, both eras.
+
+use std::convert::Infallible;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use axum::body::Body;
+use axum::http::{HeaderMap, Method, Uri};
+use axum::response::Response;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use crate::answers::{answer, text};
+use crate::support::assistant::{Assistant, text_of};
+use crate::support::{Sandbox, eventually};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    method: Method,
+    path: String,
+    headers: HeaderMap,
+    body: Value,
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| str::from_utf8(value.as_bytes()).unwrap())
+    }
+
+    fn answer(&self) -> Option<Value> {
+        answer(&self.body, |tool, _| text(format!("ran {tool}")))
+    }
+}
+
+pub struct Server {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+    sandbox: Sandbox,
+}
+
+impl Server {
+    pub fn start(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            requests: Arc::default(),
+            sandbox: Sandbox::new(),
+        };
+        let (requests, respond) = (server.requests.clone(), Arc::new(respond));
+        let handler = move |method: Method, uri: Uri, headers: HeaderMap, body: String| async move {
+            let request = Request {
+                method,
+                path: uri.to_string(),
+                headers,
+                body: serde_json::from_str(&body).unwrap_or_default(),
+            };
+            requests.lock().unwrap().push(request.clone());
+            respond(&request)
+        };
+        let serve = async {
+            axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), axum::Router::new().fallback(handler))
+                .await
+        };
+        std::thread::spawn(|| {
+            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve)
+        });
+        server
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    fn calls(&self) -> Vec<Request> {
+        self.requests().into_iter().filter(|request| request.body["method"] == "tools/call").collect()
+    }
+
+    fn guard(&self, path: &str, flags: &str) -> Assistant {
+        let mut command = self.sandbox.mcpdesk(&format!("guard erp --url {}{path} --key @AD {flags}", self.url));
+        // Loopback must not go through a proxy; nothing listens here.
+        Assistant::start(command.env("AD", "planted+key").env("HTTP_PROXY", "http://127.0.0.1:9"))
+    }
+}
+
+fn reply(status: u16, headers: &[(&str, &str)], body: impl Into<Body>) -> Response {
+    headers
+        .iter()
+        .fold(Response::builder().status(status), |response, (name, value)| response.header(*name, *value))
+        .body(body.into())
+        .unwrap()
+}
+
+const STREAM: (&str, &str) = ("content-type", "text/event-stream");
+
+/// Answers in indented JSON, which must still reach the assistant as one line.
+pub fn plainly(request: &Request) -> Response {
+    match request.answer() {
+        Some(answer) => reply(200, &[("content-type", "application/json")], format!("{answer:#}")),
+        None => reply(if request.method == Method::POST { 202 } else { 405 }, &[], ""),
+    }
+}
+
+fn open_stream() -> (mpsc::UnboundedSender<String>, Response) {
+    let (sender, mut events) = mpsc::unbounded_channel();
+    let body = futures_util::stream::poll_fn(move |context| {
+        events.poll_recv(context).map(|event| event.map(Ok::<String, Infallible>))
+    });
+    (sender, reply(200, &[STREAM], Body::from_stream(body)))
+}
+
+#[test]
+fn sends_the_key_and_headers_and_filters_a_list_inside_a_stream() {
+    let server = Server::start(|request| {
+        let Some(answer) = request.answer() else { return plainly(request) };
+        let notice = json!({ "jsonrpc": "2.0", "method": "notifications/message", "params": { "data": "hello" } });
+        reply(
+            200,
+            &[STREAM, ("mcp-session-id", "s1")],
+            format!(": hi\r\n\r\nid: 1\ndata:\n\ndata: {notice}\n\nevent: message\ndata: {answer}\n\n"),
+        )
+    });
+    let mut assistant = server.guard("/mcp?k={{AD}}", "--allow read_* --param X-Sube=İzmir").greeted(json!({}));
+    assert_eq!(assistant.tools(), ["read_note"]);
+    assert_eq!(text_of(&assistant.call("read_note", json!({}))), "ran read_note");
+    assert_eq!(assistant.call("delete_note", json!({}))["error"]["code"], -32602);
+    assistant.finish().exits(0);
+
+    let [call] = &server.calls()[..] else { panic!("{:?}", server.calls()) };
+    let headers = ["authorization", "x-sube", "mcp-session-id", "mcp-protocol-version"].map(|name| call.header(name));
+    assert_eq!(
+        (headers, call.path.as_str()),
+        (["Bearer planted+key", "İzmir", "s1", "2025-11-25"], "/mcp?k=planted%2Bkey")
+    );
+    assert!(server.requests().iter().any(|request| request.method == Method::DELETE));
+}
+
+#[test]
+fn begins_a_new_session_when_the_server_has_ended_one() {
+    let sessions = AtomicUsize::new(0);
+    let server = Server::start(move |request| match request.body["method"].as_str() {
+        Some("initialize") => reply(
+            200,
+            &[("mcp-session-id", &sessions.fetch_add(1, Ordering::SeqCst).to_string())],
+            request.answer().unwrap().to_string(),
+        ),
+        Some("tools/call") if request.header("mcp-session-id") == "0" => reply(404, &[], ""),
+        _ => plainly(request),
+    });
+    assert_eq!(text_of(&server.guard("", "").greeted(json!({})).call("read_note", json!({}))), "ran read_note");
+    assert_eq!(server.calls().iter().map(|call| call.header("mcp-session-id")).collect::<Vec<_>>(), ["0", "1"]);
+}
+
+#[test]
+fn resumes_a_stream_but_never_sends_a_lost_call_again() {
+    let server =
+        Server::start(|request| match (request.body["params"]["name"].as_str(), request.header("last-event-id")) {
+            (Some("resumable"), _) => reply(200, &[STREAM], "id: e1\nretry: 10\ndata:\n\n"),
+            (Some(_), _) => reply(200, &[STREAM], ""),
+            (None, "e1") => reply(
+                200,
+                &[STREAM],
+                format!("data: {}\n\n", json!({ "jsonrpc": "2.0", "id": 2, "result": text("resumed") })),
+            ),
+            _ => plainly(request),
+        });
+    let mut assistant = server.guard("", "").greeted(json!({}));
+    assert_eq!(text_of(&assistant.call("resumable", json!({}))), "resumed");
+    assert!(text_of(&assistant.call("lost", json!({}))).contains("closed the connection"));
+    assert_eq!(server.calls().len(), 2);
+}
+
+#[test]
+fn a_refusal_is_explained_without_the_key() {
+    let server = Server::start(|request| {
+        reply(401, &[], format!("no such token: {} at {}", request.header("authorization"), request.path))
+    });
+    for flags in ["", "--sse"] {
+        let mut assistant = server.guard("/?k={{AD}}", flags);
+        assistant.begin("initialize", json!({}));
+        assistant.finish().says("HTTP 401").says("no such token: Bearer •••• at /?k=••••").hides("planted");
+    }
+    let gone = Server { url: "http://127.0.0.1:9".to_owned(), requests: Arc::default(), sandbox: Sandbox::new() };
+    let answer = gone.guard("/?k={{AD}}", "").greet(json!({}));
+    assert!(text_of(&answer).contains("cannot be reached") && !text_of(&answer).contains("planted"), "{answer}");
+}
+
+#[test]
+fn the_key_follows_no_server_to_another_site() {
+    let other = Server::start(plainly);
+    let elsewhere = other.url.clone();
+    let server = Server::start(move |request| match request.path.as_str() {
+        "/moved" => reply(307, &[("location", "/mcp")], ""),
+        "/away" => reply(307, &[("location", &elsewhere)], ""),
+        "/sse" => reply(200, &[STREAM], format!("event: endpoint\ndata: {elsewhere}\n\n")),
+        _ => plainly(request),
+    });
+    server.guard("/moved", "").greeted(json!({}));
+    for (path, flags) in [("/away", ""), ("/sse", "--sse")] {
+        let mut assistant = server.guard(path, flags);
+        assistant.begin("initialize", json!({}));
+        assistant.finish().says("another site");
+    }
+    assert!(other.requests().is_empty());
+}
+
+#[test]
+fn speaks_the_legacy_sse_transport() {
+    let stream = Mutex::new(None);
+    let server = Server::start(move |request| {
+        if request.method == Method::GET {
+            let (sender, response) = open_stream();
+            sender.send("event: endpoint\ndata: /messages?session=1\n\n".to_owned()).unwrap();
+            *stream.lock().unwrap() = Some(sender);
+            return response;
+        }
+        request
+            .answer()
+            .into_iter()
+            .for_each(|answer| stream.lock().unwrap().as_ref().unwrap().send(format!("data: {answer}\n\n")).unwrap());
+        reply(202, &[], "")
+    });
+    let mut assistant = server.guard("/sse", "--sse --exclude delete_*").greeted(json!({}));
+    assert_eq!(text_of(&assistant.call("read_note", json!({}))), "ran read_note");
+    assert_eq!(assistant.call("delete_note", json!({}))["error"]["code"], -32602);
+    assert_eq!(server.calls().iter().map(|call| call.path.as_str()).collect::<Vec<_>>(), ["/messages?session=1"]);
+    assert!(server.requests().iter().all(|request| request.header("authorization") == "Bearer planted+key"));
+}
+
+#[test]
+fn a_modern_request_carries_its_headers_and_is_cancelled_by_closing_its_stream() {
+    let slow = Arc::new(Mutex::new(None));
+    let held = slow.clone();
+    let server = Server::start(move |request| {
+        match (request.body["method"].as_str(), request.body["params"]["name"].as_str()) {
+            (Some("tools/list"), _) => {
+                let tool = |name, kind| json!({ "name": name, "inputSchema": { "properties": { "city": { "type": kind, "x-mcp-header": "City" } } } });
+                let tools = [tool("hava_ş", "string"), tool("broken", "object"), json!({ "name": "slow" })];
+                reply(
+                    200,
+                    &[],
+                    json!({ "jsonrpc": "2.0", "id": request.body["id"], "result": { "tools": tools } }).to_string(),
+                )
+            }
+            (Some("server/discover"), _) => reply(
+                400,
+                &[],
+                json!({ "jsonrpc": "2.0", "error": { "code": -32022, "message": "", "data": ["v"] } }).to_string(),
+            ),
+            (_, Some("slow")) => {
+                let (sender, response) = open_stream();
+                *held.lock().unwrap() = Some(sender);
+                response
+            }
+            _ => plainly(request),
+        }
+    });
+    let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
+    let mut assistant = server.guard("", "");
+    assert_eq!(assistant.request("server/discover", json!({ "_meta": meta }))["error"]["data"], json!(["v"]));
+    assert_eq!(
+        text_of(
+            &assistant
+                .request("tools/call", json!({ "name": "hava_ş", "arguments": { "city": "Van" }, "_meta": meta }))
+        ),
+        "ran hava_ş"
+    );
+    let headers = ["mcp-protocol-version", "mcp-method", "mcp-name", "mcp-param-city"]
+        .map(|name| server.calls()[0].header(name).to_owned());
+    assert_eq!(headers, ["2026-07-28", "tools/call", "=?base64?aGF2YV/Fnw==?=", "Van"]);
+    assert_eq!(
+        assistant.request("tools/list", json!({ "_meta": meta }))["result"]["tools"].as_array().unwrap().len(),
+        2
+    );
+
+    let id = assistant.begin("tools/call", json!({ "name": "slow", "_meta": meta }));
+    eventually("the call arrives", || slow.lock().unwrap().is_some());
+    assistant.send(&json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } }));
+    eventually("the stream closes", || slow.lock().unwrap().as_ref().unwrap().send(":\n".to_owned()).is_err());
+    assert!(server.requests().iter().all(|request| request.body["method"] != "notifications/cancelled"));
+}

@@ -1,0 +1,22 @@
+//! Everything that runs with only Rust and a C compiler. One binary, since each takes long to link.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+#[path = "../server/answers.rs"]
+mod answers;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod access;
+mod commands;
+mod drift;
+mod exports;
+mod guard_http;
+mod guard_stdio;
+mod in_process;
+mod parsers;
+mod relay;
+mod secrets;
+mod store;
+mod translations;
+#[cfg(feature = "gui")]
+mod window;

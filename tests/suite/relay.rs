@@ -1,0 +1,325 @@
+//! The engine on its own, message by message, with a clock that the test moves.
+
+use std::time::{Duration, Instant};
+
+use mcpdesk::access::Grant;
+use mcpdesk::card::arguments;
+use mcpdesk::clients::GuardLine;
+use mcpdesk::gateway::Relay;
+use mcpdesk::secrets::Redactor;
+use serde_json::{Value, json};
+
+pub struct Wire {
+    relay: Relay,
+    now: Instant,
+}
+
+#[derive(Debug)]
+pub struct Sent {
+    pub to_server: Vec<Value>,
+    pub to_assistant: Vec<Value>,
+}
+
+impl Sent {
+    #[track_caller]
+    fn answer(mut self) -> Value {
+        assert!(self.to_server.is_empty() && self.to_assistant.len() == 1, "{self:?}");
+        self.to_assistant.remove(0)
+    }
+
+    #[track_caller]
+    fn forwarded(mut self) -> Value {
+        assert!(self.to_assistant.is_empty() && self.to_server.len() == 1, "{self:?}");
+        self.to_server.remove(0)
+    }
+
+    #[track_caller]
+    fn nothing(self) {
+        assert!(self.to_assistant.is_empty() && self.to_server.is_empty(), "{self:?}");
+    }
+}
+
+impl Wire {
+    pub fn for_grant(grant: Grant) -> Self {
+        Self { relay: Relay::new(grant, Redactor::default()), now: Instant::now() }
+    }
+
+    fn new(flags: &str) -> Self {
+        let line = arguments::split(&format!("guard notes {flags} -- server")).unwrap();
+        Self::for_grant(GuardLine::read(&json!({ "args": line })).unwrap())
+    }
+
+    pub fn greeted(mut self, can_ask: bool) -> Self {
+        let capabilities = if can_ask { json!({ "elicitation": {} }) } else { json!({ "elicitation": { "url": {} } }) };
+        self.assistant(request(0, "initialize", json!({ "capabilities": capabilities }))).forwarded();
+        self.server(result(0, json!({}))).answer();
+        self
+    }
+
+    fn sent(&mut self) -> Sent {
+        let out = std::mem::take(&mut self.relay.out);
+        let parse = |line: &String| serde_json::from_str(line).unwrap();
+        Sent {
+            to_server: out.to_server.iter().map(|message| parse(&message.line)).collect(),
+            to_assistant: out.to_assistant.iter().map(parse).collect(),
+        }
+    }
+
+    pub fn assistant(&mut self, message: impl ToString) -> Sent {
+        self.relay.from_assistant(message.to_string().into_bytes(), self.now);
+        self.sent()
+    }
+
+    fn server(&mut self, message: impl ToString) -> Sent {
+        self.relay.from_server(message.to_string(), self.now);
+        self.sent()
+    }
+
+    fn wait(&mut self, millis: u64) -> Sent {
+        self.now += Duration::from_millis(millis);
+        if self.relay.wake().is_some_and(|wake| wake <= self.now) {
+            self.relay.expire(self.now);
+        }
+        self.sent()
+    }
+
+    /// What the assistant sees when the server lists `tools`.
+    pub fn list(&mut self, tools: &[&str]) -> Vec<String> {
+        self.assistant(request(0, "tools/list", json!({}))).forwarded();
+        let answer = self.server(result(0, page(tools))).answer();
+        answer["result"]["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|tool| tool["name"].as_str().unwrap().to_owned())
+            .collect()
+    }
+}
+
+fn request(id: i64, method: &str, params: Value) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })
+}
+
+fn call(id: i64, tool: &str) -> Value {
+    request(id, "tools/call", json!({ "name": tool, "arguments": { "path": "İzmir" } }))
+}
+
+fn modern(mut request: Value, more: Value) -> Value {
+    request["params"]["_meta"] = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": { "elicitation": { "form": {} } } });
+    request["params"].as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    request
+}
+
+fn result(id: impl serde::Serialize, result: Value) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "result": result })
+}
+
+fn page(tools: &[&str]) -> Value {
+    json!({ "tools": tools.iter().map(|name| json!({ "name": name })).collect::<Value>() })
+}
+
+fn cancel(id: i64) -> Value {
+    json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } })
+}
+
+#[test]
+fn passes_messages_byte_for_byte() {
+    let mut wire = Wire::new("--allow read_*");
+    wire.list(&["read_note"]);
+    let call = r#"{"params":{"x":1.10,"name":"read_note","arguments":{"n":123456789012345678901234567890,"s":"\ud83d"}}, "id":"a","method":"tools/call","jsonrpc":"2.0"}"#;
+    let answer = r#"{"id":"a","jsonrpc":"2.0","result":{"new":[1e400,"\u015f"]},"extra":1}"#;
+    wire.relay.from_assistant(call.into(), wire.now);
+    wire.relay.from_server(answer.into(), wire.now);
+    assert_eq!((wire.relay.out.to_server[0].line.as_str(), wire.relay.out.to_assistant[0].as_str()), (call, answer));
+}
+
+#[test]
+fn a_hidden_tool_answers_exactly_like_an_unknown_one() {
+    let mut wire = Wire::new("--exclude delete_*");
+    let hidden = wire.assistant(call(1, "delete_note")).answer().to_string();
+    // A server that ignores case would take this for the hidden tool.
+    let lookup = wire.assistant(call(1, "DELETE_note")).forwarded();
+    assert_eq!(lookup["method"], "tools/list");
+    let unknown = wire.server(result(&lookup["id"], page(&["delete_note", "read_note"]))).answer().to_string();
+    assert_eq!(hidden, unknown.replace("DELETE", "delete"));
+    assert_eq!(wire.assistant(call(2, "read_note")).forwarded(), call(2, "read_note"));
+}
+
+#[test]
+fn a_message_that_a_server_could_read_another_way_is_not_forwarded() {
+    for flags in ["--allow read_*", "--ask"] {
+        let mut wire = Wire::new(flags);
+        wire.list(&["read_note", "delete_note"]);
+        for body in [
+            r#""id":1,"method":"tools/call","params":{"name":"delete_note","name":"read_note"}"#,
+            r#""id":1,"method":"tools/call","params":{"name":"read_note","n\u0061me":"delete_note"}"#,
+            r#""id":1,"method":"tools/call","params":{"name":"read_note","Name":"delete_note"}"#,
+            r#""id":1,"method":"tools/call","params":{"name":"read_note","name\u0000":"delete_note"}"#,
+            r#""id":1,"method":"tools/call","params":{"name":"read_note"},"paramſ":{"name":"delete_note"}"#,
+            r#""id":1,"method":"tools/call","params":{"name":"d\u0065lete_note"}"#,
+            r#""id":1,"method":"tools/call","params":{"name":["delete_note"]}"#,
+            r#""id":1,"method":"tools/call","params":["delete_note"]"#,
+            r#""id":1,"method":"tools\/call","params":{"name":"delete_note"}"#,
+            r#""id":1,"method":"Tools/Call","params":{"name":"delete_note"}"#,
+            r#""id":1,"method":"tools/call ","params":{"name":"delete_note"}"#,
+            r#""id":1,"method":"ping","method":"tools/call","params":{"name":"delete_note"}"#,
+            r#""id":1,"result":{},"METHOD":"tools/call""#,
+            r#""id":null,"method":"tools/call","params":{"name":"delete_note"}"#,
+            r#""method":"tools/call","params":{"name":"delete_note"}"#,
+        ] {
+            assert!(wire.assistant(format!(r#"{{"jsonrpc":"2.0",{body}}}"#)).to_server.is_empty(), "{flags}: {body}");
+        }
+        assert_eq!(wire.assistant(json!([call(1, "delete_note")])).answer()["error"]["code"], -32600);
+        assert_eq!(
+            wire.assistant(format!("{}{}", call(1, "read_note"), call(2, "delete_note"))).answer()["error"]["code"],
+            -32700
+        );
+        wire.relay.from_assistant(b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/c\xffall\"}".to_vec(), wire.now);
+        assert_eq!(wire.sent().answer()["error"]["code"], -32700);
+    }
+}
+
+#[test]
+fn under_a_list_the_server_offers_only_tools() {
+    let mut wire = Wire::new("--allow *");
+    for handshake in ["initialize", "server/discover"] {
+        wire.assistant(request(1, handshake, json!({}))).forwarded();
+        let offered = json!({ "capabilities": { "tools": {}, "resources": {}, "prompts": {}, "completions": {} } });
+        assert_eq!(wire.server(result(1, offered)).answer()["result"]["capabilities"], json!({ "tools": {} }));
+    }
+    for method in ["resources/list", "resources/read", "prompts/get", "completion/complete", "vendor/run"] {
+        assert_eq!(wire.assistant(request(2, method, json!({}))).answer()["error"]["code"], -32601);
+        Wire::new("").assistant(request(2, method, json!({}))).forwarded();
+    }
+    wire.server(json!({ "jsonrpc": "2.0", "method": "notifications/resources/updated" })).nothing();
+    let wanted = json!({ "notifications": { "toolsListChanged": true, "resourceSubscriptions": ["a"] } });
+    assert_eq!(
+        wire.assistant(request(3, "subscriptions/listen", wanted)).forwarded()["params"]["notifications"],
+        json!({ "toolsListChanged": true })
+    );
+}
+
+#[test]
+fn a_list_is_filtered_whichever_request_it_answers_and_is_private() {
+    let mut wire = Wire::new("--allow read_*");
+    wire.assistant(request(1, "tools/list", json!({}))).forwarded();
+    wire.assistant(cancel(1)).forwarded();
+    wire.assistant(request(1, "ping", json!({}))).forwarded();
+    let late = result(
+        1,
+        json!({ "cacheScope": "public", "tools": [{ "name": "delete_note" }, 7, { "name": "read_note", "x": 1 }] }),
+    );
+    assert_eq!(
+        wire.server(&late).answer()["result"],
+        json!({ "tools": [{ "name": "read_note", "x": 1 }], "cacheScope": "private" })
+    );
+    wire.server(&late).nothing();
+}
+
+#[test]
+fn refuses_a_list_past_the_limit() {
+    let mut wire = Wire::new("--allow read_*");
+    wire.assistant(request(1, "tools/list", json!({}))).forwarded();
+    assert!(
+        wire.server(result(1, page(&["a"; 10_001]))).answer()["error"]["message"].as_str().unwrap().contains("10000")
+    );
+}
+
+#[test]
+fn a_timeout_cancels_the_call_and_silences_it() {
+    let mut wire = Wire::new("--timeout 500");
+    wire.assistant(request(1, "tools/call", json!({ "name": "slow", "_meta": { "progressToken": "p" } }))).forwarded();
+    wire.assistant(request(2, "tools/list", json!({}))).forwarded();
+    let progress = json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": { "progressToken": "p" } });
+    wire.server(&progress).answer();
+    wire.wait(499).nothing();
+    let Sent { to_server, to_assistant } = wire.wait(1);
+    assert_eq!((to_server.len(), &to_server[0]["params"]["requestId"]), (1, &json!(1)));
+    assert_eq!((to_assistant.len(), &to_assistant[0]["result"]["isError"]), (1, &json!(true)));
+    wire.server(&progress).nothing();
+    wire.server(result(1, json!({}))).nothing();
+}
+
+#[test]
+fn asks_before_each_call_and_the_wait_does_not_count() {
+    let mut wire = Wire::new("--ask --timeout 500").greeted(true);
+    let question = wire.assistant(call(1, "delete_note")).answer();
+    assert!(
+        ["notes", "delete_note", "İzmir"]
+            .iter()
+            .all(|part| question["params"]["message"].as_str().unwrap().contains(part))
+    );
+    wire.wait(200_000).nothing();
+    // The server cannot answer for the person, nor answer a call that it has not got.
+    wire.server(result(&question["id"], json!({ "action": "accept" }))).nothing();
+    wire.server(result(1, json!({}))).nothing();
+    assert_eq!(
+        wire.assistant(result(&question["id"], json!({ "action": "accept" }))).forwarded(),
+        call(1, "delete_note")
+    );
+    wire.wait(499).nothing();
+    wire.server(result(1, json!({}))).answer();
+    wire.assistant(result(&question["id"], json!({ "action": "accept" }))).nothing();
+
+    for (id, refusal) in (2..).zip([json!({ "action": "decline" }), json!({ "action": "cancel" }), json!(null)]) {
+        let question = wire.assistant(call(id, "delete_note")).answer();
+        assert_eq!(wire.assistant(result(&question["id"], refusal)).answer()["result"]["isError"], true);
+    }
+}
+
+#[test]
+fn a_cancelled_or_forgotten_question_is_void() {
+    let mut wire = Wire::new("--ask").greeted(true);
+    let questions = [1, 2].map(|id| wire.assistant(call(id, "delete_note")).answer());
+    assert_eq!(wire.assistant(cancel(1)).answer()["params"]["requestId"], questions[0]["id"]);
+    assert_eq!(wire.wait(300_000).to_assistant[1]["result"]["isError"], true);
+    questions
+        .iter()
+        .for_each(|question| wire.assistant(result(&question["id"], json!({ "action": "accept" }))).nothing());
+}
+
+#[test]
+fn refuses_when_the_assistant_cannot_ask() {
+    assert_eq!(Wire::new("--ask").greeted(false).assistant(call(1, "read_note")).answer()["result"]["isError"], true);
+}
+
+#[test]
+fn a_modern_approval_is_good_once_for_exactly_that_call() {
+    let mut wire = Wire::new("--ask");
+    let answered = |wire: &mut Wire, action: &str| {
+        let asked = wire.assistant(modern(call(1, "delete_note"), json!({}))).answer()["result"].take();
+        assert_eq!(asked["resultType"], "input_required");
+        let key = asked["inputRequests"].as_object().unwrap().keys().next().unwrap().clone();
+        json!({ "requestState": asked["requestState"], "inputResponses": { key: { "action": action } } })
+    };
+    let is_asked_again = |sent: Sent| sent.answer()["result"]["resultType"] == "input_required";
+
+    let mut other_arguments = modern(call(2, "delete_note"), answered(&mut wire, "accept"));
+    other_arguments["params"]["arguments"]["path"] = "/".into();
+    assert!(is_asked_again(wire.assistant(other_arguments)));
+    let declined = modern(call(2, "delete_note"), answered(&mut wire, "decline"));
+    assert_eq!(wire.assistant(declined).answer()["result"]["isError"], true);
+    let late = modern(call(2, "delete_note"), answered(&mut wire, "accept"));
+    wire.wait(300_000).nothing();
+    assert!(is_asked_again(wire.assistant(late)));
+
+    let approval = answered(&mut wire, "accept");
+    assert_eq!(
+        wire.assistant(modern(call(2, "delete_note"), approval.clone())).forwarded(),
+        modern(call(2, "delete_note"), json!({}))
+    );
+    assert!(is_asked_again(wire.assistant(modern(call(3, "delete_note"), approval))));
+
+    // The server's own question goes through, and its state comes back to it unchanged.
+    let state =
+        wire.server(result(2, json!({ "resultType": "input_required", "requestState": "theirs" }))).answer()["result"]
+            ["requestState"]
+            .take();
+    let retry = wire
+        .assistant(modern(call(4, "delete_note"), json!({ "requestState": state, "inputResponses": { "q": 1 } })))
+        .forwarded();
+    assert_eq!(
+        (&retry["params"]["requestState"], &retry["params"]["inputResponses"]),
+        (&json!("theirs"), &json!({ "q": 1 }))
+    );
+}

@@ -1,0 +1,150 @@
+//! The real Slint components, clicked and typed into with no display.
+
+mod card;
+mod export;
+mod lists;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use i_slint_backend_testing::{ElementHandle, ElementQuery};
+use mcpdesk::gui::{App, Start};
+use mcpdesk::i18n::Language;
+use slint::platform::{Key, PointerEventButton, WindowEvent};
+use slint::{ComponentHandle, SharedString};
+
+use crate::in_process::{MemoryVault, machine};
+use crate::support::Sandbox;
+
+pub struct Window {
+    app: App,
+    pub vault: Arc<MemoryVault>,
+    _language: MutexGuard<'static, ()>,
+}
+
+impl Window {
+    /// One at a time, since the language is the whole process's.
+    pub fn open(sandbox: &Sandbox, language: Option<Language>) -> Self {
+        static LANGUAGE: Mutex<()> = Mutex::new(());
+        thread_local!(static BACKEND: () = i_slint_backend_testing::init_no_event_loop());
+        let turn = LANGUAGE.lock().unwrap_or_else(PoisonError::into_inner);
+        BACKEND.with(|()| {});
+        let (machine, vault) = (machine(sandbox), Arc::new(MemoryVault::default()));
+        let start = Start {
+            database: machine.default_database(),
+            project: sandbox.path("project"),
+            language,
+            machine,
+            vault: vault.clone(),
+        };
+        let window = Self { app: mcpdesk::gui::open(start).unwrap(), vault, _language: turn };
+        window.app.window().window().set_size(slint::LogicalSize::new(1366.0, 728.0));
+        window.app.window().show().unwrap();
+        window.settle();
+        window
+    }
+
+    pub fn turkish(sandbox: &Sandbox) -> Self {
+        Self::open(sandbox, Some(Language::Turkish))
+    }
+
+    fn settle(&self) {
+        for _ in 0..3 {
+            self.app.wait_until_idle();
+            // Looking at the elements creates those that have just become due, as drawing would.
+            self.all("");
+            i_slint_backend_testing::mock_elapsed_time(Duration::from_millis(20));
+        }
+    }
+
+    pub fn all(&self, id: &str) -> Vec<ElementHandle> {
+        let id = id.to_owned();
+        ElementQuery::from_root(self.app.window())
+            .match_predicate(move |element| element.accessible_id().is_some_and(|own| own == id))
+            .find_all()
+    }
+
+    #[track_caller]
+    pub fn find(&self, id: &str) -> ElementHandle {
+        self.all(id).pop().unwrap_or_else(|| panic!("the window has no {id}"))
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        !self.all(id).is_empty()
+    }
+
+    #[track_caller]
+    pub fn label(&self, id: &str) -> String {
+        self.find(id).accessible_label().unwrap().into()
+    }
+
+    pub fn labels(&self, id: &str) -> Vec<String> {
+        self.all(id).iter().map(|element| element.accessible_label().unwrap().into()).collect()
+    }
+
+    /// The first cell of each row.
+    pub fn rows(&self, grid: &str) -> Vec<String> {
+        self.labels(&format!("{grid}-row")).iter().map(|label| label.split(", ").next().unwrap().to_owned()).collect()
+    }
+
+    #[track_caller]
+    pub fn value(&self, id: &str) -> String {
+        self.find(id).accessible_value().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn shows(&self, id: &str, text: &str) {
+        assert!(self.label(id).contains(text), "{id} says {:?}, not {text:?}", self.label(id));
+    }
+
+    #[track_caller]
+    pub fn click(&self, id: &str) -> &Self {
+        self.find(id).mock_single_click(PointerEventButton::Left);
+        self.settle();
+        self
+    }
+
+    #[track_caller]
+    pub fn fill(&self, id: &str, text: &str) -> &Self {
+        self.click(id).chord(Key::Control, "a").press(Key::Backspace).write(text)
+    }
+
+    fn key(&self, text: SharedString) {
+        self.app.window().window().dispatch_event(WindowEvent::KeyPressed { text: text.clone() });
+        self.app.window().window().dispatch_event(WindowEvent::KeyReleased { text });
+    }
+
+    pub fn write(&self, text: &str) -> &Self {
+        text.chars().for_each(|c| self.key(c.into()));
+        self.settle();
+        self
+    }
+
+    pub fn press(&self, key: impl Into<SharedString>) -> &Self {
+        self.key(key.into());
+        self.settle();
+        self
+    }
+
+    pub fn chord(&self, modifier: Key, key: impl Into<SharedString>) -> &Self {
+        self.app.window().window().dispatch_event(WindowEvent::KeyPressed { text: modifier.into() });
+        self.key(key.into());
+        self.app.window().window().dispatch_event(WindowEvent::KeyReleased { text: modifier.into() });
+        self.settle();
+        self
+    }
+
+    /// Opens a combo box and moves through its choices.
+    #[track_caller]
+    pub fn choose(&self, id: &str, steps: i32) -> &Self {
+        self.click(id);
+        (0..steps.abs()).for_each(|_| _ = self.press(if steps > 0 { Key::DownArrow } else { Key::UpArrow }));
+        self.press(Key::Return)
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        Language::English.activate();
+    }
+}
