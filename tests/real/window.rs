@@ -1,5 +1,6 @@
 //! The real window under Xvfb, driven by keyboard and mouse. Its screenshots go to `target/tmp`.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::process::Command;
 use std::thread::sleep;
@@ -8,11 +9,13 @@ use std::time::Duration;
 use crate::rig::{Running, SCRIPTS, sealed};
 use crate::support::{Run, Sandbox, eventually};
 
-const PAUSE: Duration = Duration::from_millis(500);
+const QUIET: Duration = Duration::from_millis(200);
 
 pub struct Desktop {
     _server: Running,
     display: String,
+    /// The process whose window is being driven.
+    pub program: Cell<u32>,
 }
 
 impl Desktop {
@@ -27,7 +30,7 @@ impl Desktop {
             "-nolisten",
             "tcp",
         ]));
-        let desktop = Self { display: format!(":{}", server.first_line()), _server: server };
+        let desktop = Self { display: format!(":{}", server.first_line()), _server: server, program: Cell::new(0) };
         sandbox.set("DISPLAY", &desktop.display);
         sandbox.set("LANG", "C.UTF-8");
         desktop.run("setxkbmap", &["tr"]);
@@ -44,8 +47,25 @@ impl Desktop {
             "",
         )
         .exits(0);
-        sleep(PAUSE);
+        eventually("the window is idle", || self.is_idle());
         run
+    }
+
+    /// A fixed pause would be too short on a busy machine, and keys would reach a window that is not ready for them.
+    fn is_idle(&self) -> bool {
+        let activity = || {
+            let threads =
+                std::fs::read_dir(format!("/proc/{}/task", self.program.get())).into_iter().flatten().flatten();
+            let stats: Vec<_> =
+                threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("stat")).ok()).collect();
+            let fields =
+                |stat: &String| stat.rsplit(") ").next().unwrap().split(' ').map(str::to_owned).collect::<Vec<_>>();
+            // The state, and the user and system time.
+            stats.iter().map(fields).map(|fields| [0, 11, 12].map(|at| fields[at].clone())).collect::<Vec<_>>()
+        };
+        let before = activity();
+        sleep(QUIET);
+        before.iter().all(|[state, ..]| state != "R" && state != "D") && before == activity()
     }
 
     /// With no window manager, a window is placed and given the keyboard by hand.
@@ -57,8 +77,8 @@ impl Desktop {
 
     fn open(&self, sandbox: &Sandbox) -> Running {
         let program = Running::start(&mut sandbox.mcpdesk(""));
+        self.program.set(program.0.id());
         self.run("xdotool", &["windowsize", &self.take("Yapay Zeka MCP"), "1366", "768"]);
-        sleep(3 * PAUSE);
         program
     }
 
