@@ -110,6 +110,12 @@ CREATE TABLE target_entries (
 ) STRICT;
 CREATE INDEX target_entries_by_card ON target_entries (card_id);
 
+-- What undoing the last write to a target's file takes, as JSON.
+CREATE TABLE last_writes (
+    target_id INTEGER PRIMARY KEY REFERENCES targets ON DELETE CASCADE,
+    record    TEXT NOT NULL
+) STRICT;
+
 -- One row a change. `before` and `after` are JSON, and NULL where the subject did not exist.
 CREATE TABLE history (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -39,6 +39,10 @@ impl Language {
         Self::from_tag(&sys_locale::get_locale()?)
     }
 
+    pub fn current() -> Self {
+        if SPEAKS_TURKISH.load(Ordering::Relaxed) { Self::Turkish } else { Self::English }
+    }
+
     pub fn activate(self) {
         static INSTALL: Once = Once::new();
         INSTALL.call_once(|| tr::set_translator!(Catalog));

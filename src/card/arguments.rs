@@ -34,6 +34,15 @@ pub fn join<T: AsRef<str>>(arguments: impl IntoIterator<Item = T>) -> String {
     super::text::join(arguments.into_iter().map(|argument| quoted(argument.as_ref())), " ")
 }
 
+/// One word of a command that a person will paste into their shell.
+pub fn for_shell(word: &str) -> String {
+    match word {
+        _ if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-:@=+".contains(c)) => word.to_owned(),
+        _ if cfg!(windows) => format!("'{}'", word.replace('\'', "''")),
+        _ => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
 fn quoted(argument: &str) -> String {
     let plain = !argument.is_empty() && !argument.contains(|c: char| c.is_whitespace() || c == '"' || c == '\'');
     if plain {

@@ -5,7 +5,10 @@ use tr::tr;
 use super::credentials::is_credential_name;
 use super::error::Problems;
 use super::parameters::{Parameters, Side, local_lines, remote_lines};
-use super::{Address, Field, InputError, Part, Problem, SecretId, Template, VariableName, arguments, words};
+use super::presets::CATALOG;
+use super::{
+    Address, Code, Field, InputError, Options, Part, Problem, SecretId, Template, VariableName, arguments, words,
+};
 
 words! {
     Transport { Http = "http", Sse = "sse", Stdio = "stdio" }
@@ -42,6 +45,7 @@ pub struct Local {
     pub arguments: Vec<Template>,
     pub env: Vec<(VariableName, Template)>,
     pub cwd: Option<Template>,
+    pub options: Options,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +54,7 @@ pub struct Remote {
     pub address: Address,
     pub key: Option<Template>,
     pub headers: Vec<(String, Template)>,
-    pub allow_http: bool,
+    pub options: Options,
 }
 
 /// A connection as text: what the database stores and the guard's arguments carry.
@@ -94,16 +98,32 @@ impl Connection {
             Self::Local(local) => ConnectionText {
                 command: local.command.to_string(),
                 arguments: local.arguments.iter().map(Template::to_string).collect(),
-                parameters: local_lines(&local.env, local.cwd.as_ref()).join("\n"),
+                parameters: [local_lines(&local.env, local.cwd.as_ref()), local.options.lines()].concat().join("\n"),
                 ..blank
             },
             Self::Remote(remote) => ConnectionText {
                 address: remote.address.0.to_string(),
                 key: remote.key.as_ref().map(Template::to_value_text).unwrap_or_default(),
-                parameters: remote_lines(&remote.headers, remote.allow_http).join("\n"),
+                parameters: [remote_lines(&remote.headers), remote.options.lines()].concat().join("\n"),
                 ..blank
             },
         }
+    }
+
+    pub fn options(&self) -> &Options {
+        let (Self::Local(Local { options, .. }) | Self::Remote(Remote { options, .. })) = self;
+        options
+    }
+
+    /// The same, with the variables that a preset of this name marks as optional written so.
+    pub fn with_preset_defaults(&self, code: &Code) -> Self {
+        let relax = |part: &Part| match part {
+            Part::Variable { name, default: None } if CATALOG.is_optional(code.as_str(), name.as_str()) => {
+                Part::Variable { name: name.clone(), default: Some(String::new()) }
+            }
+            other => other.clone(),
+        };
+        self.map(|_, template| Template(template.0.iter().map(relax).collect()))
     }
 
     pub fn transport(&self) -> Transport {
@@ -126,7 +146,7 @@ impl Connection {
 
     pub fn templates(&self) -> Vec<(Slot<'_>, &Template)> {
         match self {
-            Self::Local(Local { command, arguments, env, cwd }) => [(Slot::Command, command)]
+            Self::Local(Local { command, arguments, env, cwd, .. }) => [(Slot::Command, command)]
                 .into_iter()
                 .chain((1..).map(Slot::Argument).zip(arguments))
                 .chain(env.iter().map(|(name, value)| (Slot::Variable(name.as_str()), value)))
@@ -155,6 +175,7 @@ impl Connection {
                     .map(|(name, value)| (name.clone(), replace(Slot::Variable(name.as_str()), value)))
                     .collect(),
                 cwd: local.cwd.as_ref().map(|cwd| replace(Slot::Cwd, cwd)),
+                options: local.options.clone(),
             }),
             Self::Remote(remote) => Self::Remote(Remote {
                 address: Address(replace(Slot::Address, &remote.address.0)),
@@ -164,7 +185,8 @@ impl Connection {
                     .iter()
                     .map(|(name, value)| (name.clone(), replace(Slot::Header(name), value)))
                     .collect(),
-                ..*remote
+                legacy_sse: remote.legacy_sse,
+                options: remote.options.clone(),
             }),
         }
     }
@@ -223,7 +245,13 @@ impl Local {
         let arguments =
             problems.take(Field::Arguments, text.arguments.iter().map(|text| Template::parse(text)).collect());
         let parameters = problems.take(Field::Parameters, Parameters::parse(&text.parameters, Side::Local))?;
-        Some(Self { command: command?, arguments: arguments?, env: parameters.env, cwd: parameters.cwd })
+        Some(Self {
+            command: command?,
+            arguments: arguments?,
+            env: parameters.env,
+            cwd: parameters.cwd,
+            options: parameters.options,
+        })
     }
 }
 
@@ -238,7 +266,7 @@ impl Remote {
             address: address?,
             key: key?,
             headers: parameters.headers,
-            allow_http: parameters.allow_http,
+            options: parameters.options,
         })
     }
 
@@ -255,7 +283,7 @@ impl Remote {
             _ => false,
         });
         let in_header = self.headers.iter().any(|(name, value)| is_secret(name, value));
-        !self.allow_http && (self.key.is_some() || in_query || is_secret("", address) || in_header)
+        !self.options.allow_http && (self.key.is_some() || in_query || is_secret("", address) || in_header)
     }
 }
 

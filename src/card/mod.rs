@@ -10,6 +10,7 @@ mod error;
 mod name;
 mod notice;
 mod parameters;
+pub mod presets;
 mod template;
 pub mod text;
 mod timeout;
@@ -24,7 +25,7 @@ pub use draft::{Checked, Draft, RowDraft, one_line};
 pub use error::{Field, InputError, Problem};
 pub use name::Name;
 pub use notice::Notice;
-pub use parameters::ParameterError;
+pub use parameters::{OAuth, Options, ParameterError};
 pub use template::{Part, SecretId, Template, VariableName};
 pub use timeout::Timeout;
 pub use tool_list::ToolList;
@@ -227,5 +228,5 @@ impl Scope {
 }
 
 /// A card's identity, which outlives a rename and is never given to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct CardId(pub i64);

@@ -4,6 +4,7 @@ use std::fmt;
 
 use tr::tr;
 
+use super::presets::CATALOG;
 use super::{Code, Draft, Effect, Field, Row, Transport, Who, WhoKind};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +14,7 @@ pub enum Notice {
     SecretInArguments,
     ArgumentsInCommand,
     ReservedByClaudeCode,
+    NameOfPreset,
 }
 
 impl Notice {
@@ -21,6 +23,12 @@ impl Notice {
         if !draft.all_users {
             let rows = draft.rows.iter().filter_map(|row| row.parse().ok());
             let included: Vec<Row> = rows.filter(|row| row.effect == Effect::Include).collect();
+            let preset = CATALOG.server(draft.code.trim()).map(|preset| preset.onto(draft.clone()));
+            notices.extend(
+                preset
+                    .is_some_and(|preset| preset != *draft || !draft.allowed_tools.is_empty())
+                    .then_some(Self::NameOfPreset),
+            );
             notices
                 .extend((!draft.rows.iter().any(|row| row.effect == Effect::Include)).then_some(Self::NobodyIncluded));
             notices.extend(included.iter().filter(|row| row.tools.is_some()).filter_map(|listed| {
@@ -33,12 +41,24 @@ impl Notice {
         }
         if draft.transport == Transport::Stdio {
             let first_word = draft.command.trim().split_once(' ').map(|(first, _)| first);
+            let preset = CATALOG.server(draft.code.trim()).map(|preset| preset.onto(draft.clone()));
+            notices.extend(
+                preset
+                    .is_some_and(|preset| preset != *draft || !draft.allowed_tools.is_empty())
+                    .then_some(Self::NameOfPreset),
+            );
             notices
                 .extend(first_word.is_some_and(|word| !word.contains(['/', '\\'])).then_some(Self::ArgumentsInCommand));
             let secret = |guess| !draft.plain.contains(guess) && guess.field == Field::Arguments;
             notices.extend(draft.guesses().iter().any(secret).then_some(Self::SecretInArguments));
         }
         notices.extend((Code::key_of(draft.code.trim()) == "workspace").then_some(Self::ReservedByClaudeCode));
+        let preset = CATALOG.server(draft.code.trim()).map(|preset| preset.onto(draft.clone()));
+        notices.extend(
+            preset
+                .is_some_and(|preset| preset != *draft || !draft.allowed_tools.is_empty())
+                .then_some(Self::NameOfPreset),
+        );
         notices
     }
 
@@ -47,7 +67,7 @@ impl Notice {
             Self::NobodyIncluded | Self::ListCancelled { .. } => Field::Rows,
             Self::SecretInArguments => Field::Arguments,
             Self::ArgumentsInCommand => Field::Command,
-            Self::ReservedByClaudeCode => Field::Code,
+            Self::ReservedByClaudeCode | Self::NameOfPreset => Field::Code,
         }
     }
 }
@@ -65,6 +85,7 @@ impl fmt::Display for Notice {
                 tr!("Other programs can read a server's arguments. Give the secret as an ENV. parameter if the server takes one.")
             }
             Self::ArgumentsInCommand => tr!("No shell splits the command. Write only the program here, and the rest under Arguments."),
+            Self::NameOfPreset => tr!("piagent has a preset of this name, and piagent-update overwrites the entry with it. Another code is safer."),
             Self::ReservedByClaudeCode => tr!("Claude Code reserves this name and will not load the server."),
         })
     }

@@ -10,8 +10,12 @@ const ENV: &str = "ENV.";
 const HEADER: &str = "HEADER.";
 const CWD: &str = "CWD";
 const ALLOW_HTTP: &str = "ALLOW_HTTP";
+const DIRECT_TOOLS: &str = "DIRECT_TOOLS";
+const OAUTH: &str = "OAUTH";
+const OAUTH_CLIENT_ID: &str = "OAUTH_CLIENT_ID";
+const OAUTH_SCOPES: &str = "OAUTH_SCOPES";
 /// Never headers, so that a setting is not sent to a server by mistake.
-const RESERVED: [&str; 4] = [CWD, ALLOW_HTTP, "SHARED", "PIN"];
+const RESERVED: [&str; 8] = [CWD, ALLOW_HTTP, DIRECT_TOOLS, OAUTH, OAUTH_CLIENT_ID, OAUTH_SCOPES, "SHARED", "PIN"];
 /// HTTP and MCP set these themselves.
 const PROTOCOL_HEADERS: [&str; 11] = [
     "accept",
@@ -46,10 +50,12 @@ pub enum ParameterError {
     ProtocolHeader,
     #[error("{}", tr!("the API key already sets the Authorization header. Keep one of the two."))]
     SecondAuthorization,
-    #[error("{}", tr!("ALLOW_HTTP is 1 or 0."))]
+    #[error("{}", tr!("this parameter is 1 or 0."))]
     BadSwitch,
     #[error("{}", tr!("an earlier line has the same name. Keep one of the two."))]
     Repeated,
+    #[error("{}", tr!("this parameter takes plain text, with no reference."))]
+    NotLiteral,
     #[error(transparent)]
     Value(Box<InputError>),
 }
@@ -59,7 +65,38 @@ pub(super) struct Parameters {
     pub env: Vec<(VariableName, Template)>,
     pub cwd: Option<Template>,
     pub headers: Vec<(String, Template)>,
+    pub options: Options,
+}
+
+/// What the reserved names set.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
     pub allow_http: bool,
+    /// Pi's adapter offers the tools one by one, instead of behind its proxy tool.
+    pub direct_tools: bool,
+    pub oauth: Option<OAuth>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OAuth {
+    pub client_id: Option<String>,
+    pub scopes: Vec<String>,
+}
+
+impl Options {
+    pub fn lines(&self) -> Vec<String> {
+        let switches =
+            [(ALLOW_HTTP, self.allow_http), (DIRECT_TOOLS, self.direct_tools), (OAUTH, self.oauth.is_some())];
+        let switches = switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| (name, "1".to_owned()));
+        let oauth = self.oauth.iter().flat_map(|oauth| {
+            [(OAUTH_CLIENT_ID, oauth.client_id.clone().unwrap_or_default()), (OAUTH_SCOPES, oauth.scopes.join(" "))]
+        });
+        switches
+            .chain(oauth)
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -118,15 +155,36 @@ impl Parameters {
             };
             checked.map_err(|error| ParameterError::Value(error.into()))
         };
+        let switch = || {
+            [("1", true), ("0", false)]
+                .into_iter()
+                .find(|(word, _)| *word == value)
+                .map(|(_, on)| on)
+                .ok_or(ParameterError::BadSwitch)
+        };
+        // Assistants expand nothing in these.
+        let literal = || {
+            template()?.is_literal().then_some(value).filter(|_| !value.contains('$')).ok_or(ParameterError::NotLiteral)
+        };
         match (kind_of(name), side) {
+            (Kind::Reserved(DIRECT_TOOLS), _) => self.options.direct_tools = switch()?,
             (Kind::Variable(variable), Side::Local) => {
                 self.env.push((VariableName::parse(variable).ok_or(ParameterError::BadVariable)?, template()?));
             }
             (Kind::Reserved(CWD), Side::Local) => self.cwd = (!value.is_empty()).then(template).transpose()?,
             (_, Side::Local) => return Err(ParameterError::NotForLocal),
             (Kind::Variable(_) | Kind::Reserved(CWD), _) => return Err(ParameterError::NotForRemote),
-            (Kind::Reserved(ALLOW_HTTP), _) if value == "1" || value == "0" => self.allow_http = value == "1",
-            (Kind::Reserved(ALLOW_HTTP), _) => return Err(ParameterError::BadSwitch),
+            (Kind::Reserved(ALLOW_HTTP), _) => self.options.allow_http = switch()?,
+            (Kind::Reserved(OAUTH), _) if switch()? => _ = self.options.oauth.get_or_insert_default(),
+            (Kind::Reserved(OAUTH), _) => {}
+            (Kind::Reserved(OAUTH_CLIENT_ID), _) => {
+                self.options.oauth.get_or_insert_default().client_id =
+                    Some(literal()?.to_owned()).filter(|id| !id.is_empty());
+            }
+            (Kind::Reserved(OAUTH_SCOPES), _) => {
+                let scopes = literal()?.split([' ', ',']).filter(|scope| !scope.is_empty());
+                self.options.oauth.get_or_insert_default().scopes = scopes.map(str::to_owned).collect();
+            }
             (Kind::Reserved(_), _) => return Err(ParameterError::Reserved),
             (Kind::Header(header), Side::Remote { has_key }) => {
                 check_header(header, has_key)?;
@@ -155,12 +213,12 @@ pub(super) fn local_lines(env: &[(VariableName, Template)], cwd: Option<&Templat
     variables.chain(cwd.map(|cwd| format!("{CWD}={}", cwd.to_value_text()))).collect()
 }
 
-pub(super) fn remote_lines(headers: &[(String, Template)], allow_http: bool) -> Vec<String> {
+pub(super) fn remote_lines(headers: &[(String, Template)]) -> Vec<String> {
     let headers = headers.iter().map(|(name, value)| {
         let prefix = if matches!(kind_of(name), Kind::Header(plain) if plain == name) { "" } else { HEADER };
         format!("{prefix}{name}={}", value.to_value_text())
     });
-    headers.chain(allow_http.then(|| format!("{ALLOW_HTTP}=1"))).collect()
+    headers.collect()
 }
 
 #[cfg(test)]
@@ -174,7 +232,8 @@ mod tests {
         let parameters = Parameters::parse("\r\n ENV.Q = a=b \r\ncwd=/srv", Side::Local).unwrap();
         assert_eq!(local_lines(&parameters.env, parameters.cwd.as_ref()), ["ENV.Q=a=b", "CWD=/srv"]);
         let parameters = Parameters::parse("HEADER.X-Sube=@@1\nHEADER.Pin=@P\nALLOW_HTTP=1", REMOTE).unwrap();
-        assert_eq!(remote_lines(&parameters.headers, true), ["X-Sube=@@1", "HEADER.Pin=@P", "ALLOW_HTTP=1"]);
+        assert_eq!(remote_lines(&parameters.headers), ["X-Sube=@@1", "HEADER.Pin=@P"]);
+        assert_eq!(parameters.options.lines(), ["ALLOW_HTTP=1"]);
     }
 
     #[test]

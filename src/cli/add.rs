@@ -1,5 +1,7 @@
 //! `mcpdesk add`
 
+use std::path::PathBuf;
+
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
@@ -9,9 +11,7 @@ use super::card_options::CardOptions;
 use super::files::changed;
 use super::{Context, Failure, Reply};
 use crate::card::{Code, Connection, Draft, Field, Notice, Scope, Word};
-use crate::desk::{Destination, Error, Saved};
-
-pub const NO_SCOPE: &str = "none";
+use crate::desk::{Destination, Error, NO_SCOPE, Saved};
 
 #[derive(Args)]
 #[command(override_usage = "mcpdesk add CODE [OPTIONS] (--url URL [--sse] | -- COMMAND [ARG]...)")]
@@ -23,6 +23,8 @@ pub struct Add {
     scope: std::option::Option<Scope>,
     #[arg(long, help = tr!("Overwrite a card or an entry of the same name"))]
     replace: bool,
+    #[arg(long, value_name = "FILE", help = tr!("Write here instead of the scope's own place"))]
+    config: Option<PathBuf>,
     #[command(flatten)]
     card: CardOptions,
 }
@@ -48,8 +50,12 @@ impl Add {
         let project = project.map(|folder| folder.display().to_string()).unwrap_or_default();
         let mut draft = Draft { code: self.code, project, ..Draft::new_card() };
         self.card.apply(&mut draft)?;
-        let destination =
-            self.scope.map(|scope| Destination { scope, project: context.project.clone(), replace: self.replace });
+        let destination = self.scope.map(|scope| Destination {
+            scope,
+            project: context.project.clone(),
+            out: self.config,
+            replace: self.replace,
+        });
         let outcome = context.desk.save_card(
             &draft,
             existing.as_ref().map(|stored| stored.version()),

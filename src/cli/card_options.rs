@@ -44,6 +44,12 @@ pub struct CardOptions {
     include: Vec<String>,
     #[arg(long, value_name = "WHO[=LIST]", help = tr!("Take the server, or these tools, away from user:NAME or group:NAME"))]
     exclude: Vec<String>,
+    #[arg(long, value_name = "ID", help = tr!("Sign in with OAuth, as this client"))]
+    oauth_client_id: Option<String>,
+    #[arg(long, value_name = "A,B", help = tr!("Sign in with OAuth, asking for only these scopes"))]
+    oauth_scopes: Option<String>,
+    #[arg(long, help = tr!("Have Pi's adapter offer the tools one by one"))]
+    direct_tools: bool,
     #[arg(long, value_name = "PLACE", help = tr!("Keep a value that only looks like a secret as plain text"))]
     plain: Vec<String>,
     #[arg(last = true, help = tr!("The command of a local server, and its arguments"))]
@@ -63,8 +69,15 @@ impl CardOptions {
         if draft.transport == Transport::Stdio && (key.is_some() || !self.header.is_empty()) {
             return Err(Failure::KeyForLocal);
         }
+        let settings = [
+            ("OAUTH_CLIENT_ID", self.oauth_client_id),
+            ("OAUTH_SCOPES", self.oauth_scopes),
+            ("DIRECT_TOOLS", self.direct_tools.then(|| "1".to_owned())),
+        ];
+        let settings = settings.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
+        let parameters: Vec<_> = self.param.into_iter().chain(settings).collect();
         for (flag, form, prefix, separator, lines) in [
-            ("--param", "NAME=VALUE", "", '=', &self.param),
+            ("--param", "NAME=VALUE", "", '=', &parameters),
             ("--env", "NAME=VALUE", "ENV.", '=', &self.env),
             ("--header", "'Name: value'", "HEADER.", ':', &self.header),
         ] {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 use tr::tr;
 
+use super::reply::Line;
 use super::{Failure, Reply};
 use crate::desk::{Desk, Mode, project_folder};
 use crate::i18n::Language;
@@ -55,7 +56,11 @@ impl Context {
     }
 
     /// Builds only the form that was asked for.
-    pub fn reply(&self, lines: impl FnOnce() -> Vec<String>, json: impl FnOnce() -> serde_json::Value) -> Reply {
+    pub fn reply<L: Into<Line>>(
+        &self,
+        lines: impl FnOnce() -> Vec<L>,
+        json: impl FnOnce() -> serde_json::Value,
+    ) -> Reply {
         if self.json { Reply::json(&json()) } else { Reply::lines(lines()) }
     }
 }

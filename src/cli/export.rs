@@ -12,6 +12,7 @@ use crate::card::{Name, Scope};
 use crate::desk::{Cards, ExportRequest, Mode, Routing};
 
 #[derive(Args)]
+#[command(group = clap::ArgGroup::new("remembered").conflicts_with_all(["user", "direct"]))]
 pub struct Export {
     #[arg(value_name = "CODE", help = tr!("Only these cards; by default all, now and later"))]
     codes: Vec<String>,
@@ -27,7 +28,13 @@ pub struct Export {
     check: bool,
     #[arg(long, help = tr!("Overwrite hand edits of mcpdesk's own entries"))]
     force: bool,
-    #[arg(long, conflicts_with_all = ["codes", "user", "direct", "check", "force"], help = tr!("Stop keeping the file up to date, and leave it as it is"))]
+    #[arg(long, group = "remembered", help = tr!("Bring a file that was exported before up to date, for its own user and with its own cards"))]
+    refresh: bool,
+    #[arg(long, group = "remembered", conflicts_with_all = ["check", "force"], help = tr!("Take the file's hand edits into the cards"))]
+    take: bool,
+    #[arg(long, group = "remembered", conflicts_with_all = ["check", "force", "codes"], help = tr!("Undo mcpdesk's last write to the file"))]
+    undo: bool,
+    #[arg(long, group = "remembered", conflicts_with_all = ["check", "force", "codes"], help = tr!("Stop keeping the file up to date, and leave it as it is"))]
     forget: bool,
 }
 
@@ -38,17 +45,45 @@ impl Export {
             project: context.project.clone(),
             out: self.out,
             user: self.user,
-            cards: if self.codes.is_empty() { Cards::All } else { Cards::Named(self.codes) },
+            cards: if self.codes.is_empty() { Cards::All } else { Cards::Named(self.codes.clone()) },
             routing: if self.direct { Routing::Direct } else { Routing::Auto },
             overwrite_drift: self.force,
         };
+        let (desk, path) = (&context.desk, context.desk.file_of(&request)?);
         if self.forget {
-            let path = context.desk.file_of(&request)?;
-            let outcome = context.desk.forget_target(&path, context.mode)?;
-            return Ok(changed(context, &outcome, tr!("{} is no longer kept up to date.", path.display()), json!({})));
+            return Ok(changed(
+                context,
+                &desk.forget_target(&path, context.mode)?,
+                tr!("{} is no longer kept up to date.", path.display()),
+                json!({}),
+            ));
+        }
+        if self.undo {
+            return Ok(changed(
+                context,
+                &desk.undo_write(&path, context.mode)?,
+                tr!("Undid the last write."),
+                json!({}),
+            ));
+        }
+        if self.take {
+            let outcome = desk.take_from_file(&path, &self.codes, context.mode)?;
+            let summary = if outcome.value.is_empty() {
+                tr!("The file has no hand edits.")
+            } else {
+                tr!("Took the file's version of: {}", outcome.value.join(", "))
+            };
+            return Ok(changed(context, &outcome, summary, json!({ "taken": outcome.value })));
         }
         let mode = if self.check { Mode::DryRun } else { context.mode };
-        let outcome = context.desk.export(&request, mode)?;
+        // A bare check is about the file as it was exported, whoever it is for.
+        let as_set_up = self.refresh
+            || (self.check
+                && request.user.is_none()
+                && self.codes.is_empty()
+                && !self.direct
+                && desk.is_target(&path)?);
+        let outcome = if as_set_up { desk.refresh(&path, self.force, mode)? } else { desk.export(&request, mode)? };
         let asked_for = || outcome.files.iter().filter(|file| file.requested);
         let lines = || {
             let mut lines: Vec<_> = asked_for().map(|file| tr!("For: {}", file.whose)).collect();

@@ -36,6 +36,10 @@ pub enum Failure {
     CardExists(Code),
     #[error("{}", tr!("The setting {} takes one of: {}.", name, choices))]
     BadSetting { name: &'static str, choices: &'static str },
+    #[error("{}", tr!("--preset and --list stand alone, without a command."))]
+    PresetWithCommand,
+    #[error("{}", tr!("/mcpdesk takes status, doctor or add, or one of get, approve, reject, enable and disable with a server's name."))]
+    NotForPi,
     #[cfg(feature = "gui")]
     #[error(transparent)]
     Window(#[from] crate::gui::WindowError),

@@ -1,5 +1,7 @@
 //! Telling what a change did to the exported files.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 use tr::tr;
 
@@ -37,6 +39,14 @@ pub fn with_files<T>(
     context.reply(lines, json).warn(outcome.files.iter().filter_map(FileReport::stale_message)).finding_if(is_unsafe)
 }
 
+pub fn file_line(path: &Path, modified: bool, mode: Mode) -> String {
+    match (modified, mode) {
+        (true, Mode::Apply) => tr!("File modified: {}", path.display()),
+        (true, Mode::DryRun) => tr!("File to be modified: {}", path.display()),
+        (false, _) => tr!("File unchanged: {}", path.display()),
+    }
+}
+
 pub fn dry_run_notice(mode: Mode) -> Option<String> {
     (mode == Mode::DryRun).then(|| tr!("This was a dry run; nothing was changed."))
 }
@@ -44,7 +54,7 @@ pub fn dry_run_notice(mode: Mode) -> Option<String> {
 /// With `every_card`, also the cards whose entries are simply as they should be.
 pub fn describe(file: &FileReport, mode: Mode, every_card: bool) -> Vec<String> {
     let is_news = |card: &&CardReport| {
-        let left_out_just_now = file.requested && file.subject == Some(card.id) && card.route.is_err();
+        let left_out_just_now = file.subjects.contains(&card.id) && card.route.is_err();
         every_card
             || left_out_just_now
             || card.needs_attention()
@@ -56,20 +66,18 @@ pub fn describe(file: &FileReport, mode: Mode, every_card: bool) -> Vec<String> 
         .filter(is_news)
         .map(|card| format!("  {}: {}. {}", card.name, card.route_label(), card.explanation()))
         .collect();
-    let path = file.path.display();
-    let heading = match (file.modified, mode) {
-        (true, Mode::Apply) => tr!("File modified: {}", path),
-        (true, Mode::DryRun) => tr!("File to be modified: {}", path),
-        (false, _) if file.failure.is_none() && (file.requested || !cards.is_empty()) => {
-            tr!("File unchanged: {}", path)
-        }
-        (false, _) => return Vec::new(),
-    };
-    let mut lines = vec![heading];
+    if !file.modified && (file.failure.is_some() || (!file.requested && cards.is_empty())) {
+        return Vec::new();
+    }
+    let mut lines = vec![file_line(&file.path, file.modified, mode)];
     lines.extend(cards);
     lines.extend(file.notes.iter().filter(|note| file.requested || note.is_news()).map(ToString::to_string));
     if file.cards.iter().any(|card| matches!(card.status, Some(Status::Drift(_)))) {
-        lines.push(tr!("To overwrite hand edits, export this file again with --force."));
+        lines.push(tr!(
+            "To overwrite the hand edits: {}\nTo take them into the cards: {}",
+            file.command("--refresh --force"),
+            file.command("--take")
+        ));
     }
     if mode == Mode::DryRun && file.modified {
         lines.extend(diff(file));

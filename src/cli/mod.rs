@@ -1,23 +1,31 @@
 //! The commands: flags in, words out. One file for each.
 
 mod add;
+mod approve;
 mod can;
 mod card_options;
+mod command;
 mod config;
 mod context;
+mod doctor;
 mod edit;
 mod export;
 mod failure;
 mod files;
 mod group;
+mod list;
+mod pi;
+mod preset;
 mod reply;
+mod switch;
 mod usage;
 mod user;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser};
+use command::{Command, examples};
 use context::{Context, Globals};
 use failure::Failure;
 use reply::{Exit, Reply};
@@ -31,56 +39,41 @@ use crate::secrets::OsKeyring;
 
 #[derive(Parser)]
 #[command(name = "mcpdesk", version, about = tr!("Define MCP servers, say who may use which tool, and make it hold. With no command, opens the window."))]
+#[command(after_help = examples(&["--preset core", "list", "doctor"]))]
 struct Cli {
+    #[command(flatten)]
+    preset: preset::Preset,
     #[command(flatten)]
     globals: Globals,
     #[command(subcommand)]
     command: Option<Command>,
 }
 
-#[derive(Subcommand)]
-enum Command {
-    #[command(about = tr!("Add a server's card, and put it in a scope's file"))]
-    Add(add::Add),
-    #[command(about = tr!("Change a card; the files that hold it follow"))]
-    Edit(edit::Edit),
-    #[command(subcommand, about = tr!("Manage users"))]
-    User(user::UserCommand),
-    #[command(subcommand, about = tr!("Manage groups"))]
-    Group(group::GroupCommand),
-    #[command(about = tr!("Say whether a user may use a server or a tool, and why"))]
-    Can(can::Can),
-    #[command(about = tr!("Write the cards to a scope's file, and keep it up to date"))]
-    Export(export::Export),
-    #[command(about = tr!("Show or change a setting"))]
-    Config(config::Config),
-    #[command(about = tr!("Stand between an assistant and one server, and enforce its limits"))]
-    Guard(GuardLine),
-}
-
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
-    let Cli { globals, command } = match usage::parse(&arguments) {
+    let cli = match usage::parse(&arguments) {
         Ok(cli) => cli,
         Err(exit) => return exit,
     };
-    let json = globals.json;
-    dispatch(globals, command).unwrap_or_else(|failure| failure.reply(json)).print()
+    let json = cli.globals.json;
+    dispatch(cli).unwrap_or_else(|failure| failure.reply(json)).print()
 }
 
-fn dispatch(globals: Globals, command: Option<Command>) -> Result<Reply, Failure> {
+fn dispatch(Cli { preset, globals, command }: Cli) -> Result<Reply, Failure> {
     globals.lang.or_else(Language::of_system).unwrap_or(Language::English).activate();
-    let open = || Context::open(&globals);
     match command {
+        Some(_) if preset.is_given() => Err(Failure::PresetWithCommand),
+        None if preset.is_given() => preset.run(&Context::open(&globals)?),
         None => open_window(&globals),
         Some(Command::Guard(line)) => guard(&line),
-        Some(Command::Add(add)) => add.run(&open()?),
-        Some(Command::Edit(edit)) => edit.run(&open()?),
-        Some(Command::User(user)) => user.run(&open()?),
-        Some(Command::Group(group)) => group.run(&open()?),
-        Some(Command::Can(can)) => can.run(&open()?),
-        Some(Command::Export(export)) => export.run(&open()?),
-        Some(Command::Config(config)) => config.run(&open()?),
+        Some(Command::Completions { shell }) => Ok(completions(shell)),
+        Some(command) => command.run(&Context::open(&globals)?),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Reply {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "mcpdesk", &mut script);
+    Reply::lines(vec![String::from_utf8_lossy(&script).into_owned()])
 }
 
 /// Needs no database, so it runs on a machine that has none.

@@ -3,14 +3,15 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::Snapshot;
 use super::backups::hex_digest;
+use super::{FileError, FileFault, Snapshot};
 use crate::machine::Machine;
 
 /// piagent does not read a larger store.
 const LARGEST: usize = 256 * 1024;
+const PROJECTS: &str = "projects";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {
@@ -22,27 +23,89 @@ pub enum Standing {
 }
 
 pub struct Approvals {
-    /// `None` when the store cannot be read, which approves nothing.
-    projects: Option<Map<String, Value>>,
+    pub path: PathBuf,
+    /// A store that cannot be read approves nothing, and is never overwritten.
+    store: Result<(Snapshot, Map<String, Value>), FileFault>,
 }
 
-fn store_file(machine: &Machine) -> PathBuf {
-    machine.home.join(".pi").join("piagent-mcp-approvals.json")
+impl Standing {
+    /// piagent's word for it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Approved => "approved",
+            Self::Changed => "changed",
+            Self::Rejected => "rejected",
+        }
+    }
 }
 
 impl Approvals {
     pub fn read(machine: &Machine) -> Self {
-        let projects = Snapshot::read(&store_file(machine), None).ok().and_then(|file| match file.text() {
-            None => Some(Map::new()),
-            Some(text) if text.len() > LARGEST => None,
-            Some(text) => serde_json::from_str::<Value>(text).ok()?.get("projects")?.as_object().cloned(),
+        let path = machine.home.join(".pi").join("piagent-mcp-approvals.json");
+        let store = Snapshot::read(&path, None).and_then(|file| {
+            let text = file.text().unwrap_or(r#"{"schemaVersion":1,"projects":{}}"#);
+            let root = serde_json::from_str::<Map<String, Value>>(text).ok();
+            let root = root.filter(|root| text.len() <= LARGEST && root.get(PROJECTS).is_some_and(Value::is_object));
+            Ok((file, root.ok_or(FileFault::NotApprovals)?))
         });
-        Self { projects }
+        Self { path, store }
+    }
+
+    pub fn fault(&self) -> Option<FileError> {
+        self.store.as_ref().err().map(|fault| fault.clone().at(&self.path))
+    }
+
+    /// Ties the decision to the entry as it is now.
+    pub fn decide(
+        &self,
+        project: &Path,
+        name: &str,
+        entry: &Value,
+        approved: bool,
+    ) -> Result<Option<String>, FileError> {
+        let decision = if approved { "approved" } else { "rejected" };
+        let record = json!({ "decision": decision, "digest": digest(entry), "decidedAt": format!("{:.3}", jiff::Timestamp::now()) });
+        self.edited(project, |decisions| _ = decisions.insert(name.to_owned(), record))
+    }
+
+    /// Forgets one server's decision or, with no name, all of the project's.
+    pub fn forget(&self, project: &Path, name: Option<&str>) -> Result<Option<String>, FileError> {
+        self.edited(project, |decisions| decisions.retain(|own, _| name.is_some_and(|name| name != own)))
+    }
+
+    /// The store's new text, for [`Approvals::write`], or `None` when it would be the same.
+    fn edited(&self, project: &Path, edit: impl FnOnce(&mut Map<String, Value>)) -> Result<Option<String>, FileError> {
+        let (_, before) = self.store.as_ref().map_err(|fault| fault.clone().at(&self.path))?;
+        let mut root = before.clone();
+        if let Some(projects) = root.get_mut(PROJECTS).and_then(Value::as_object_mut) {
+            let key = project.to_string_lossy().into_owned();
+            let mut decisions = projects.get(&key).and_then(Value::as_object).cloned().unwrap_or_default();
+            edit(&mut decisions);
+            _ = if decisions.is_empty() { projects.shift_remove(&key) } else { projects.insert(key, decisions.into()) };
+        }
+        let text = (root != *before).then(|| {
+            format!(
+                "{:#}
+",
+                Value::Object(root)
+            )
+        });
+        if text.as_ref().is_some_and(|text| text.len() > LARGEST) {
+            Err(FileFault::ApprovalsFull.at(&self.path))
+        } else {
+            Ok(text)
+        }
+    }
+
+    pub fn write(self, text: &str) -> Result<(), FileError> {
+        self.store.and_then(|(file, _)| file.stage(text, 0o600)?.replace()).map_err(|fault| fault.at(&self.path))
     }
 
     /// `project` is the repository's real path.
     pub fn standing(&self, project: &Path, name: &str, entry: &Value) -> Standing {
-        let record = self.projects.as_ref().and_then(|projects| projects.get(project.to_str()?)?.get(name));
+        let record =
+            self.store.as_ref().ok().and_then(|(_, root)| root.get(PROJECTS)?.get(project.to_str()?)?.get(name));
         let field = |key| record.and_then(|record| record.get(key)?.as_str());
         match field("decision") {
             Some("rejected") => Standing::Rejected,

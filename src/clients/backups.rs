@@ -14,7 +14,7 @@ pub struct Backups {
     folder: PathBuf,
 }
 
-pub(super) fn hex_digest(bytes: impl AsRef<[u8]>) -> String {
+pub fn hex_digest(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

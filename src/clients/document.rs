@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::FileFault;
 
-const SERVERS: &str = "mcpServers";
+pub(super) const SERVERS: &str = "mcpServers";
 const DEEPEST: usize = 128;
 
 /// What piagent starts a file with.
@@ -41,6 +41,8 @@ const SYNTAX: ParseOptions = ParseOptions {
 pub struct Document {
     text: String,
     root: Map<String, Value>,
+    /// False with a comment or a trailing comma, for which Claude Code and piagent drop the whole file.
+    pub is_strict: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,13 +65,16 @@ impl Document {
     pub fn parse(text: &str) -> Result<Self, FileFault> {
         let text = text.trim_start_matches('\u{feff}');
         let text = if text.trim().is_empty() { NEW_FILE } else { text };
-        let value = jsonc_parser::parse_to_serde_value::<Option<Value>>(text, &SYNTAX)?;
+        let strict = serde_json::from_str::<Value>(text).ok();
+        let is_strict = strict.is_some();
+        let value =
+            strict.map_or_else(|| jsonc_parser::parse_to_serde_value(text, &SYNTAX), |value| Ok(Some(value)))?;
         if value.as_ref().map_or(0, depth) > DEEPEST {
             return Err(FileFault::TooDeep { limit: DEEPEST });
         }
         match value {
             Some(Value::Object(root)) if root.get(SERVERS).is_none_or(Value::is_object) => {
-                Ok(Self { text: text.to_owned(), root })
+                Ok(Self { text: text.to_owned(), root, is_strict })
             }
             Some(Value::Object(_)) => Err(FileFault::NotAnObject(SERVERS)),
             _ => Err(FileFault::NotAConfig),
@@ -88,9 +93,9 @@ impl Document {
         self.get(SERVERS)?.get(name)
     }
 
-    /// False with a comment or a trailing comma, for which Claude Code and piagent drop the whole file.
-    pub fn is_strict(&self) -> bool {
-        serde_json::from_str::<serde::de::IgnoredAny>(&self.text).is_ok()
+    /// Takes the entries under `key` out, for a reader that will not edit.
+    pub fn take_entries(&mut self, key: &str) -> Map<String, Value> {
+        self.root.get_mut(key).and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default()
     }
 
     /// The text after `edits`. The entries named in `order` are put in that order, among the places that they hold.

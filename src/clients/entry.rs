@@ -8,7 +8,7 @@ use tr::tr;
 
 use super::{GuardLine, Readers, own_keys};
 use crate::access::{Decision, Grant};
-use crate::card::{Code, Connection, Part, Remote, Slot, Template, VariableName};
+use crate::card::{Code, Connection, OAuth, Part, Remote, Slot, Template, VariableName, Word};
 
 /// Lets the guard's own timeout, which says what happened, come before the reader's.
 const READER_MARGIN: Duration = Duration::from_secs(30);
@@ -66,6 +66,7 @@ impl Entry {
         if obstacles.is_empty() {
             return Self::direct(grant, readers, Map::new());
         }
+        let grant = &Grant { connection: grant.connection.with_preset_defaults(&grant.code), ..grant.clone() };
         let mut keys = Map::new();
         keys.insert("command".into(), launcher.into());
         keys.insert("args".into(), GuardLine::spell(grant).into());
@@ -105,7 +106,10 @@ impl Entry {
                 keys.extend(local.cwd.iter().map(|cwd| ("cwd".into(), cwd.masked().into())));
             }
             Connection::Remote(remote) => {
-                keys.insert("type".into(), if remote.legacy_sse { "sse" } else { "http" }.into());
+                // Claude Code skips an entry without a type. Elsewhere the entry stays as piagent would write it.
+                if remote.legacy_sse || readers == Readers::Editors {
+                    keys.insert("type".into(), grant.connection.transport().word().into());
+                }
                 keys.insert("url".into(), remote.address.template().masked().into());
                 let key = remote.key.iter().map(|key| ("Authorization", format!("Bearer {}", key.masked())));
                 keys.extend(object(
@@ -114,6 +118,7 @@ impl Entry {
                 ));
             }
         }
+        keys.extend(grant.connection.options().oauth.iter().flat_map(|oauth| oauth_keys(oauth, readers)));
         keys.extend(list_keys);
         keys.extend(grant.timeout.into_iter().flat_map(|timeout| timeout_keys(timeout.duration(), readers)));
         Self::finish(keys, grant, Route::Direct)
@@ -124,7 +129,7 @@ impl Entry {
             keys.insert("approveTools".into(), false.into());
         }
         keys.insert("lifecycle".into(), "lazy".into());
-        keys.insert("directTools".into(), false.into());
+        keys.insert("directTools".into(), grant.connection.options().direct_tools.into());
         Self { route, json: keys.into() }
     }
 }
@@ -133,6 +138,21 @@ impl Entry {
 fn object<'a>(key: &str, pairs: impl Iterator<Item = (&'a str, String)>) -> Option<(String, Value)> {
     let fields: Map<_, _> = pairs.map(|(name, value)| (name.to_owned(), value.into())).collect();
     (!fields.is_empty()).then(|| (key.to_owned(), fields.into()))
+}
+
+fn oauth_keys(OAuth { client_id, scopes }: &OAuth, readers: Readers) -> impl Iterator<Item = (String, Value)> {
+    let mut details = Map::new();
+    details.extend(client_id.iter().map(|id| ("clientId".into(), json!(id))));
+    if !scopes.is_empty() {
+        // piagent writes a list, which no reader takes: Pi and its adapter read `scope`, and Claude Code reads `scopes` as text.
+        details
+            .insert("scopes".into(), if readers == Readers::Editors { json!(scopes.join(" ")) } else { json!(scopes) });
+        details.insert("scope".into(), scopes.join(" ").into());
+    }
+    // Pi's own client rejects this `auth`, and signs in without being told.
+    let auth = (readers != Readers::Pi).then(|| ("auth".to_owned(), json!("oauth")));
+    auth.into_iter()
+        .chain((!details.is_empty() || readers == Readers::Pi).then(|| ("oauth".to_owned(), details.into())))
 }
 
 fn timeout_keys(timeout: Duration, readers: Readers) -> impl Iterator<Item = (String, Value)> {

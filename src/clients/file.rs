@@ -32,6 +32,12 @@ pub enum FileFault {
     TooLarge,
     #[error("{}", tr!("The file is nested deeper than the limit of {} levels.", limit))]
     TooDeep { limit: usize },
+    #[error("{}", tr!("The file is not valid TOML. Correct it."))]
+    NotToml,
+    #[error("{}", tr!("The file is not an approval store that piagent can read, so nothing counts as approved. Correct it, or move it away."))]
+    NotApprovals,
+    #[error("{}", tr!("The approval store would pass piagent's limit of 256 KiB. Reset the decisions of old projects."))]
+    ApprovalsFull,
     #[error("{}", tr!("This is not an ordinary file. Move it away."))]
     NotAFile,
     #[error("{}", tr!("A symbolic link in a repository could point anywhere, so it is not written through. Replace it with a real file or folder."))]
@@ -71,7 +77,8 @@ pub struct Snapshot {
 /// New content that lies beside its file, complete and synced. Dropping it changes nothing.
 pub struct Staged {
     before: Snapshot,
-    beside: TempPath,
+    /// `None` removes the file.
+    beside: Option<TempPath>,
 }
 
 impl Snapshot {
@@ -127,13 +134,11 @@ impl Snapshot {
             ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => FileFault::ReadOnly,
             _ => error.into(),
         })?;
-        Ok(Staged { before: self.clone(), beside })
+        Ok(Staged { before: self.clone(), beside: Some(beside) })
     }
 
-    /// Removes the file, unless it has changed since it was read.
-    pub fn remove(&self) -> Result<(), FileFault> {
-        self.check_unchanged()?;
-        Ok(fs::remove_file(&self.path)?)
+    pub fn stage_removal(&self) -> Staged {
+        Staged { before: self.clone(), beside: None }
     }
 
     fn check_unchanged(&self) -> Result<(), FileFault> {
@@ -144,7 +149,10 @@ impl Snapshot {
 impl Staged {
     pub fn replace(self) -> Result<(), FileFault> {
         self.before.check_unchanged()?;
-        self.beside.persist(&self.before.path).map_err(|error| error.error)?;
+        match self.beside {
+            Some(beside) => beside.persist(&self.before.path).map_err(|error| error.error)?,
+            None => fs::remove_file(&self.before.path)?,
+        }
         // The rename is done; where a folder cannot be synced, as on Windows, it still stands.
         _ = File::open(folder_of(&self.before.path)).and_then(|folder| folder.sync_all());
         Ok(())

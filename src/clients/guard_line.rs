@@ -11,7 +11,7 @@ use crate::access::{Decision, Grant, Limits};
 use crate::card::text::{is_hidden, join, pattern};
 use crate::card::{Code, Connection, ConnectionText, Field, InputError, Problem, Remote, Timeout, ToolList, Transport};
 
-const SUBCOMMAND: &str = "guard";
+pub(super) const SUBCOMMAND: &str = "guard";
 
 #[derive(Args, Debug)]
 #[command(override_usage = "mcpdesk guard [CODE] [OPTIONS] (--url URL [--sse] | -- COMMAND [ARG]...)")]
@@ -155,7 +155,7 @@ fn shield(text: &str) -> String {
     shielded
 }
 
-fn unshield(text: &str) -> String {
+pub(super) fn unshield(text: &str) -> String {
     static SHIELDED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\{(?:#([0-9A-F]+)|([A-Za-z0-9_:./-]+))\}\}"));
     if !text.contains("{{") {
         return text.to_owned();

@@ -145,7 +145,7 @@ const LIST_KEYS: [&str; 5] = ["includeTools", "excludeTools", "exposeResources",
 const CONNECTION_KEYS: [&str; 5] = ["command", "args", "type", "url", "headers"];
 
 /// Whether `entry` surely gives no more than `bound` does.
-fn gives_no_more(entry: &Value, bound: &Value) -> bool {
+pub fn gives_no_more(entry: &Value, bound: &Value) -> bool {
     let limits = |entry| GuardLine::read(entry).map_or(Limits::NONE, |grant| grant.limits);
     let guard_bypassed = entry.get("url").is_some()
         || !entry.get("command").and_then(Value::as_str).is_some_and(|command| {
@@ -153,6 +153,29 @@ fn gives_no_more(entry: &Value, bound: &Value) -> bool {
         });
     let keeps_lists = LIST_KEYS.iter().all(|key| bound.get(key).is_none_or(|list| entry.get(key) == Some(list)));
     keeps_lists && limits(bound).covers(&if guard_bypassed { Limits::NONE } else { limits(entry) })
+}
+
+/// The other keys that a card decides.
+const CARD_KEYS: [&str; 8] =
+    ["env", "cwd", "auth", "oauth", "requestTimeoutMs", "timeout", "approveTools", "directTools"];
+
+/// Copies the keys that no card decides, such as `idleTimeout`. They are in a written entry once the file's version was taken.
+pub fn carry_over(from: &Value, to: &mut Value) {
+    let is_ours = |key: &str| CONNECTION_KEYS.contains(&key) || LIST_KEYS.contains(&key) || CARD_KEYS.contains(&key);
+    for (key, value) in from.as_object().into_iter().flatten().filter(|(key, _)| !is_ours(key)) {
+        to[key] = value.clone();
+    }
+}
+
+/// The entry switched on or off, in both keys that readers use.
+pub fn switched(entry: &Value, on: bool) -> Value {
+    let mut keys = entry.as_object().cloned().unwrap_or_default();
+    if on {
+        keys.retain(|key, _| key != "enabled" && key != "disabled");
+    } else {
+        keys.extend([("enabled".to_owned(), false.into()), ("disabled".to_owned(), true.into())]);
+    }
+    keys.into()
 }
 
 /// The new entry, with the keys that a person added to the old one, such as `disabled`.
@@ -166,6 +189,6 @@ fn keeping_additions(now: &Value, old: &Value, new: &Value) -> Value {
     entry.into()
 }
 
-fn is_switched_off(entry: &Value) -> bool {
+pub fn is_switched_off(entry: &Value) -> bool {
     entry["enabled"] == false || entry["disabled"] == true
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::Readers;
 use crate::access::{Decision, Grant, Limits};
-use crate::card::{Code, ToolList};
+use crate::card::ToolList;
 
 /// `None` when some reader of the file would offer more than the lists do.
 pub(super) fn for_lists(grant: &Grant, readers: Readers) -> Option<Map<String, Value>> {
@@ -23,7 +23,7 @@ pub(super) fn for_lists(grant: &Grant, readers: Readers) -> Option<Map<String, V
     admitted.retain(|pattern| pattern.contains('*') || limits.decide(pattern) != Decision::Deny);
     admitted.retain(|pattern| !excluded.contains(pattern));
     // To the adapter, an empty list admits every tool.
-    if admitted.is_empty() || admitted.iter().any(|pattern| adapter_widens(pattern, &grant.code)) {
+    if admitted.is_empty() || admitted.iter().any(|pattern| adapter_widens(pattern, grant.code.as_str())) {
         return None;
     }
     keys.insert("includeTools".into(), admitted.clone().into());
@@ -62,13 +62,13 @@ fn admitted(limits: &Limits) -> Option<Vec<&str>> {
 }
 
 /// The adapter takes `?` for a wildcard and `-` for `_`, and also tries each tool's name with the server's before it.
-fn adapter_widens(pattern: &str, code: &Code) -> bool {
-    let server = code.as_str().replace('-', "_");
+pub(super) fn adapter_widens(pattern: &str, code: &str) -> bool {
+    let server = code.replace('-', "_");
     let short = server
         .len()
         .checked_sub(3)
-        .filter(|at| server[*at..].eq_ignore_ascii_case("mcp"))
-        .map(|at| &code.as_str()[..at]);
+        .filter(|at| server.get(*at..).is_some_and(|end| end.eq_ignore_ascii_case("mcp")))
+        .map(|at| &code[..at]);
     let short =
         short.map(|short| short.strip_suffix('-').unwrap_or(short).replace('-', "_")).filter(|short| !short.is_empty());
     let prefixes = [

@@ -5,13 +5,18 @@ use std::path::{Path, PathBuf};
 use crate::card::Scope;
 use crate::machine::Machine;
 
+fn folder(machine: &Machine, variable: &str, default: PathBuf) -> PathBuf {
+    machine.environment.get(variable).and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(default)
+}
+
+pub(super) fn pi_folder(machine: &Machine) -> PathBuf {
+    folder(machine, "PI_CODING_AGENT_DIR", machine.home.join(".pi").join("agent"))
+}
+
 pub fn scope_file(scope: Scope, machine: &Machine, project: &Path) -> PathBuf {
-    let folder = |variable, default: PathBuf| {
-        machine.environment.get(variable).and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(default)
-    };
     match scope {
-        Scope::Global => folder("XDG_CONFIG_HOME", machine.home.join(".config")).join("mcp").join("mcp.json"),
-        Scope::PiGlobal => folder("PI_CODING_AGENT_DIR", machine.home.join(".pi").join("agent")).join("mcp.json"),
+        Scope::Global => folder(machine, "XDG_CONFIG_HOME", machine.home.join(".config")).join("mcp").join("mcp.json"),
+        Scope::PiGlobal => pi_folder(machine).join("mcp.json"),
         Scope::Project => project.join(".mcp.json"),
         Scope::PiProject => project.join(".pi").join("mcp.json"),
     }

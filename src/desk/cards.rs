@@ -1,4 +1,4 @@
-//! Saving, finding and deleting cards, with their secrets.
+//! Saving, finding and deleting cards.
 
 use std::path::{Path, PathBuf};
 
@@ -6,14 +6,13 @@ use uuid::Uuid;
 
 use super::change::Change;
 use super::error::closest;
-use super::exports::{new_target, put_target};
+use super::exports::{put_target, target_for};
 use super::plan::Intent;
 use super::users::find_user;
 use super::{Desk, Difference, Error, Mode, Outcome, Result, Settings, project_folder};
 use crate::access::{Answer, decide};
 use crate::card::{Card, CardId, Checked, Code, Draft, Field, InputError, Name, Problem, Scope, SecretId, WhoKind};
-use crate::clients::{Force, scope_file};
-use crate::secrets::seal;
+use crate::clients::Force;
 use crate::store::{StoredCard, Subject, Tx, Version};
 
 /// The scope's file that a new card also goes into.
@@ -21,6 +20,8 @@ use crate::store::{StoredCard, Subject, Tx, Version};
 pub struct Destination {
     pub scope: Scope,
     pub project: PathBuf,
+    /// Another place for the file than the scope's own.
+    pub out: Option<PathBuf>,
     /// Overwrite an entry of the same name, whoever wrote it.
     pub replace: bool,
 }
@@ -30,7 +31,6 @@ pub struct Saved {
     pub stored: StoredCard,
     /// How many secrets went to the keyring.
     pub new_secrets: usize,
-    retired_secrets: Vec<SecretId>,
 }
 
 impl Desk {
@@ -57,7 +57,7 @@ impl Desk {
         into: Option<&Destination>,
         mode: Mode,
     ) -> Result<Outcome<Saved>> {
-        let checked = draft.check(|| SecretId(Uuid::new_v4())).map_err(|mut problems| {
+        let checked = draft.check(random_id).map_err(|mut problems| {
             // So that a form shows a taken code together with the other mistakes.
             if let (Ok(code), Ok(tx)) = (Code::parse(&draft.code), self.store.read()) {
                 let project = project_folder(Path::new(draft.project.trim())).ok();
@@ -65,48 +65,13 @@ impl Desk {
             }
             Error::Invalid(problems)
         })?;
-        let save = |mode| {
-            self.change(mode, |change| {
-                let saved = put_card(change, &checked, replaces)?;
-                into.map_or(Ok(()), |destination| add_to_file(change, saved.stored.id, destination))?;
-                Ok(saved)
-            })
-        };
-        if mode == Mode::DryRun {
-            return save(mode);
-        }
-        // The keyring may wait for a person, so it is asked with the database free, and only for a save that would pass.
-        if !checked.secrets.is_empty() {
-            save(Mode::DryRun)?;
-            self.store_secrets(&checked)?;
-        }
-        let outcome = save(Mode::Apply);
-        match &outcome {
-            Ok(outcome) => self.delete_secrets(outcome.value.retired_secrets.iter().copied()),
-            Err(_) => {
-                self.delete_secrets(checked.secrets.iter().map(|(_, id, _)| *id).filter(|id| self.is_unregistered(*id)))
+        self.change_with_secrets(std::slice::from_ref(&checked), mode, |change| {
+            let stored = put_card(change, &checked, replaces)?;
+            if let Some(into) = into {
+                add_to_file(change, vec![stored.id], into, if into.replace { Force::Foreign } else { Force::Nothing })?;
             }
-        }
-        outcome
-    }
-
-    fn store_secrets(&self, Checked { card, secrets }: &Checked) -> Result<()> {
-        for (stored, (field, id, secret)) in secrets.iter().enumerate() {
-            seal(&*self.vault, *id, secret, &card.connection.destination()).map_err(|error| {
-                self.delete_secrets(secrets[..stored].iter().map(|(_, id, _)| *id));
-                InputError::SecretNotStored { cause: error.to_string() }.at(*field)
-            })?;
-        }
-        Ok(())
-    }
-
-    fn is_unregistered(&self, id: SecretId) -> bool {
-        matches!(self.store.read().and_then(|tx| tx.secret_destination(id)), Ok(None))
-    }
-
-    /// Gives up at the first failure: nothing refers to these any more, and a locked keyring makes each one wait.
-    fn delete_secrets(&self, mut ids: impl Iterator<Item = SecretId>) {
-        _ = ids.try_for_each(|id| self.vault.delete(id));
+            Ok(Saved { stored, new_secrets: checked.secrets.len() })
+        })
     }
 
     /// Their secrets stay in the keyring, because their history still refers to them.
@@ -138,7 +103,7 @@ pub(super) fn delete_card(change: &mut Change<'_>, id: CardId) -> Result<()> {
     change.record(Subject::Card(id), card.code.as_str(), Some(&Draft::from(&card)), None).map(drop)
 }
 
-pub(super) fn put_card(change: &mut Change<'_>, checked: &Checked, replaces: Option<Version>) -> Result<Saved> {
+pub(super) fn put_card(change: &mut Change<'_>, checked: &Checked, replaces: Option<Version>) -> Result<StoredCard> {
     let before = replaces.map(|version| unchanged_since(&change.tx, version, &checked.card)).transpose()?;
     let before_card = before.as_ref().map(|stored| &stored.card);
     for (_, id, _) in &checked.secrets {
@@ -151,12 +116,10 @@ pub(super) fn put_card(change: &mut Change<'_>, checked: &Checked, replaces: Opt
         _ => change.tx.put_card(replaces.map(|version| version.id), &card)?,
     };
     change.record(Subject::Card(id), card.code.as_str(), old.as_ref(), Some(&new))?;
-    let mut retired_secrets = Vec::new();
     for (_, secret) in before_card.map(|card| card.connection.secrets()).unwrap_or_default() {
-        retired_secrets.extend(change.tx.retire_secret(secret)?.then_some(secret));
+        change.retired_secrets.extend(change.tx.retire_secret(secret)?.then_some(secret));
     }
-    let stored = change.tx.card(id)?.ok_or(Error::DeletedMeanwhile)?;
-    Ok(Saved { stored, new_secrets: checked.secrets.len(), retired_secrets })
+    change.tx.card(id)?.ok_or(Error::DeletedMeanwhile)
 }
 
 fn unchanged_since(tx: &Tx<'_>, version: Version, yours: &Card) -> Result<StoredCard> {
@@ -209,16 +172,18 @@ fn taken_code(tx: &Tx<'_>, code: &Code, project: Option<&Path>, replaces: Option
     Ok(clash.map(|other| InputError::DuplicateCode { existing: other.card.code }.at(Field::Code)))
 }
 
-pub(super) fn add_to_file(
-    change: &mut Change<'_>,
-    card: CardId,
-    Destination { scope, project, replace }: &Destination,
-) -> Result<()> {
-    let fresh = new_target(change.machine, *scope, project, scope_file(*scope, change.machine, project));
-    let before = change.tx.target_at(&fresh.path)?.map(|(_, target)| target);
-    let mut target = before.clone().unwrap_or(fresh);
-    target.selection.set(card, true);
+pub(super) fn add_to_file(change: &mut Change<'_>, cards: Vec<CardId>, into: &Destination, force: Force) -> Result<()> {
+    let (before, mut target) = target_for(change, into.scope, &into.project, into.out.as_deref())?;
+    cards.iter().for_each(|card| target.selection.set(*card, true));
     let id = put_target(change, before.as_ref(), &target)?;
-    change.request(id, Intent { force: if *replace { Force::Foreign } else { Force::Nothing }, card: Some(card) });
+    change.request(id, Intent::about(cards, force));
     Ok(())
+}
+
+fn random_id() -> SecretId {
+    SecretId(Uuid::new_v4())
+}
+
+pub(super) fn check(draft: &Draft) -> Result<Checked> {
+    draft.check(random_id).map_err(Error::Invalid)
 }

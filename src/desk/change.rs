@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::plan::{Intent, Plan, Planner};
 use super::{Desk, Error, FileReport, Mode, Result};
-use crate::card::CardId;
-use crate::clients::{Backups, FileFault, Staged, Status};
+use crate::card::{CardId, SecretId};
+use crate::clients::{Backups, FileFault, Staged, Status, hex_digest};
 use crate::machine::Machine;
-use crate::store::{Audience, Subject, Target, TargetId, Tx, UserId};
+use crate::store::{Audience, LastWrite, Subject, Target, TargetId, Tx, UserId};
 
 /// What an operation did, or in a dry run would do.
 #[derive(Debug)]
@@ -35,6 +35,11 @@ pub(super) struct Change<'a> {
     users: HashSet<UserId>,
     everything: bool,
     requested: HashMap<TargetId, Intent>,
+    /// How the targets that this operation redefines stood before it.
+    pub earlier: HashMap<TargetId, Target>,
+    ready: Option<Plan>,
+    /// To delete from the keyring once no card refers to them.
+    pub retired_secrets: Vec<SecretId>,
 }
 
 impl Change<'_> {
@@ -64,8 +69,16 @@ impl Change<'_> {
         self.requested.insert(target, intent);
     }
 
+    /// Has this file written as planned, whatever the cards say.
+    pub fn follow(&mut self, plan: Plan) {
+        self.ready = Some(plan);
+    }
+
     /// Reads only the files whose entries are to change, or that are already behind.
-    fn plans(&self) -> Result<Vec<Plan>> {
+    fn plans(&mut self) -> Result<Vec<Plan>> {
+        if let Some(plan) = self.ready.take() {
+            return Ok(vec![plan]);
+        }
         let planner = Planner::new(&self.tx, self.machine)?;
         let stale: HashSet<_> = self.tx.stale_targets()?.into_iter().collect();
         let cards = self
@@ -73,16 +86,25 @@ impl Change<'_> {
             .iter()
             .map(|id| Ok((self.tx.card(*id)?, self.tx.entries_of_card(*id)?)))
             .collect::<Result<Vec<_>>>()?;
+        let is_due = |id, target: &Target| -> Result<bool> {
+            Ok(if self.requested.contains_key(&id) || stale.contains(&id) {
+                true
+            } else if self.bears_on_audience(target) {
+                planner.recipient(target)?.is_behind(planner.cards()?, planner.written(id)?)
+            } else {
+                let bearing = cards.iter().filter(|(card, written)| {
+                    written.contains_key(&id) || card.as_ref().is_some_and(|card| target.selection.holds(card.id))
+                });
+                let mut bearing = bearing.peekable();
+                bearing.peek().is_some() && {
+                    let recipient = planner.recipient(target)?;
+                    bearing.any(|(card, written)| recipient.differs(card.as_ref(), written.get(&id)))
+                }
+            })
+        };
         let mut plans = Vec::new();
         for (id, target) in self.tx.targets()? {
-            let mut due = self.requested.contains_key(&id) || stale.contains(&id);
-            if !due && self.bears_on_audience(&target) {
-                due = planner.is_behind(id, &target)?;
-            }
-            for (card, written) in &cards {
-                due = due || planner.wanted_entry(&target, card.as_ref())?.as_ref() != written.get(&id);
-            }
-            if due {
+            if is_due(id, &target)? {
                 plans.push(planner.plan(id, target, self.requested.get(&id))?);
             }
         }
@@ -106,6 +128,15 @@ impl Desk {
         operation: impl FnOnce(&mut Change<'_>) -> Result<T>,
     ) -> Result<Outcome<T>> {
         let _turn = self.store.take_turn()?;
+        self.change_in_turn(mode, operation)
+    }
+
+    /// For an operation that took its turn earlier, to read what it is about to change.
+    pub(super) fn change_in_turn<T>(
+        &self,
+        mode: Mode,
+        operation: impl FnOnce(&mut Change<'_>) -> Result<T>,
+    ) -> Result<Outcome<T>> {
         let mut change = Change {
             tx: self.store.write()?,
             machine: &self.machine,
@@ -114,38 +145,54 @@ impl Desk {
             users: HashSet::new(),
             everything: false,
             requested: HashMap::new(),
+            earlier: HashMap::new(),
+            ready: None,
+            retired_secrets: Vec::new(),
         };
         let value = operation(&mut change)?;
         let mut plans = change.plans()?;
-        for plan in &plans {
-            change.requested.get(&plan.id).map_or(Ok(()), |intent| refuse_if_unmet(plan, intent))?;
-        }
-        let Change { tx, changed, .. } = change;
+        plans.iter().filter(|plan| plan.report.requested).try_for_each(|plan| refuse_if_unmet(&plan.report))?;
+        let Change { tx, changed, earlier, retired_secrets, .. } = change;
         if mode == Mode::Apply {
-            let staged = plans.iter_mut().map(|plan| self.prepare(&tx, plan)).collect::<Result<Vec<_>>>()?;
+            let staged = plans
+                .iter_mut()
+                .map(|plan| self.prepare(&tx, earlier.get(&plan.id), plan))
+                .collect::<Result<Vec<_>>>()?;
             tx.commit()?;
             for (plan, staged) in plans.iter_mut().zip(staged) {
                 staged.map_or(Ok(()), Staged::replace).unwrap_or_else(|fault| plan.report.fail(fault));
             }
             self.settle(&plans)?;
+            self.delete_secrets(retired_secrets.into_iter());
         }
         Ok(Outcome { value, changed, files: plans.into_iter().map(|plan| plan.report).collect() })
     }
 
     /// All that can fail short of the rename. The target is marked first, so that after a crash the next change finishes the job.
-    fn prepare(&self, tx: &Tx<'_>, plan: &mut Plan) -> Result<Option<Staged>> {
+    fn prepare(&self, tx: &Tx<'_>, earlier: Option<&Target>, plan: &mut Plan) -> Result<Option<Staged>> {
         tx.set_stale(plan.id, true)?;
         for entry in plan.new_entries() {
             tx.put_entry(plan.id, true, entry)?;
         }
         let Some(file) = plan.file.as_ref().filter(|_| plan.report.modified) else { return Ok(None) };
-        let staged = file.stage(plan.report.new_text(), 0o666).and_then(|staged| {
+        let text = plan.report.new_text();
+        let staged = text.map_or_else(|| Ok(file.stage_removal()), |text| file.stage(text, 0o666)).and_then(|staged| {
             let backup = file.text().map(|text| Backups::of(&plan.report.path, &self.machine).add(text));
-            backup.transpose().map(|_| staged).map_err(|error| FileFault::NoBackup(error.to_string()))
+            Ok((staged, backup.transpose().map_err(|error| FileFault::NoBackup(error.to_string()))?))
         });
         match staged {
+            Ok((staged, backup)) => {
+                let cards = plan.new_entries().map(|entry| entry.card).chain(plan.dropped_cards());
+                let entries = cards.map(|card| (card, plan.before.get(&card).cloned())).collect();
+                let (digest, target) = (hex_digest(text.unwrap_or_default()), earlier.unwrap_or(&plan.target).clone());
+                tx.put_last_write(plan.id, &LastWrite { digest, backup, target, entries })?;
+                Ok(Some(staged))
+            }
             Err(fault) if plan.report.requested => Err(fault.at(&plan.report.path).into()),
-            staged => Ok(staged.map_err(|fault| plan.report.fail(fault)).ok()),
+            Err(fault) => {
+                plan.report.fail(fault);
+                Ok(None)
+            }
         }
     }
 
@@ -165,11 +212,11 @@ impl Desk {
     }
 }
 
-fn refuse_if_unmet(plan: &Plan, intent: &Intent) -> Result<()> {
-    let report = &plan.report;
+fn refuse_if_unmet(report: &FileReport) -> Result<()> {
     if let Some(fault) = &report.failure {
         return Err(fault.clone().at(&report.path).into());
     }
-    let clash = report.cards.iter().find(|card| intent.card == Some(card.id) && card.status == Some(Status::Conflict));
+    let clash =
+        report.cards.iter().find(|card| report.subjects.contains(&card.id) && card.status == Some(Status::Conflict));
     clash.map_or(Ok(()), |card| Err(Error::NameTaken { code: card.name.clone(), path: report.path.clone() }))
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tr::tr;
 
 use crate::card::text::{fold_loosely, join};
-use crate::card::{Code, Field, Problem, Who};
+use crate::card::{Code, Field, Problem, Scope, Who, Word};
 use crate::clients::FileError;
 use crate::store::StoreError;
 
@@ -22,7 +22,7 @@ pub enum Error {
     NoSuchWho { who: Who, suggestion: Option<String> },
     #[error("{}", tr!("There is no folder {}. Check the path.", _0.display()))]
     NoSuchFolder(PathBuf),
-    #[error("{}", tr!("mcpdesk does not keep {} up to date, so there is nothing to forget.", _0.display()))]
+    #[error("{}", tr!("mcpdesk has not exported to {}. Check the scope or the path.", _0.display()))]
     NoSuchTarget(PathBuf),
     #[error("{}", tr!("These cards have a row for {}: {}. Remove those rows first; dropping an Exclude row grants access.", who.label(), join(cards, ", ")))]
     NamedOnCards { who: Who, cards: Vec<Code> },
@@ -34,6 +34,30 @@ pub enum Error {
     DeletedMeanwhile,
     #[error("{}", tr!("{} already has a server {} that mcpdesk did not write. Choose another code, or overwrite it with --replace.", path.display(), code))]
     NameTaken { code: String, path: PathBuf },
+    #[error("{}", tr!("There is no server {} in the {} scope.", name, scope.word()))]
+    NotInScope { name: String, scope: Scope },
+    #[error("{}", tr!("{} is in more than one scope: {}. Say which with --scope; remove also takes --everywhere.", name, scopes.join(", ")))]
+    InSeveralScopes { name: String, scopes: Vec<&'static str> },
+    #[error("{}", tr!("{} is in these files: {}. To delete the card and take it out of all of them, add --everywhere.", name, join(files.iter().map(|file| file.display()), ", ")))]
+    InOtherFiles { name: String, files: Vec<PathBuf> },
+    #[error("{}", tr!("{} is imported from the config of {}. Edit {}, or drop that import.", name, kind, file.display()))]
+    Imported { name: String, kind: &'static str, file: PathBuf },
+    #[error("{}", tr!("{} does not come from this repository, so it needs no approval.", _0))]
+    NeedsNoApproval(String),
+    #[error("{}", tr!("{} has changed since it was shown. Look at it again.", _0))]
+    ChangedSinceShown(String),
+    #[error("{}{}", tr!("There is no preset {}.", name), did_you_mean(suggestion))]
+    NoSuchPreset { name: String, suggestion: Option<String> },
+    #[error("{}", tr!("A card cannot say what the entry {} now says, or the edit touches the lists of its user's rows. Change the card, or overwrite the edit.", _0))]
+    CannotTake(String),
+    #[error("{}", tr!("mcpdesk has made no write to {} that it could undo.", _0.display()))]
+    NothingToUndo(PathBuf),
+    #[error("{}", tr!("{} has changed since mcpdesk wrote it, and undoing would lose that change.", _0.display()))]
+    ChangedSinceWrite(PathBuf),
+    #[error("{}", tr!("Undoing would give more of {} than the cards now give. Change or restore the card instead.", _0))]
+    UndoWouldWiden(String),
+    #[error("{}", tr!("{} is not mcpdesk's extension, and was left as it is. Move it away and try again.", _0.display()))]
+    ForeignExtension(PathBuf),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]

@@ -61,10 +61,7 @@ impl Desk {
                 target.selection.set(find_card(&change.tx, code, &project)?.id, true);
             }
             let id = put_target(change, before.as_ref(), &target)?;
-            change.request(
-                id,
-                Intent { force: if request.overwrite_drift { Force::Drift } else { Force::Nothing }, card: None },
-            );
+            change.request(id, whole_file(request.overwrite_drift));
             Ok(())
         })?;
         outcome.files.sort_by_key(|file| !file.requested);
@@ -79,16 +76,17 @@ impl Desk {
     fn place_of(&self, request: &ExportRequest) -> Result<(Scope, PathBuf, PathBuf)> {
         let project =
             if request.scope.is_repository() { project_folder(&request.project)? } else { request.project.clone() };
-        let own = scope_file(request.scope, &self.machine, &project);
-        let Some(out) = &request.out else { return Ok((request.scope, project, own)) };
-        let out = if out.is_dir() { out.join(own.file_name().unwrap_or_default()) } else { out.clone() };
-        let out = std::path::absolute(&out).map_err(|_| Error::NoSuchFolder(out))?;
-        let real_folder = out.parent().and_then(|folder| dunce::canonicalize(folder).ok());
-        let path = real_folder.zip(out.file_name()).map_or(out.clone(), |(folder, name)| folder.join(name));
-        // A scope's own file has that scope's readers, whatever it is called here.
-        let mut scopes = Scope::ALL.iter().map(|scope| (*scope, scope_file(*scope, &self.machine, &project)));
-        let (scope, path) = scopes.find(|(_, file)| *file == path || *file == out).unwrap_or((request.scope, path));
+        let (scope, path) = place(&self.machine, request.scope, &project, request.out.as_deref())?;
         Ok((scope, project, path))
+    }
+
+    /// Brings a remembered file up to date as it is set up, for its own user and with its own cards.
+    pub fn refresh(&self, path: &Path, overwrite_drift: bool, mode: Mode) -> Result<Outcome> {
+        self.change(mode, |change| {
+            let (id, _) = change.tx.target_at(path)?.ok_or_else(|| Error::NoSuchTarget(path.to_owned()))?;
+            change.request(id, whole_file(overwrite_drift));
+            Ok(())
+        })
     }
 
     /// Every remembered file, with what bringing it up to date would do.
@@ -112,16 +110,16 @@ impl Desk {
             };
             Ok(TargetSummary { request, report })
         };
-        tx.targets()?.into_iter().map(summary).collect()
+        // One that holds no card is remembered only for undoing an edit of someone else's entry.
+        tx.targets()?.into_iter().filter(|(_, target)| target.selection != Selection::nothing()).map(summary).collect()
+    }
+
+    pub fn is_target(&self, path: &Path) -> Result<bool> {
+        Ok(self.store.read()?.target_at(path)?.is_some_and(|(_, target)| target.selection != Selection::nothing()))
     }
 
     pub fn stale_files(&self) -> Result<usize> {
         Ok(self.store.read()?.stale_targets()?.len())
-    }
-
-    /// Tries the stale files again.
-    pub fn catch_up(&self) -> Result<Outcome> {
-        self.change(Mode::Apply, |_| Ok(()))
     }
 
     /// Stops keeping a file up to date. The file itself is left as it is.
@@ -141,8 +139,37 @@ pub struct TargetSummary {
     pub report: FileReport,
 }
 
+fn whole_file(overwrite_drift: bool) -> Intent {
+    Intent { force: if overwrite_drift { Force::Drift } else { Force::Nothing }, ..Intent::default() }
+}
+
+/// The file, and the scope whose readers it has.
+fn place(machine: &Machine, scope: Scope, project: &Path, out: Option<&Path>) -> Result<(Scope, PathBuf)> {
+    let own = scope_file(scope, machine, project);
+    let Some(out) = out else { return Ok((scope, own)) };
+    let out = if out.is_dir() { out.join(own.file_name().unwrap_or_default()) } else { out.to_owned() };
+    let out = std::path::absolute(&out).map_err(|_| Error::NoSuchFolder(out))?;
+    let real_folder = out.parent().and_then(|folder| dunce::canonicalize(folder).ok());
+    let path = real_folder.zip(out.file_name()).map_or(out.clone(), |(folder, name)| folder.join(name));
+    // A scope's own file has that scope's readers, whatever it is called here.
+    let mut scopes = Scope::ALL.iter().map(|scope| (*scope, scope_file(*scope, machine, project)));
+    Ok(scopes.find(|(_, file)| *file == path || *file == out).unwrap_or((scope, path)))
+}
+
+/// The file's target as it is stored, if it is one, and the target to start from.
+pub(super) fn target_for(
+    change: &Change<'_>,
+    scope: Scope,
+    project: &Path,
+    out: Option<&Path>,
+) -> Result<(Option<Target>, Target)> {
+    let (scope, path) = place(change.machine, scope, project, out)?;
+    let before = change.tx.target_at(&path)?.map(|(_, target)| target);
+    Ok((before.clone(), before.unwrap_or_else(|| new_target(change.machine, scope, project, path))))
+}
+
 /// A scope's file as a target that holds no card yet.
-pub(super) fn new_target(machine: &Machine, scope: Scope, project: &Path, path: PathBuf) -> Target {
+fn new_target(machine: &Machine, scope: Scope, project: &Path, path: PathBuf) -> Target {
     let on_path = machine.environment.find_program(PROGRAM, &machine.home).is_some();
     Target {
         path,
@@ -150,7 +177,7 @@ pub(super) fn new_target(machine: &Machine, scope: Scope, project: &Path, path: 
         project: scope.is_repository().then(|| project.to_owned()),
         audience: if scope.is_repository() { Audience::Anyone } else { Audience::Login(machine.login.clone()) },
         routing: Routing::Auto,
-        selection: Selection::Only(BTreeSet::new()),
+        selection: Selection::nothing(),
         launcher: if on_path { PROGRAM.to_owned() } else { machine.program.to_string_lossy().into_owned() },
         has_keyring: true,
     }
@@ -158,6 +185,9 @@ pub(super) fn new_target(machine: &Machine, scope: Scope, project: &Path, path: 
 
 pub(super) fn put_target(change: &mut Change<'_>, before: Option<&Target>, target: &Target) -> Result<TargetId> {
     let id = change.tx.put_target(target)?;
+    change.earlier.entry(id).or_insert_with(|| {
+        before.cloned().unwrap_or_else(|| Target { selection: Selection::nothing(), ..target.clone() })
+    });
     change.record(Subject::Target(id), &target.path.to_string_lossy(), before, Some(target))?;
     Ok(id)
 }

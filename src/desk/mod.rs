@@ -1,25 +1,40 @@
 //! The operations that the window and the commands share. Each one validates, makes one
 //! transaction with its history rows, and brings the exported files up to date.
 
+mod approvals;
 mod cards;
 mod change;
+mod doctor;
 mod error;
 mod exports;
 mod groups;
+mod inventory;
+mod keyring;
+mod offer;
+mod pi_extension;
 mod plan;
+mod presets;
 mod report;
+mod servers;
 mod settings;
+mod take;
+mod undo;
 mod users;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use approvals::Decided;
 pub use cards::{Destination, Saved};
 pub use change::Outcome;
+pub use doctor::{Diagnosis, Finding, Trouble};
 pub use error::{Difference, Error};
 pub use exports::{Cards, ExportRequest, TargetSummary};
 pub use groups::GroupChange;
+pub use inventory::{Inventory, NO_SCOPE, Origin, Precedence, Server};
+pub use presets::PresetReport;
 pub use report::{CardReport, FileReport, LeftOut, Note, Whose};
+pub use servers::{Place, Removal};
 pub use settings::Settings;
 pub use users::{SavedUser, UserChange};
 

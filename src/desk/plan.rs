@@ -3,29 +3,38 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use super::report::{CardReport, FileReport, LeftOut, Note, Whose};
+use super::offer::{Offer, Recipient};
+use super::report::{CardReport, FileReport, LeftOut, Note};
 use super::{Result, Settings};
-use crate::access::{Grant, Reason, decide};
-use crate::card::{CardId, ToolUse, User, VariableName};
+use crate::card::{CardId, ToolUse};
 use crate::clients::approvals::{Approvals, Standing};
-use crate::clients::{Document, Entry, FileFault, Force, Merge, Route, Snapshot, Status, merge, variables_for_secrets};
+use crate::clients::{Document, Edit, FileFault, Force, Merge, Route, Snapshot, Status, merge};
 use crate::machine::Machine;
-use crate::store::{Audience, Routing, StoredCard, Target, TargetId, Tx, Written};
+use crate::store::{Selection, StoredCard, Target, TargetId, Tx, Written};
 
 /// Why a file was asked for by name.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Intent {
     pub force: Force,
-    /// The one card that the request, and its force, are about.
-    pub card: Option<CardId>,
+    /// The cards that the request, and its force, are about. `None` is the whole file.
+    pub cards: Option<Vec<CardId>>,
+    /// Made first, as if by hand.
+    pub edits: Vec<Edit>,
+}
+
+impl Intent {
+    pub fn about(cards: Vec<CardId>, force: Force) -> Self {
+        Self { force, cards: Some(cards), edits: Vec::new() }
+    }
 }
 
 pub(super) struct Plan {
     pub id: TargetId,
+    pub target: Target,
     pub report: FileReport,
     pub file: Option<Snapshot>,
-    before: HashMap<CardId, Written>,
-    after: Vec<Written>,
+    pub before: HashMap<CardId, Written>,
+    pub after: Vec<Written>,
 }
 
 impl Plan {
@@ -37,20 +46,6 @@ impl Plan {
         let kept: HashSet<_> = self.after.iter().map(|entry| entry.card).collect();
         self.before.keys().copied().filter(move |card| !kept.contains(card))
     }
-}
-
-/// A card as one target gets it.
-struct Offer {
-    written: Written,
-    route: Route,
-    /// The variables that stand in for its keyring secrets.
-    variables: Vec<VariableName>,
-}
-
-/// Who a target is for, as the database has them now.
-struct Reader {
-    whose: Whose,
-    user: Option<User>,
 }
 
 pub(super) struct Planner<'a> {
@@ -65,7 +60,7 @@ impl<'a> Planner<'a> {
         Ok(Self { tx, machine, tool_use: Settings::read(tx)?.tool_use, cards: OnceCell::new() })
     }
 
-    fn cards(&self) -> Result<&[StoredCard]> {
+    pub fn cards(&self) -> Result<&[StoredCard]> {
         if let Some(cards) = self.cards.get() {
             return Ok(cards);
         }
@@ -73,65 +68,21 @@ impl<'a> Planner<'a> {
         Ok(self.cards.get_or_init(|| cards))
     }
 
-    fn reader(&self, target: &Target) -> Result<Reader> {
-        let (stored, otherwise) = match &target.audience {
-            Audience::Anyone => (None, Whose::Anyone),
-            Audience::Login(login) => (self.tx.user_called(login)?, Whose::UnknownLogin(login.clone())),
-            Audience::User(id) => (self.tx.user(*id)?, Whose::DeletedUser),
-            Audience::Nobody => (None, Whose::DeletedUser),
-        };
-        let user = stored.map(|stored| stored.user);
-        Ok(Reader { whose: user.as_ref().map_or(otherwise, |user| Whose::User(user.name.clone())), user })
+    pub fn recipient<'t>(&self, target: &'t Target) -> Result<Recipient<'t>> {
+        Recipient::of(self.tx, target, self.tool_use)
     }
 
-    fn offer(&self, target: &Target, reader: &Reader, stored: &StoredCard) -> std::result::Result<Offer, LeftOut> {
-        let card = &stored.card;
-        if !card.applies_in(target.project.as_deref()) {
-            return Err(LeftOut::OtherProject(card.project.clone().unwrap_or_default()));
-        }
-        if reader.whose == Whose::DeletedUser {
-            return Err(LeftOut::Denied(vec![Reason::UserInactive]));
-        }
-        let answer = decide(card, reader.user.as_ref(), None, self.tool_use);
-        let limits = answer.limits.ok_or(LeftOut::Denied(answer.reasons))?;
-        let (connection, variables) = if target.has_keyring {
-            (card.connection.clone(), Vec::new())
-        } else {
-            variables_for_secrets(&card.code, &card.connection)
-        };
-        let grant = Grant { code: card.code.clone(), connection, timeout: card.timeout, limits };
-        let entry = match target.routing {
-            Routing::Auto => Entry::safest(&grant, target.scope.into(), &target.launcher),
-            Routing::Direct => Entry::unguarded(&grant, target.scope.into()).map_err(LeftOut::NeedsGuard)?,
-        };
-        let written = Written { card: stored.id, name: card.code.to_string(), order: card.order, entry: entry.json };
-        Ok(Offer { written, route: entry.route, variables })
-    }
-
-    pub fn wanted_entry(&self, target: &Target, card: Option<&StoredCard>) -> Result<Option<Written>> {
-        let Some(card) = card.filter(|card| target.selection.holds(card.id)) else { return Ok(None) };
-        Ok(self.offer(target, &self.reader(target)?, card).ok().map(|offer| offer.written))
-    }
-
-    fn written(&self, id: TargetId) -> Result<HashMap<CardId, Written>> {
+    pub fn written(&self, id: TargetId) -> Result<HashMap<CardId, Written>> {
         Ok(self.tx.entries(id, false)?.into_iter().map(|entry| (entry.card, entry)).collect())
     }
 
-    /// Whether the cards now give something other than what was written. The file is not read.
-    pub fn is_behind(&self, id: TargetId, target: &Target) -> Result<bool> {
-        let reader = self.reader(target)?;
-        let cards = self.cards()?.iter().filter(|card| target.selection.holds(card.id));
-        let wanted = cards.filter_map(|card| Some((card.id, self.offer(target, &reader, card).ok()?.written)));
-        Ok(wanted.collect::<HashMap<_, _>>() != self.written(id)?)
-    }
-
     pub fn plan(&self, id: TargetId, target: Target, intent: Option<&Intent>) -> Result<Plan> {
-        let reader = self.reader(&target)?;
-        let before = self.written(id)?;
-        let mut report = FileReport::new(&target, reader.whose.clone(), intent);
+        let (recipient, before) = (self.recipient(&target)?, self.written(id)?);
+        let mut report = FileReport::new(&target, recipient.whose.clone(), intent);
         let mut wanted = Vec::new();
-        for stored in self.cards()?.iter().filter(|card| target.selection.holds(card.id)) {
-            let route = self.offer(&target, &reader, stored).map(|Offer { written, route, variables }| {
+        let has_all = matches!(target.selection, Selection::AllBut(_));
+        for stored in self.cards()?.iter().filter(|card| has_all || target.selection.holds(card.id)) {
+            let route = recipient.offer(stored, before.get(&stored.id)).map(|Offer { written, route, variables }| {
                 report.notes.extend(
                     variables.into_iter().map(|variable| Note::KeyAsVariable { name: written.name.clone(), variable }),
                 );
@@ -143,32 +94,32 @@ impl<'a> Planner<'a> {
         let listed: HashSet<_> = report.cards.iter().map(|card| card.id).collect();
         let mut gone: Vec<_> = before.values().filter(|old| !listed.contains(&old.card)).collect();
         gone.sort_by_key(|old| &old.name);
-        let gone = gone.into_iter().map(|old| CardReport {
+        report.cards.extend(gone.into_iter().map(|old| CardReport {
             id: old.card,
             name: old.name.clone(),
             route: Err(LeftOut::TakenOut),
             status: None,
-        });
-        report.cards.extend(gone);
+        }));
 
-        let mut plan = Plan { id, report, file: None, after: before.values().cloned().collect(), before };
+        let mut plan = Plan { id, target, report, file: None, after: before.values().cloned().collect(), before };
         let pending = self.tx.entries(id, true)?;
-        self.merge_into_file(&mut plan, &target, &wanted, pending, intent)
-            .unwrap_or_else(|fault| plan.report.fail(fault));
-        plan.report.cards.retain(|card| card.route != Err(LeftOut::TakenOut) || card.status.is_some());
+        self.merge_into_file(&mut plan, &wanted, pending, intent).unwrap_or_else(|fault| plan.report.fail(fault));
+        plan.report.cards.retain(|card| listed.contains(&card.id) || card.status.is_some());
         Ok(plan)
     }
 
     fn merge_into_file(
         &self,
         plan: &mut Plan,
-        target: &Target,
         wanted: &[Written],
         pending: Vec<Written>,
         intent: Option<&Intent>,
     ) -> std::result::Result<(), FileFault> {
-        let file = Snapshot::read(&target.path, target.project.as_deref())?;
-        let document = Document::parse(file.text().unwrap_or_default())?;
+        let file = Snapshot::read(&plan.target.path, plan.target.project.as_deref())?;
+        let mut document = Document::parse(file.text().unwrap_or_default())?;
+        if let Some(Intent { edits, .. }) = intent.filter(|intent| !intent.edits.is_empty()) {
+            document = Document::parse(&document.edited(edits, &[])?)?;
+        }
         let is_missing = file.text().is_none();
         let stays_missing = is_missing && intent.is_none() && pending.is_empty();
         if is_missing && intent.is_none() && !file.folder_exists() {
@@ -176,19 +127,13 @@ impl<'a> Planner<'a> {
         }
         let mut written = plan.before.clone();
         // An interrupted write got as far as the file exactly where the file shows it.
-        written.extend(
-            pending
-                .into_iter()
-                .filter(|entry| document.server(&entry.name) == Some(&entry.entry))
-                .map(|entry| (entry.card, entry)),
-        );
-        if stays_missing {
-            written.extend(wanted.iter().map(|entry| (entry.card, entry.clone())));
-        }
+        let arrived = pending.into_iter().filter(|entry| document.server(&entry.name) == Some(&entry.entry));
+        written
+            .extend(arrived.chain(wanted.iter().filter(|_| stays_missing).cloned()).map(|entry| (entry.card, entry)));
         let force = |card| match intent {
             // Asking for a whole file that is not there is asking to have it back.
-            Some(Intent { card: None, .. }) if is_missing => Force::Drift,
-            Some(intent) if intent.card.is_none_or(|only| only == card) => intent.force,
+            Some(Intent { cards: None, .. }) if is_missing => Force::Drift,
+            Some(intent) if intent.cards.as_ref().is_none_or(|cards| cards.contains(&card)) => intent.force,
             _ => Force::Nothing,
         };
         let merged = merge(&document, &written.into_values().collect::<Vec<_>>(), wanted, force);
@@ -199,8 +144,8 @@ impl<'a> Planner<'a> {
             file.check_writable()?;
         }
         plan.report.cards.iter_mut().for_each(|card| card.status = merged.statuses.get(&card.id).copied());
-        self.add_notes(&mut plan.report, target, &document, &merged);
-        plan.report.set_texts(file.text(), text, modified);
+        self.add_notes(&mut plan.report, &plan.target, &document, &merged);
+        plan.report.set_texts(file.text(), Some(text), modified);
         plan.after = merged.written;
         plan.file = Some(file);
         Ok(())
@@ -210,14 +155,9 @@ impl<'a> Planner<'a> {
         if report.cards.iter().any(|card| matches!(card.route, Ok(Route::Guarded(_)))) {
             report.notes.push(Note::Launcher(target.launcher.clone()));
         }
-        report.notes.extend(
-            merged
-                .written
-                .iter()
-                .any(|entry| entry.entry.get("includeTools").is_some())
-                .then_some(Note::ListsLeftToReaders),
-        );
-        report.notes.extend((!document.is_strict()).then_some(Note::NotStrictJson));
+        let has_own_lists = merged.written.iter().any(|entry| entry.entry.get("includeTools").is_some());
+        report.notes.extend(has_own_lists.then_some(Note::ListsLeftToReaders));
+        report.notes.extend((!document.is_strict).then_some(Note::NotStrictJson));
         let Some(project) = &target.project else { return };
         let approvals = Approvals::read(self.machine);
         let mut waiting = Vec::new();

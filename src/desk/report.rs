@@ -9,7 +9,7 @@ use tr::tr;
 use super::plan::Intent;
 use crate::access::Reason;
 use crate::card::text::join;
-use crate::card::{CardId, Name, Scope, VariableName};
+use crate::card::{CardId, Name, Scope, VariableName, arguments};
 use crate::clients::mask::masked_text;
 use crate::clients::{Drift, FileFault, Obstacle, Route, Status};
 use crate::store::Target;
@@ -21,8 +21,8 @@ pub struct FileReport {
     pub whose: Whose,
     /// Asked for by name, rather than following another change.
     pub requested: bool,
-    /// The one card that the request was about.
-    pub subject: Option<CardId>,
+    /// The cards that the request was about.
+    pub subjects: Vec<CardId>,
     pub modified: bool,
     /// Why the file could not be brought up to date. It stays stale until it can.
     pub failure: Option<FileFault>,
@@ -30,7 +30,7 @@ pub struct FileReport {
     pub notes: Vec<Note>,
     /// These may hold other people's secrets, so they leave only masked.
     before: String,
-    after: String,
+    after: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,22 +75,23 @@ impl FileReport {
             scope: target.scope,
             whose,
             requested: intent.is_some(),
-            subject: intent.and_then(|intent| intent.card),
+            subjects: intent.and_then(|intent| intent.cards.clone()).unwrap_or_default(),
             modified: false,
             failure: None,
             cards: Vec::new(),
             notes: Vec::new(),
             before: String::new(),
-            after: String::new(),
+            after: None,
         }
     }
 
-    pub(super) fn set_texts(&mut self, before: Option<&str>, after: String, modified: bool) {
+    pub(super) fn set_texts(&mut self, before: Option<&str>, after: Option<String>, modified: bool) {
         (self.before, self.after, self.modified) = (before.unwrap_or_default().to_owned(), after, modified);
     }
 
-    pub(super) fn new_text(&self) -> &str {
-        &self.after
+    /// `None` removes the file.
+    pub(super) fn new_text(&self) -> Option<&str> {
+        self.after.as_deref()
     }
 
     pub(super) fn fail(&mut self, fault: FileFault) {
@@ -102,7 +103,8 @@ impl FileReport {
 
     /// The whole new file with the removed lines among it, each line marked `+`, `-` or with a space.
     pub fn preview(&self) -> Vec<(char, String)> {
-        let (before, after) = (masked_text(self.before.trim_start_matches('\u{feff}')), masked_text(&self.after));
+        let (before, after) =
+            (masked_text(self.before.trim_start_matches('\u{feff}')), masked_text(self.new_text().unwrap_or_default()));
         let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
         let mark = |tag| match tag {
             similar::ChangeTag::Equal => ' ',
@@ -128,6 +130,11 @@ impl FileReport {
         let cards = cards.map(|card| format!("{} ({}): {}", card.name, self.path.display(), card.explanation()));
         let voided = self.notes.iter().filter(|note| matches!(note, Note::ApprovalVoided(_))).map(Note::to_string);
         self.stale_message().into_iter().chain(cards).chain(voided).collect()
+    }
+
+    /// `mcpdesk export` for this file, with these flags.
+    pub fn command(&self, flags: &str) -> String {
+        format!("mcpdesk export {flags} --out {}", arguments::for_shell(&self.path.to_string_lossy()))
     }
 
     pub fn stale_message(&self) -> Option<String> {
@@ -239,9 +246,9 @@ impl fmt::Display for Note {
             Self::ListsLeftToReaders => tr!("Tool lists are left to the assistant. pi-mcp-adapter takes - and _ in a tool's name for one character."),
             Self::NotStrictJson => tr!("The file has a comment or a trailing comma. It is kept, but Claude Code and piagent cannot read such a file."),
             Self::NeedsApproval(names) => {
-                tr!("piagent uses a repository's server only once it is approved: {}", join(names.iter().map(|name| format!("piagent-mcp approve {name}")), "; "))
+                tr!("piagent uses a repository's server only once it is approved: {}", join(names.iter().map(|name| format!("mcpdesk approve {name}")), "; "))
             }
-            Self::ApprovalVoided(name) => tr!("{} changed, so its approval in piagent no longer holds: {}", name, format!("piagent-mcp approve {name}")),
+            Self::ApprovalVoided(name) => tr!("{} changed, so its approval in piagent no longer holds: {}", name, format!("mcpdesk approve {name}")),
         })
     }
 }

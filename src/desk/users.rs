@@ -6,8 +6,8 @@ use super::change::Change;
 use super::error::closest;
 use super::groups::find_group_name;
 use super::{Desk, Error, Mode, Outcome, Result};
-use crate::card::{Field, InputError, Name, Template, User, VariableName, Who, WhoKind, one_line};
-use crate::clients::mask::strings_in;
+use crate::card::{Field, InputError, Name, User, VariableName, Who, WhoKind, one_line};
+use crate::clients::variables_in;
 use crate::store::{Audience, StoredUser, Subject, Tx, UserId};
 
 /// Only what is given changes, so two people's edits of one user do not overwrite each other.
@@ -113,14 +113,9 @@ fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName
     let own = [Audience::User(stored.id), Audience::Login(stored.user.name.clone())];
     let mut keys = BTreeSet::new();
     for (id, _) in tx.targets()?.into_iter().filter(|(_, target)| own.contains(&target.audience)) {
-        let templates = tx
-            .entries(id, false)?
-            .into_iter()
-            .flat_map(|written| strings_in(&written.entry))
-            .filter_map(|text| Template::parse(&text).ok());
-        keys.extend(
-            templates.flat_map(|template| template.variables().map(|(name, _)| name.clone()).collect::<Vec<_>>()),
-        );
+        for written in tx.entries(id, false)? {
+            keys.extend(variables_in(&written.entry).into_iter().filter_map(VariableName::parse));
+        }
     }
     Ok(keys.into_iter().collect())
 }

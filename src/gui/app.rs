@@ -10,7 +10,7 @@ use tr::tr;
 use super::grid::Grid;
 use super::view::{Action, GridState, Grids, MainWindow, Message, Modal, Page, Shell, Theme, Tone};
 use super::worker::Worker;
-use super::{card, dialogs, export, people, servers, settings, targets};
+use super::{card, dialogs, export, people, servers, settings, states, targets};
 use crate::card::text::join;
 use crate::desk::{self, Desk, FileReport, Group, Outcome, Settings, StoredCard, StoredUser};
 use crate::i18n::Language;
@@ -22,11 +22,12 @@ pub(super) enum List {
     Users,
     Groups,
     Targets,
+    States,
     Lookup,
     Memberships,
 }
 
-const LISTS: [&str; 6] = ["servers", "users", "groups", "targets", "lookup", "memberships"];
+const LISTS: [&str; 7] = ["servers", "users", "groups", "targets", "states", "lookup", "memberships"];
 
 /// The database as it was last read.
 #[derive(Default)]
@@ -52,6 +53,7 @@ pub struct Shared {
     pub(super) person: RefCell<Option<people::Editing>>,
     pub(super) export: export::State,
     pub(super) targets: targets::State,
+    pub(super) states: states::State,
     pub(super) dialogs: dialogs::State,
 }
 
@@ -109,6 +111,7 @@ impl App {
             person: RefCell::default(),
             export: export::State::default(),
             targets: targets::State::default(),
+            states: states::State::default(),
             dialogs: dialogs::State::default(),
         }));
         app.bind_shell();
@@ -117,6 +120,7 @@ impl App {
         people::bind(&app);
         export::bind(&app, project);
         targets::bind(&app);
+        states::bind(&app, project);
         settings::bind(&app, &database);
         app.render();
         app.reload();
@@ -198,6 +202,8 @@ impl App {
         self.grid_states.set_row_data(at, grid.view_state());
         if at == List::Targets as usize {
             targets::show_detail(self);
+        } else if at == List::States as usize {
+            states::show_detail(self);
         }
     }
 
@@ -256,6 +262,7 @@ impl App {
             Page::Users => people::render_users(self),
             Page::Groups => people::render_groups(self),
             Page::Export => export::render(self),
+            Page::States => states::render(self),
             Page::Settings => {}
         }
     }
@@ -309,6 +316,7 @@ impl App {
             (Modal::None, Page::Users) => Some(List::Users),
             (Modal::None, Page::Groups) => Some(List::Groups),
             (Modal::None, Page::Export) => Some(List::Targets),
+            (Modal::None, Page::States) => Some(List::States),
             _ => None,
         }
     }
@@ -352,6 +360,7 @@ impl App {
             (_, _, Page::Users) => people::act_on_users(self, action),
             (_, _, Page::Groups) => people::act_on_groups(self, action),
             (_, _, Page::Export) if targets::is_shown(self) => targets::act(self, action),
+            (_, _, Page::States) => states::act(self, action),
             (Action::Save, _, Page::Export) => export::write(self),
             (_, _, Page::Export | Page::Settings) => {}
         }

@@ -100,8 +100,13 @@ pub fn look_up(
     records: Vec<Record>,
     chosen: impl FnOnce(&App, Vec<SharedString>) + 'static,
 ) {
-    app.global::<Lookup>().set_title(title.into());
-    app.global::<Lookup>().set_grid(List::Lookup as i32);
+    let lookup = app.global::<Lookup>();
+    lookup.set_title(title.into());
+    lookup.set_grid(List::Lookup as i32);
+    lookup.set_choices(Default::default());
+    lookup.set_chosen(0);
+    lookup.set_option("".into());
+    lookup.set_option_checked(false);
     app.change_grid(List::Lookup, |grid| {
         grid.reset([""; 0]);
         grid.fill(columns, records);

@@ -62,16 +62,18 @@ pub fn choose(app: &App, request: &ExportRequest) {
     render(app);
 }
 
+pub fn scope_label(scope: Scope) -> String {
+    let meaning = match scope {
+        Scope::Global => tr!("personal, for all projects"),
+        Scope::PiGlobal => tr!("personal, for Pi"),
+        Scope::Project => tr!("the project's .mcp.json"),
+        Scope::PiProject => tr!("the project's .pi/mcp.json"),
+    };
+    format!("{} – {meaning}", scope.word())
+}
+
 pub fn render(app: &App) {
-    app.global::<ExportForm>().set_scopes(labels(|scope: Scope| {
-        let meaning = match scope {
-            Scope::Global => tr!("personal, for all projects"),
-            Scope::PiGlobal => tr!("personal, for Pi"),
-            Scope::Project => tr!("the project's .mcp.json"),
-            Scope::PiProject => tr!("the project's .pi/mcp.json"),
-        };
-        format!("{} – {meaning}", scope.word())
-    }));
+    app.global::<ExportForm>().set_scopes(labels(scope_label));
     if targets::is_shown(app) { targets::render(app) } else { preview(app) }
 }
 

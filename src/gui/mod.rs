@@ -8,8 +8,10 @@ mod export;
 mod grid;
 mod libraries;
 mod people;
+mod presets;
 mod servers;
 mod settings;
+mod states;
 mod targets;
 mod worker;
 

@@ -5,7 +5,7 @@ use tr::tr;
 use super::app::List;
 use super::grid::{Record, column, number_column, state_badge, text};
 use super::view::Action;
-use super::{App, card, dialogs};
+use super::{App, card, dialogs, presets};
 use crate::card::text::join;
 use crate::card::{Card, Draft, Effect, Field};
 use crate::desk::{Mode, StoredCard};
@@ -53,6 +53,7 @@ pub fn act(app: &App, action: Action) {
     let focused = app.grid(List::Servers).focused().and_then(|key| find(&key));
     match (action, focused) {
         (Action::Add, _) => card::open(app, Draft::new_card(), None),
+        (Action::AddPreset, _) => presets::choose(app),
         (Action::Edit, Some(stored)) => card::open(app, Draft::for_editing(&stored.card), Some(stored.version())),
         (Action::Copy, Some(stored)) => {
             card::open(app, Draft { code: String::new(), ..Draft::for_editing(&stored.card) }, None)

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use tr::tr;
 
-use super::App;
 use super::app::{bind, index};
 use super::card::{chosen, position};
-use super::view::SettingsForm;
+use super::view::{SettingsForm, Tone};
+use super::{App, dialogs};
 use crate::desk::Mode;
 use crate::i18n::Language;
 
@@ -30,6 +30,18 @@ pub fn bind(app: &App, database: &Path) {
         app.write(
             move |desk| desk.change_settings(|settings| settings.language = Some(language), Mode::Apply),
             |app, result| app.conclude("", result),
+        );
+    });
+    bind!(app, SettingsForm.on_install_pi_extension, |app| {
+        app.write(
+            |desk| desk.install_pi_extension(Mode::Apply),
+            |app, result| match result {
+                Ok((path, _)) => app.set_status(
+                    format!("{} {}", tr!("In Pi, run /reload and then /mcpdesk."), tr!("File: {}", path.display())),
+                    Tone::Good,
+                ),
+                Err(error) => dialogs::refusal(app, &error),
+            },
         );
     });
     bind!(app, SettingsForm.on_choose_tool_use, |app, choice| {

@@ -1,15 +1,17 @@
 //! The list of exported files, with the state of each.
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 
 use tr::tr;
 
 use super::app::{List, bind, message};
 use super::grid::{Record, badge, column, number_column, text};
-use super::view::{Action, ExportForm, Page, Tone};
+use super::view::{Action, ExportForm, Page, TargetAction, Tone};
 use super::{App, dialogs, export};
 use crate::card::Word;
 use crate::card::text::join;
+use crate::clients::Status;
 use crate::desk::{Desk, Mode, TargetSummary};
 
 const TAB: i32 = 1;
@@ -19,7 +21,11 @@ pub struct State(RefCell<Vec<TargetSummary>>);
 
 pub fn bind(app: &App) {
     app.global::<ExportForm>().set_targets_grid(List::Targets as i32);
-    bind!(app, ExportForm.on_catch_up, |app| app.write(Desk::catch_up, |app, result| app.conclude("", result)));
+    bind!(app, ExportForm.on_act_on_target, |app, action| focused(app).into_iter().for_each(|target| act_on_file(
+        app,
+        action,
+        target.report.path
+    )));
 }
 
 pub fn is_shown(app: &App) -> bool {
@@ -71,8 +77,44 @@ fn focused(app: &App) -> Option<TargetSummary> {
 }
 
 pub fn show_detail(app: &App) {
+    let has_drift = focused(app)
+        .is_some_and(|target| target.report.cards.iter().any(|card| matches!(card.status, Some(Status::Drift(_)))));
+    app.global::<ExportForm>().set_target_has_drift(has_drift);
     let warnings = focused(app).map(|target| target.report.warnings()).unwrap_or_default();
     app.global::<ExportForm>().set_target_detail(message(join(warnings.iter().take(4), "\n"), Tone::Warning));
+}
+
+fn act_on_file(app: &App, action: TargetAction, path: PathBuf) {
+    let question = match action {
+        TargetAction::Refresh => None,
+        TargetAction::Overwrite => Some((
+            tr!("Overwrite hand edits"),
+            tr!("The entries of {} will be written again from the cards. A backup is kept.", path.display()),
+        )),
+        TargetAction::Take => Some((
+            tr!("Take the file's version"),
+            tr!(
+                "The cards will change to what {} says, for everyone who uses them, even where that gives more.",
+                path.display()
+            ),
+        )),
+        TargetAction::Undo => Some((
+            tr!("Undo the last write"),
+            tr!("{} will go back to how it was before the last write. The cards stay as they are.", path.display()),
+        )),
+    };
+    let job = move |desk: &Desk| match action {
+        TargetAction::Refresh | TargetAction::Overwrite => {
+            desk.refresh(&path, action == TargetAction::Overwrite, Mode::Apply)
+        }
+        TargetAction::Take => desk.take_from_file(&path, &[], Mode::Apply).map(|outcome| outcome.map(drop)),
+        TargetAction::Undo => desk.undo_write(&path, Mode::Apply),
+    };
+    let run = |app: &App| app.write(job, |app, result| app.conclude(&tr!("Done."), result));
+    match question {
+        Some((title, text)) => dialogs::ask(app, &title, &text, &tr!("Yes"), run),
+        None => run(app),
+    }
 }
 
 pub fn act(app: &App, action: Action) {

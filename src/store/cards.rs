@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rusqlite::{Params, params};
 
-use super::{Result, Tx, invalid, parsed, word};
+use super::{Result, Tx, invalid, json, parsed, word};
 use crate::card::text::join;
 use crate::card::{
     Card, CardId, Code, Connection, ConnectionText, Row, SecretId, Timeout, ToolList, Who, WhoKind, Word,
@@ -39,6 +39,13 @@ impl Tx<'_> {
 
     pub fn card(&self, id: CardId) -> Result<Option<StoredCard>> {
         Ok(self.cards_where("c.id = ?1", [id.0])?.pop())
+    }
+
+    pub fn cards_except(&self, ids: &[CardId]) -> Result<Vec<StoredCard>> {
+        self.cards_where(
+            "c.id IN (SELECT id FROM cards EXCEPT SELECT value FROM json_each(?1))",
+            [json(&ids)?.as_str()],
+        )
     }
 
     /// Several, when projects each have their own.
@@ -110,7 +117,7 @@ impl Tx<'_> {
                 connection.address,
                 connection.key,
                 connection.command,
-                serde_json::Value::from(connection.arguments).to_string(),
+                json(&connection.arguments)?,
                 connection.parameters,
                 card.allowed_tools.as_ref().map(ToolList::to_string),
                 card.approval.word(),

@@ -3,7 +3,7 @@
 use rusqlite::params;
 use serde::Serialize;
 
-use super::{GroupId, Result, TargetId, Tx, UserId};
+use super::{GroupId, Result, TargetId, Tx, UserId, json};
 use crate::card::{CardId, Name};
 
 #[derive(Clone, Copy, Debug)]
@@ -25,14 +25,8 @@ impl Tx<'_> {
         before: Option<&T>,
         after: Option<&T>,
     ) -> Result<bool> {
-        let json = |state: Option<&T>| {
-            state
-                .map(serde_json::to_string)
-                .transpose()
-                .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
-        };
         // Compared as text, since names that differ only in case are equal.
-        let (before, after) = (json(before)?, json(after)?);
+        let (before, after) = (before.map(json).transpose()?, after.map(json).transpose()?);
         if before == after {
             return Ok(false);
         }

@@ -17,7 +17,7 @@ pub use people::{Group, GroupId, StoredUser, UserId};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
-pub use targets::{Audience, Routing, Selection, Target, TargetId, Written};
+pub use targets::{Audience, LastWrite, Routing, Selection, Target, TargetId, Written};
 use tr::tr;
 
 use crate::card::Word;
@@ -172,6 +172,10 @@ fn parsed<T, E: ToString>(
     parse: impl FnOnce(&str) -> std::result::Result<T, E>,
 ) -> rusqlite::Result<T> {
     parse(row.get_ref(column)?.as_str()?).map_err(|error| invalid(column, error))
+}
+
+fn json(value: &impl serde::Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
 
 fn word<T: Word>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {

@@ -7,7 +7,7 @@ use rusqlite::{Params, params};
 use super::{Result, Tx, parsed};
 use crate::card::{Name, User};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct UserId(pub i64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

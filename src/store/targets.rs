@@ -4,17 +4,17 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Params, params};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Result, Tx, UserId, parsed, word};
+use super::{Result, Tx, UserId, json, parsed, word};
 use crate::card::{CardId, Name, Scope, Word, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TargetId(pub i64);
 
 /// Whose file it is.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Audience {
     /// Whoever has the repository: only cards open to all.
@@ -35,7 +35,7 @@ words! {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Selection {
     AllBut(BTreeSet<CardId>),
@@ -50,6 +50,10 @@ impl Selection {
         }
     }
 
+    pub fn nothing() -> Self {
+        Self::Only(BTreeSet::new())
+    }
+
     pub fn set(&mut self, card: CardId, held: bool) {
         match (self, held) {
             (Self::AllBut(cards), true) | (Self::Only(cards), false) => cards.remove(&card),
@@ -58,7 +62,7 @@ impl Selection {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub path: PathBuf,
     pub scope: Scope,
@@ -74,7 +78,7 @@ pub struct Target {
 }
 
 /// An entry as mcpdesk wrote it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Written {
     pub card: CardId,
     pub name: String,
@@ -82,7 +86,35 @@ pub struct Written {
     pub entry: Value,
 }
 
+/// How things stood before the last write to a file.
+#[derive(Serialize, Deserialize)]
+pub struct LastWrite {
+    /// Of the text that was written.
+    pub digest: String,
+    /// `None` when there was no file.
+    pub backup: Option<PathBuf>,
+    pub target: Target,
+    /// Only the entries that the write changed.
+    pub entries: Vec<(CardId, Option<Written>)>,
+}
+
 impl Tx<'_> {
+    pub fn last_write(&self, id: TargetId) -> Result<Option<LastWrite>> {
+        self.one("SELECT record FROM last_writes WHERE target_id = ?1", [id.0], |row| {
+            parsed(row, 0, |json| serde_json::from_str(json))
+        })
+    }
+
+    pub fn put_last_write(&self, id: TargetId, write: &LastWrite) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO last_writes (target_id, record) VALUES (?1, ?2)", params![id.0, json(write)?])
+    }
+
+    /// The names that are ours in the file, without reading the entries.
+    pub fn entry_names(&self, id: TargetId) -> Result<HashMap<String, CardId>> {
+        let sql = "SELECT name, card_id FROM target_entries WHERE target_id = ?1";
+        Ok(self.all(sql, [id.0], |row| Ok((row.get(0)?, CardId(row.get(1)?))))?.into_iter().collect())
+    }
+
     pub fn targets(&self) -> Result<Vec<(TargetId, Target)>> {
         self.targets_where("1", [])
     }
@@ -130,8 +162,8 @@ impl Tx<'_> {
         let (Selection::AllBut(cards) | Selection::Only(cards)) = &target.selection;
         let id = self.insert(
             "INSERT INTO targets (path, scope, project, audience, login, user_id, route, all_cards, launcher, keyring, stale)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 0)
-             ON CONFLICT (path) DO UPDATE SET scope = ?2, project = ?3, audience = ?4, login = ?5, user_id = ?6, route = ?7,
+             VALUES (?1, ?2, ?3, ?4, ?5, (SELECT id FROM users WHERE id = ?6), ?7, ?8, ?9, ?10, 0)
+             ON CONFLICT (path) DO UPDATE SET scope = ?2, project = ?3, audience = ?4, login = ?5, user_id = excluded.user_id, route = ?7,
                 all_cards = ?8, launcher = ?9, keyring = ?10
              RETURNING id",
             params![
@@ -149,7 +181,10 @@ impl Tx<'_> {
         )?;
         self.run("DELETE FROM target_cards WHERE target_id = ?1", [id])?;
         for card in cards {
-            self.run("INSERT INTO target_cards (target_id, card_id) VALUES (?1, ?2)", [id, card.0])?;
+            self.run(
+                "INSERT INTO target_cards (target_id, card_id) SELECT ?1, id FROM cards WHERE id = ?2",
+                [id, card.0],
+            )?;
         }
         Ok(TargetId(id))
     }

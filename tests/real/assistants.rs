@@ -111,3 +111,51 @@ fn claude_code_connects_to_a_members_file_and_the_excluded_member_has_no_entry()
     assert_eq!(connected("mehmet"), ["asking", "erp"]);
     assert_eq!(sandbox.names("project/.mcp.json"), ["asking", "erp"]);
 }
+
+#[test]
+fn with_direct_no_reader_gets_a_tool_that_the_card_withholds() {
+    for (flags, is_written) in [
+        ("--allow read_*", true),
+        ("--exclude user:ayse=delete_*", true),
+        ("--allow notes_*", false),
+        ("--approval ask", false),
+    ] {
+        for reader in READERS {
+            let sandbox = Sandbox::with_company();
+            sandbox.ok(&format!("add notes --scope none {flags} {}", notes_server(&sandbox)));
+            sandbox.ok("export --direct --user ayse --scope pi-project");
+            // Claude Code has no key for any of these.
+            sandbox.ok("export --direct --user ayse").says("notes: left out");
+            assert!(!sandbox.read("project/.pi/mcp.json").contains("guard"));
+            if is_written {
+                call(&sandbox, reader, "notes read_note").says("a note");
+            }
+            sealed(&sandbox, &format!("$RIG/pi-call.mjs {reader} notes delete_note"));
+            assert_eq!(sandbox.read("calls"), if is_written { "read_note\n" } else { "" }, "{reader} with {flags}");
+        }
+    }
+}
+
+#[test]
+fn two_servers_with_the_same_tool_both_work() {
+    for reader in READERS {
+        let sandbox = Sandbox::new();
+        ["one", "two"].iter().for_each(|code| {
+            _ = sandbox.ok(&format!("add {code} --scope none --allow read_* {}", notes_server(&sandbox)))
+        });
+        export_for(&sandbox, reader, "");
+        ["one", "two"].iter().for_each(|code| _ = call(&sandbox, reader, &format!("{code} read_note")).says("a note"));
+    }
+}
+
+#[test]
+fn every_reader_loads_an_entry_that_signs_in_with_oauth() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.claude/settings.json", r#"{"enableAllProjectMcpServers":true}"#);
+    sandbox.ok("add erp --scope none --url http://127.0.0.1:8931/mcp --oauth-client-id desk --oauth-scopes read,list");
+    for reader in READERS {
+        export_for(&sandbox, reader, "");
+        call(&sandbox, reader, "erp whoami").says("got ");
+    }
+    sealed(&sandbox, "$RIG/with-http-server.mjs claude mcp list").says("erp: ").says(" Connected");
+}

@@ -8,5 +8,6 @@ mod support;
 mod assistants;
 mod everything;
 mod keyring;
+mod pi_extension;
 mod rig;
 mod window;

@@ -110,7 +110,7 @@ fn edit_changes_only_what_it_is_given() {
     assert_eq!(sandbox.servers(GLOBAL)["a"], expected);
     sandbox
         .ok("edit a --unset ENV.A --unset ENV.C --timeout '' --url http://localhost:1/mcp --bearer-token-env-var AD");
-    let expected = json!({ "type": "http", "url": "http://localhost:1/mcp", "headers": { "Authorization": "Bearer ${AD}" }, "lifecycle": "lazy", "directTools": false });
+    let expected = json!({ "url": "http://localhost:1/mcp", "headers": { "Authorization": "Bearer ${AD}" }, "lifecycle": "lazy", "directTools": false });
     assert_eq!(sandbox.servers(GLOBAL)["a"], expected);
 }
 

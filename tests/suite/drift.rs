@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::exports::PROJECT;
+use crate::exports::{GLOBAL, PROJECT};
 use crate::in_process::database;
 use crate::support::Sandbox;
 
@@ -107,4 +107,68 @@ fn a_write_that_was_interrupted_is_finished_and_not_taken_for_drift() {
         sandbox.ok("export --user ayse --check");
         assert_eq!(sandbox.names(PROJECT), ["notes", "other", "third"]);
     }
+}
+
+#[test]
+fn the_cards_can_take_the_files_version() {
+    let sandbox = exported();
+    sandbox.ok("add third --scope none -- server");
+    sandbox.ok("export --scope global");
+    by_hand(&sandbox, PROJECT, |servers| {
+        servers["notes"]["args"][3] = "read_*".into();
+        servers["other"] = json!({ "command": "better", "args": ["-v"], "env": { "A": "@b" }, "idleTimeout": 5, "lifecycle": "eager", "directTools": false });
+        servers.as_object_mut().unwrap().remove("third");
+    });
+    let edited = sandbox.servers(PROJECT);
+    sandbox.ok("export --take").says("notes, other, third");
+    assert_eq!(sandbox.servers(PROJECT), edited);
+    sandbox.ok("export --check");
+    sandbox.run("can mehmet notes list_notes").exits(1);
+    let global = sandbox.servers(GLOBAL);
+    assert_eq!(
+        [&global["other"]["env"]["A"], &global["other"]["idleTimeout"], &global["third"]["command"]],
+        [&json!("@b"), &Value::Null, &json!("server")]
+    );
+    sandbox.ok("edit other --env A=c").hides("drift");
+    assert_eq!(sandbox.servers(PROJECT)["other"]["idleTimeout"], 5);
+}
+
+#[test]
+fn an_edit_that_a_card_cannot_say_is_not_taken() {
+    let edits: [fn(&mut Value); 2] = [
+        |servers| servers["other"]["env"] = json!({ "A": "!date" }),
+        |servers| servers["notes"]["args"][5] = "nothing".into(),
+    ];
+    for edit in edits {
+        let sandbox = exported();
+        sandbox.ok("edit notes --exclude user:ayse=read_secret");
+        by_hand(&sandbox, PROJECT, edit);
+        sandbox.refused("export --take").says("cannot say");
+    }
+}
+
+#[test]
+fn the_last_write_is_undone_unless_that_loses_an_edit_or_gives_access_back() {
+    let sandbox = exported();
+    let first = sandbox.read(PROJECT);
+    sandbox.ok("export --undo");
+    assert!(!sandbox.path(PROJECT).exists());
+    sandbox.ok("export --undo");
+    sandbox.ok("export --user mehmet --direct").says("notes: left out");
+    sandbox.ok("export --undo");
+    assert_eq!(sandbox.read(PROJECT), first);
+    sandbox.ok("export --check").says("For: ayse");
+
+    sandbox.ok("edit other --env A=b");
+    sandbox.ok("export --undo");
+    assert_eq!(sandbox.read(PROJECT), first);
+    sandbox.run("export --check").exits(1).hides("drift");
+    sandbox.ok("export --refresh");
+    for narrowing in ["edit notes --allow read_*", "disable notes"] {
+        sandbox.ok(narrowing);
+        sandbox.refused("export --undo").says("more of notes");
+    }
+    by_hand(&sandbox, PROJECT, |_| {});
+    sandbox.refused("export --undo").says("would lose that change");
+    sandbox.refused("export --undo --scope global").says("no write");
 }

@@ -8,7 +8,7 @@ use crate::support::{PROGRAM, Sandbox};
 
 pub const PROJECT: &str = "project/.mcp.json";
 pub const GLOBAL: &str = "home/.config/mcp/mcp.json";
-const FILES: [(&str, &str); 4] = [
+pub const FILES: [(&str, &str); 4] = [
     ("global", GLOBAL),
     ("pi-global", "home/.pi/agent/mcp.json"),
     ("project", PROJECT),
@@ -28,6 +28,8 @@ fn writes_each_scope_as_piagent_would() {
         sandbox
             .ok(&format!("export --scope {scope}"))
             .says(&format!("File modified: {}", sandbox.path(file).display()));
+        let mut entry = entry.clone();
+        entry.as_object_mut().unwrap().retain(|key, _| key != "type" || scope == "project");
         assert_eq!(
             sandbox.read(file),
             format!("{:#}\n", json!({ "settings": settings, "mcpServers": { "erp": entry } }))
@@ -278,4 +280,39 @@ mod on_unix {
             sandbox.refused(line).says("symbolic link");
         }
     }
+}
+
+#[test]
+fn direct_writes_the_readers_own_keys_or_leaves_the_card_out() {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add notes --scope none --allow read_*;delete_note --exclude user:ayse=read_secret;delete_* -- server");
+    for (code, flags) in [
+        ("a", "--allow a_*"),
+        ("b", "--allow *_note"),
+        ("c", "--allow get?"),
+        ("d", "--allow get-*"),
+        ("e", "--approval ask"),
+        ("f", "--env A=!x"),
+    ] {
+        sandbox.ok(&format!("add {code} --scope none {flags} -- server"));
+    }
+    sandbox.ok("export --direct --user ayse").says("notes: left out. Without the guard");
+    assert!(sandbox.names(PROJECT).is_empty());
+    sandbox.ok("export --direct --user ayse --scope pi-project");
+    let notes = json!({
+        "command": "server", "args": [], "includeTools": ["read_*"], "excludeTools": ["read_secret", "delete_*"], "exposeResources": false, "exposure": "hidden",
+        "toolExposure": { "read_secret": "hidden", "delete_*": "hidden", "read_*": "codemode" }, "lifecycle": "lazy", "directTools": false,
+    });
+    assert_eq!(sandbox.servers(FILES[3].1), json!({ "notes": notes }));
+}
+
+#[test]
+fn windows_paths_round_trip() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(r#"add direct --scope project -- cmd /c C:\Users\u\new "C:\Program Files\Araç\" --ro "a & b""#);
+    sandbox.ok("edit direct --order 1");
+    assert_eq!(
+        sandbox.servers(PROJECT)["direct"]["args"],
+        json!(["/c", r"C:\Users\u\new", r"C:\Program Files\Araç\", "--ro", "a & b"])
+    );
 }

@@ -8,14 +8,17 @@ mod support;
 
 mod access;
 mod commands;
+mod doctor;
 mod drift;
 mod exports;
 mod guard_http;
 mod guard_stdio;
 mod in_process;
 mod parsers;
+mod piagent;
 mod relay;
 mod secrets;
+mod servers;
 mod store;
 mod translations;
 #[cfg(feature = "gui")]

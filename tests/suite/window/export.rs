@@ -47,7 +47,7 @@ fn lists_the_exported_files_with_their_state() {
     window.press(Key::Return).click("active").press(Key::F2).shows("question-text", "Güncel değil");
     window.press(Key::Escape).click("go-export").click("export-tab-1").shows("targets-row", "Güncel değil");
     sandbox.write(PROJECT, good);
-    window.click("target-catch-up");
+    window.click("target-refresh");
     assert!(window.label("targets-row").ends_with(", Güncel") && sandbox.names(PROJECT).is_empty());
     window.click("target-forget").click("confirm");
     assert!(window.rows("targets").is_empty());

@@ -1,0 +1,77 @@
+//! The guard, with a tool list on, beside no proxy at all and a plain byte relay.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+use crate::{median, medians, memory, report};
+
+pub const SERVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig/notes-server.mjs");
+
+struct Connection(Child, BufReader<ChildStdout>);
+
+impl Connection {
+    fn open(mut command: Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let output = BufReader::with_capacity(1 << 17, child.stdout.take().unwrap());
+        let mut connection = Self(child, output);
+        connection.exchange(&line("initialize", json!({ "protocolVersion": "2025-11-25", "capabilities": {} })));
+        connection
+    }
+
+    fn exchange(&mut self, request: &str) {
+        self.0.stdin.as_mut().unwrap().write_all(request.as_bytes()).unwrap();
+        let mut answer = Vec::new();
+        self.1.read_until(b'\n', &mut answer).unwrap();
+        assert!(answer.starts_with(br#"{"jsonrpc":"2.0","id":1,"result""#), "{}", String::from_utf8_lossy(&answer));
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.0.stdin.take();
+        _ = self.0.wait();
+    }
+}
+
+fn line(method: &str, params: serde_json::Value) -> String {
+    format!("{}\n", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
+}
+
+pub fn run() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("PATH", std::env::var("PATH").unwrap());
+    let program = |name: &str, arguments: &[&str]| {
+        let mut command = sandbox.command(name);
+        command.args(arguments);
+        command
+    };
+    let contenders: [&dyn Fn() -> Command; 3] = [
+        &|| program("node", &[SERVER]),
+        &|| program("socat", &["-b", "131072", "STDIO", &format!("EXEC:node {SERVER}")]),
+        &|| sandbox.mcpdesk(&format!("guard --allow echo;read_* -- node '{SERVER}'")),
+    ];
+    println!("\nThe guard");
+    let [mut direct, mut relay, mut guard] = contenders.map(|command| Connection::open(command()));
+    for (size, rounds) in [(16, 20_000), (100_000, 2000)] {
+        let call = line("tools/call", json!({ "name": "echo", "arguments": { "message": "x".repeat(size) } }));
+        let times = medians(
+            rounds,
+            &mut [&mut || direct.exchange(&call), &mut || relay.exchange(&call), &mut || guard.exchange(&call)],
+        );
+        report(&format!("echo of {size} bytes, no proxy"), times[0], None);
+        report(&format!("echo of {size} bytes, guard"), times[2], Some(("socat", times[1])));
+    }
+    println!("peak memory: guard {}, socat {}", memory(guard.0.id(), "VmHWM"), memory(relay.0.id(), "VmHWM"));
+
+    let start_up = |command: Command| {
+        let start = Instant::now();
+        let _connection = Connection::open(command);
+        start.elapsed()
+    };
+    let (alone, guarded) = (0..61).map(|_| (start_up(contenders[0]()), start_up(contenders[2]()))).unzip();
+    report("start to the first answer, guard", median(guarded), Some(("the server alone", median(alone))));
+}

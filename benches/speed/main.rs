@@ -1,0 +1,60 @@
+//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|guard|window]`.
+//! Needs Node and socat, and Xvfb for the window.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+mod commands;
+mod company;
+mod guard;
+
+use std::time::{Duration, Instant};
+
+/// The median of each contender. They take turns, so that a busy moment hits all alike.
+fn medians(rounds: usize, contenders: &mut [&mut dyn FnMut()]) -> Vec<Duration> {
+    let mut times = vec![Vec::new(); contenders.len()];
+    for _ in 0..rounds {
+        for (run, times) in contenders.iter_mut().zip(&mut times) {
+            let start = Instant::now();
+            run();
+            times.push(start.elapsed());
+        }
+    }
+    times.into_iter().map(median).collect()
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+fn report(what: &str, time: Duration, yardstick: Option<(&str, Duration)>) {
+    let ratio = yardstick.map(|(name, other)| format!("  {:.2} of {name} ({other:.1?})", time.div_duration_f64(other)));
+    println!("{what:<52}{:>10}{}", format!("{time:.1?}"), ratio.unwrap_or_default());
+}
+
+/// A line of `/proc/PID/status`, such as `VmHWM`.
+fn memory(process: u32, field: &str) -> String {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    let kilobytes: f64 = status
+        .lines()
+        .find(|line| line.starts_with(field))
+        .unwrap()
+        .split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap();
+    format!("{:.1} MB", kilobytes / 1024.0)
+}
+
+fn main() {
+    let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let parts: [(&str, fn()); 2] = [("commands", commands::run), ("guard", guard::run)];
+    parts
+        .into_iter()
+        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))
+        .for_each(|(_, run)| run());
+}

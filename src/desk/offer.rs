@@ -1,0 +1,84 @@
+//! What the cards give to one target: for each, an entry or the reason that there is none.
+
+use std::collections::HashMap;
+
+use super::Result;
+use super::report::{LeftOut, Whose};
+use crate::access::{Grant, Reason, decide};
+use crate::card::{CardId, ToolUse, User, VariableName};
+use crate::clients::{Entry, Route, carry_over, variables_for_secrets};
+use crate::store::{Audience, Routing, StoredCard, Target, Tx, Written};
+
+pub(super) struct Offer {
+    pub written: Written,
+    pub route: Route,
+    /// The variables that stand in for the card's keyring secrets.
+    pub variables: Vec<VariableName>,
+}
+
+/// A target, with its user as the database has them now.
+pub(super) struct Recipient<'a> {
+    pub target: &'a Target,
+    pub whose: Whose,
+    user: Option<User>,
+    tool_use: ToolUse,
+}
+
+impl<'a> Recipient<'a> {
+    pub fn of(tx: &Tx<'_>, target: &'a Target, tool_use: ToolUse) -> Result<Self> {
+        let (stored, otherwise) = match &target.audience {
+            Audience::Anyone => (None, Whose::Anyone),
+            Audience::Login(login) => (tx.user_called(login)?, Whose::UnknownLogin(login.clone())),
+            Audience::User(id) => (tx.user(*id)?, Whose::DeletedUser),
+            Audience::Nobody => (None, Whose::DeletedUser),
+        };
+        let user = stored.map(|stored| stored.user);
+        Ok(Self {
+            target,
+            whose: user.as_ref().map_or(otherwise, |user| Whose::User(user.name.clone())),
+            user,
+            tool_use,
+        })
+    }
+
+    /// `before` is what was last written for this card.
+    pub fn offer(&self, stored: &StoredCard, before: Option<&Written>) -> std::result::Result<Offer, LeftOut> {
+        let (target, card) = (self.target, &stored.card);
+        if !target.selection.holds(stored.id) {
+            return Err(LeftOut::TakenOut);
+        }
+        if !card.applies_in(target.project.as_deref()) {
+            return Err(LeftOut::OtherProject(card.project.clone().unwrap_or_default()));
+        }
+        if self.whose == Whose::DeletedUser {
+            return Err(LeftOut::Denied(vec![Reason::UserInactive]));
+        }
+        let answer = decide(card, self.user.as_ref(), None, self.tool_use);
+        let limits = answer.limits.ok_or(LeftOut::Denied(answer.reasons))?;
+        let (connection, variables) = if target.has_keyring {
+            (card.connection.clone(), Vec::new())
+        } else {
+            variables_for_secrets(&card.code, &card.connection)
+        };
+        let grant = Grant { code: card.code.clone(), connection, timeout: card.timeout, limits };
+        let Entry { route, mut json } = match target.routing {
+            Routing::Auto => Entry::safest(&grant, target.scope.into(), &target.launcher),
+            Routing::Direct => Entry::unguarded(&grant, target.scope.into()).map_err(LeftOut::NeedsGuard)?,
+        };
+        before.into_iter().for_each(|before| carry_over(&before.entry, &mut json));
+        Ok(Offer {
+            written: Written { card: stored.id, name: card.code.to_string(), order: card.order, entry: json },
+            route,
+            variables,
+        })
+    }
+
+    /// Whether `card`, or its absence, now gives something other than what was written.
+    pub fn differs(&self, card: Option<&StoredCard>, before: Option<&Written>) -> bool {
+        card.and_then(|card| self.offer(card, before).ok()).as_ref().map(|offer| &offer.written) != before
+    }
+
+    pub fn is_behind(&self, cards: &[StoredCard], mut written: HashMap<CardId, Written>) -> bool {
+        cards.iter().any(|card| self.differs(Some(card), written.remove(&card.id).as_ref())) || !written.is_empty()
+    }
+}

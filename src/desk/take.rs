@@ -1,0 +1,101 @@
+//! The second way out of drift: the cards take the file's version.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::cards::{check, put_card};
+use super::exports::put_target;
+use super::plan::{Intent, Planner};
+use super::{Desk, Error, Mode, Outcome, Result};
+use crate::access::Decision;
+use crate::card::{Approval, Card, Connection, Draft, Part, Template};
+use crate::clients::{Document, Force, Reading, Status, carry_over, variables_for_secrets};
+use crate::store::Written;
+
+impl Desk {
+    /// An entry that was removed by hand stays out of this file. One that was edited changes its card, for everyone.
+    /// With no codes, all that have drifted. Gives the names taken.
+    pub fn take_from_file(&self, path: &Path, codes: &[String], mode: Mode) -> Result<Outcome<Vec<String>>> {
+        let tx = self.store.read()?;
+        let (id, target) = tx.target_at(path)?.ok_or_else(|| Error::NoSuchTarget(path.to_owned()))?;
+        let plan = Planner::new(&tx, &self.machine)?.plan(id, target.clone(), None)?;
+        plan.report.failure.clone().map_or(Ok(()), |fault| Err(fault.at(path)))?;
+        let text = plan.file.as_ref().and_then(|file| file.text()).unwrap_or_default();
+        let document = Document::parse(text).map_err(|fault| fault.at(path))?;
+        let is_named = |name: &str| codes.is_empty() || codes.iter().any(|code| code.eq_ignore_ascii_case(name));
+        let drifted = plan
+            .report
+            .cards
+            .iter()
+            .filter(|card| matches!(card.status, Some(Status::Drift(_))) && is_named(&card.name));
+        let drifted: Vec<_> = drifted.filter_map(|card| plan.before.get(&card.id)).collect();
+
+        let (mut checked, mut edited) = (Vec::new(), Vec::new());
+        for old in &drifted {
+            let Some((now, stored)) = document.server(&old.name).zip(tx.card(old.card)?) else { continue };
+            let card = taken(&stored.card, &old.entry, now).ok_or_else(|| Error::CannotTake(old.name.clone()))?;
+            checked.push(check(&Draft { plain: Draft::for_editing(&stored.card).plain, ..Draft::from(&card) })?);
+            let mut entry = old.entry.clone();
+            carry_over(now, &mut entry);
+            edited.push((stored.version(), Written { entry, ..(*old).clone() }));
+        }
+        drop(tx);
+
+        self.change_with_secrets(&checked, mode, |change| {
+            let mut without_removed = target.clone();
+            drifted
+                .iter()
+                .filter(|old| document.server(&old.name).is_none())
+                .for_each(|old| without_removed.selection.set(old.card, false));
+            put_target(change, Some(&target), &without_removed)?;
+            for (checked, (version, written)) in checked.iter().zip(&edited) {
+                put_card(change, checked, Some(*version))?;
+                change.tx.put_entry(id, false, written)?;
+            }
+            change.request(id, Intent::about(drifted.iter().map(|old| old.card).collect(), Force::Drift));
+            Ok(drifted.iter().map(|old| old.name.clone()).collect())
+        })
+    }
+}
+
+/// The card with what differs between the two entries. `None` when a card cannot say that: one user's rows are not the file's to change.
+fn taken(card: &Card, written: &Value, now: &Value) -> Option<Card> {
+    let (was, now) = (Reading::of(written)?, Reading::of(now)?);
+    let asks = |reading: &Reading| reading.limits.approval == Decision::Ask;
+    let mut card = card.clone();
+    if (&now.limits.included, &now.limits.excluded) != (&was.limits.included, &was.limits.excluded) {
+        return None;
+    }
+    if now.limits.allowed != was.limits.allowed {
+        // With --direct, the one list may have come from a row.
+        (was.limits.allowed == card.allowed_tools).then_some(())?;
+        card.allowed_tools = now.limits.allowed.clone();
+    }
+    card.approval = match (asks(&was), asks(&now), card.approval) {
+        (false, true, _) => Approval::Ask,
+        (true, false, Approval::Ask) => Approval::Session,
+        (true, false, _) => return None,
+        (_, _, approval) => approval,
+    };
+    if now.timeout != was.timeout {
+        card.timeout = now.timeout;
+    }
+    if now.connection != was.connection {
+        card.connection = with_own_secrets(&now.connection, &card);
+    }
+    Some(card)
+}
+
+/// Another user's file names a variable where the card has a secret.
+fn with_own_secrets(connection: &Connection, card: &Card) -> Connection {
+    let (variables, secrets) = (variables_for_secrets(&card.code, &card.connection).1, card.connection.secrets());
+    let restore = |part: &Part| {
+        let stood_for = variables
+            .iter()
+            .zip(&secrets)
+            .find(|(variable, _)| matches!(part, Part::Variable { name, .. } if name == *variable));
+        stood_for.map_or_else(|| part.clone(), |(_, (_, id))| Part::Secret(*id))
+    };
+    connection.map(|_, template| Template(template.0.iter().map(restore).collect()))
+}

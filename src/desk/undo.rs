@@ -1,0 +1,63 @@
+//! Undoing the last write to a file.
+
+use std::path::Path;
+
+use super::change::Change;
+use super::exports::put_target;
+use super::offer::Offer;
+use super::plan::{Intent, Plan, Planner};
+use super::{Desk, Error, FileReport, Mode, Outcome, Result};
+use crate::clients::{Document, FileFault, Force, Snapshot, gives_no_more, hex_digest};
+use crate::store::LastWrite;
+
+impl Desk {
+    /// The file gets its earlier bytes back; the cards stay as they are. Undoing again redoes.
+    pub fn undo_write(&self, path: &Path, mode: Mode) -> Result<Outcome> {
+        self.change(mode, |change| {
+            let nothing = || Error::NothingToUndo(path.to_owned());
+            let (id, target) = change.tx.target_at(path)?.ok_or_else(nothing)?;
+            let LastWrite { digest, backup, target: earlier, entries } =
+                change.tx.last_write(id)?.ok_or_else(nothing)?;
+            let file = Snapshot::read(path, target.project.as_deref()).map_err(|fault| fault.at(path))?;
+            if hex_digest(file.text().unwrap_or_default()) != digest {
+                return Err(Error::ChangedSinceWrite(path.to_owned()));
+            }
+            let text = backup
+                .map(|backup| std::fs::read_to_string(&backup).map_err(|error| FileFault::from(error).at(&backup)))
+                .transpose()?;
+            put_target(change, Some(&target), &earlier)?;
+
+            let planner = Planner::new(&change.tx, change.machine)?;
+            let before = planner.written(id)?;
+            let mut after = before.clone();
+            for (card, entry) in entries {
+                _ = if let Some(entry) = entry { after.insert(card, entry) } else { after.remove(&card) };
+            }
+            let mut report = FileReport::new(
+                &earlier,
+                planner.recipient(&earlier)?.whose,
+                Some(&Intent::about(Vec::new(), Force::Nothing)),
+            );
+            report.set_texts(file.text(), text, true);
+            let plan =
+                Plan { id, target: earlier, report, file: Some(file), before, after: after.into_values().collect() };
+            refuse_if_wider(change, &plan)?;
+            change.follow(plan);
+            Ok(())
+        })
+    }
+}
+
+fn refuse_if_wider(change: &Change<'_>, plan: &Plan) -> Result<()> {
+    let document =
+        Document::parse(plan.report.new_text().unwrap_or_default()).map_err(|fault| fault.at(&plan.target.path))?;
+    let recipient = Planner::new(&change.tx, change.machine)?.recipient(&plan.target)?;
+    for old in &plan.after {
+        let Some(entry) = document.server(&old.name) else { continue };
+        let offer = change.tx.card(old.card)?.and_then(|card| recipient.offer(&card, Some(old)).ok());
+        if !offer.is_some_and(|Offer { written, .. }| gives_no_more(entry, &written.entry)) {
+            return Err(Error::UndoWouldWiden(old.name.clone()));
+        }
+    }
+    Ok(())
+}

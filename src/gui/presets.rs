@@ -1,0 +1,57 @@
+//! Hazır tanımdan ekle.
+
+use slint::{ModelRc, SharedString, VecModel};
+use tr::tr;
+
+use super::grid::{Record, column, text};
+use super::view::{ExportForm, Lookup};
+use super::{App, dialogs, export};
+use crate::card::presets::CATALOG;
+use crate::card::text::join;
+use crate::card::{Field, Scope, Word};
+use crate::desk::{Destination, Mode, project_folder};
+
+pub fn choose(app: &App) {
+    let columns = vec![column(tr!("Preset"), 140.0), column(tr!("Kind"), 80.0), column(Field::Note.label(), 200.0)];
+    let servers = CATALOG
+        .servers
+        .iter()
+        .map(|server| Record::new(server.code, true, [text(server.code), text(tr!("Server")), text(&server.about)]));
+    let groups = CATALOG.presets.iter().filter(|preset| preset.servers.len() > 1);
+    let groups = groups.map(|preset| {
+        Record::new(preset.name, true, [text(preset.name), text(tr!("Group")), text(preset.servers.join(", "))])
+    });
+    dialogs::look_up(app, &tr!("Add from a preset"), columns, servers.chain(groups).collect(), apply);
+    let lookup = app.global::<Lookup>();
+    let places =
+        [tr!("Only the cards; no file")].into_iter().chain(Scope::ALL.iter().copied().map(export::scope_label));
+    lookup.set_choices(ModelRc::new(places.map(SharedString::from).collect::<VecModel<_>>()));
+    lookup.set_option(tr!("Reset the connection of those that exist").into());
+}
+
+fn apply(app: &App, names: Vec<SharedString>) {
+    let lookup = app.global::<Lookup>();
+    let (scope, replace) =
+        (Scope::ALL.get(super::app::index(lookup.get_chosen() - 1)).copied(), lookup.get_option_checked());
+    let folder = app.global::<ExportForm>().get_folder();
+    let job = move |desk: &crate::desk::Desk| {
+        let project = project_folder(folder.trim().as_ref())?;
+        let into = scope.map(|scope| Destination { scope, project, out: None, replace });
+        desk.apply_presets(
+            &names.iter().map(SharedString::as_str).collect::<Vec<_>>(),
+            into.as_ref(),
+            replace,
+            Mode::Apply,
+        )
+    };
+    app.write(job, |app, result| {
+        if let Ok(outcome) = &result {
+            let new = outcome.value.added.iter().chain(&outcome.value.replaced);
+            let needs = join(new.map(|server| format!("{}: {}", server.code, server.prerequisites())), "\n\n");
+            if !needs.is_empty() {
+                dialogs::tell(app, &tr!("Before they can connect, these need:"), &needs);
+            }
+        }
+        app.conclude(&result.as_ref().map(|outcome| outcome.value.to_string()).unwrap_or_default(), result);
+    });
+}

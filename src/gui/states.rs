@@ -1,0 +1,205 @@
+//! The servers that are visible from a project: their states, the doctor's findings, and approvals.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use slint::{ModelRc, VecModel};
+use tr::tr;
+
+use super::app::{List, bind, message};
+use super::grid::{Record, badge, column, text};
+use super::view::{Action, Finding, Message, ServerAction, ServerDetail, StatesForm, Tone};
+use super::{App, dialogs};
+use crate::card::text::{join, printable};
+use crate::card::{Field, Word};
+use crate::clients::State as ServerState;
+use crate::desk::{Diagnosis, Inventory, Mode, Origin, Place, Server, project_folder};
+
+#[derive(Default)]
+pub struct State(RefCell<Option<(PathBuf, Inventory)>>);
+
+pub fn bind(app: &App, project: &Path) {
+    let form = app.global::<StatesForm>();
+    form.set_grid(List::States as i32);
+    form.set_folder(project.display().to_string().into());
+    bind!(app, StatesForm.on_act, |app, action| act_on_server(app, action));
+    bind!(app, StatesForm.on_browse, |app| {
+        dialogs::choose_folder(app, &app.global::<StatesForm>().get_folder(), |app, folder| {
+            app.global::<StatesForm>().set_folder(folder.display().to_string().into());
+            render(app);
+        });
+    });
+}
+
+pub fn render(app: &App) {
+    let folder = PathBuf::from(app.global::<StatesForm>().get_folder().trim());
+    let diagnose = move |desk: &crate::desk::Desk| {
+        project_folder(&folder).and_then(|project| Ok((desk.diagnose(&project, None)?, project)))
+    };
+    app.read(diagnose, |app, result| {
+        let form = app.global::<StatesForm>();
+        form.set_folder_message(
+            result.as_ref().err().map_or_else(Message::default, |error| message(error, Tone::Danger)),
+        );
+        let diagnosis = result.ok();
+        form.set_findings(ModelRc::new(
+            diagnosis.iter().flat_map(|(diagnosis, _)| findings(diagnosis)).collect::<VecModel<_>>(),
+        ));
+        let records = diagnosis.iter().flat_map(|(diagnosis, _)| &diagnosis.inventory.servers).map(record).collect();
+        app.states.0.replace(diagnosis.map(|(diagnosis, project)| (project, diagnosis.inventory)));
+        let columns = vec![
+            column(Field::Code.label(), 170.0),
+            column(tr!("State"), 150.0),
+            column(tr!("Scope"), 90.0),
+            column(Field::Transport.label(), 140.0),
+            column(tr!("Origin"), 220.0),
+            column(tr!("Address or command"), 160.0),
+        ];
+        app.change_grid(List::States, |grid| grid.fill(columns, records));
+    });
+}
+
+fn key(server: &Server) -> String {
+    format!("{:?} {:?}", server.name, server.file)
+}
+
+fn tone_of(state: &ServerState) -> Tone {
+    match state {
+        ServerState::Ready | ServerState::Oauth => Tone::Good,
+        ServerState::Disabled => Tone::Muted,
+        ServerState::Rejected => Tone::Danger,
+        _ => Tone::Warning,
+    }
+}
+
+fn record(server: &Server) -> Record {
+    let origin = server.card().map(|_| tr!("card")).into_iter().chain(server.remarks());
+    let cells = [
+        text(&server.name),
+        badge(server.state.word().to_owned(), tone_of(&server.state)),
+        text(server.scope_word()),
+        text(server.transport.label()),
+        text(join(origin, ", ")),
+        text(&server.target),
+    ];
+    Record::new(key(server), server.state != ServerState::Disabled, cells)
+}
+
+fn findings(diagnosis: &Diagnosis) -> Vec<Finding> {
+    let finding = |subject: String, detail: String, remedy: Option<String>| Finding {
+        subject: subject.into(),
+        detail: detail.into(),
+        remedy: remedy.unwrap_or_default().into(),
+    };
+    let waiting = diagnosis.inventory.servers.iter().filter(|server| !server.state.is_usable());
+    let waiting = waiting.map(|server| {
+        finding(format!("{} ({})", server.name, server.scope_word()), server.state.to_string(), server.remedy())
+    });
+    waiting
+        .chain(
+            diagnosis
+                .findings
+                .iter()
+                .map(|found| finding(found.subject.clone(), found.trouble.to_string(), found.remedy.clone())),
+        )
+        .collect()
+}
+
+/// With the project that it was read for.
+fn with_focused<T>(app: &App, read: impl FnOnce(&Server, &Inventory, &Path) -> T) -> Option<T> {
+    let (focused, state) = (app.grid(List::States).focused()?, app.states.0.borrow());
+    let (project, inventory) = state.as_ref()?;
+    inventory
+        .servers
+        .iter()
+        .find(|server| key(server) == focused.as_str())
+        .map(|server| read(server, inventory, project))
+}
+
+pub fn show_detail(app: &App) {
+    let detail = with_focused(app, |server, _, _| {
+        let is_editable = !matches!(server.origin, Origin::Imported(_));
+        let file = server.file.iter().map(|file| tr!("File: {}", file.display()));
+        ServerDetail {
+            summary: message(join([server.state.to_string()].into_iter().chain(file), "\n\n"), Tone::Plain),
+            entry: printable(&format!("{:#}", server.masked_entry())).as_ref().into(),
+            can_enable: is_editable && server.is_switched_off(),
+            can_disable: is_editable && server.state != ServerState::Disabled,
+            can_remove: is_editable,
+            needs_approval: server.needs_approval,
+        }
+    });
+    app.global::<StatesForm>().set_detail(detail.unwrap_or_default());
+}
+
+fn act_on_server(app: &App, action: ServerAction) {
+    let focused = with_focused(app, |server, inventory, project| {
+        (
+            server.clone(),
+            project.to_owned(),
+            inventory.merged_entry(&server.name),
+            inventory.approval(server).map(|(_, digest)| digest),
+        )
+    });
+    let Some((server, project, merged, digest)) = focused else { return };
+    let (name, scope) = (server.name.clone(), server.scope);
+    let saved = |app: &App, result: crate::desk::Result<()>| match result {
+        Ok(()) => app.set_status(tr!("The decision is saved in piagent's approval store."), Tone::Good),
+        Err(error) => dialogs::refusal(app, &error),
+    };
+    match action {
+        ServerAction::Enable | ServerAction::Disable => {
+            let on = action == ServerAction::Enable;
+            app.write(
+                move |desk| desk.switch(&name, scope, on, &project, Mode::Apply),
+                move |app, result| {
+                    let warning = server.warning_when_disabled().filter(|_| !on && result.is_ok());
+                    app.conclude(
+                        &if on { tr!("Enabled: {}.", server.name) } else { tr!("Disabled: {}.", server.name) },
+                        result,
+                    );
+                    warning.into_iter().for_each(|warning| dialogs::tell(app, &server.name, &warning));
+                },
+            );
+        }
+        ServerAction::Approve => {
+            let question = tr!(
+                "piagent will let assistants run this, on this computer and with your rights:\n\n{}",
+                printable(&format!("{merged:#}"))
+            );
+            dialogs::ask(app, &tr!("Approve {}?", name), &question, &tr!("Approve"), move |app| {
+                app.write(
+                    move |desk| desk.decide_on(&name, scope, true, digest.as_deref(), &project, Mode::Apply).map(drop),
+                    saved,
+                );
+            });
+        }
+        ServerAction::Reject => {
+            app.write(move |desk| desk.decide_on(&name, scope, false, None, &project, Mode::Apply).map(drop), saved)
+        }
+        ServerAction::Reset => {
+            app.write(move |desk| desk.reset_approvals(Some(&name), &project, Mode::Apply).map(drop), saved)
+        }
+    }
+}
+
+pub fn act(app: &App, action: Action) {
+    let focused = with_focused(app, |server, _, project| (server.name.clone(), server.scope, project.to_owned()));
+    let Some((name, scope, project)) = focused.filter(|_| action == Action::Delete) else { return };
+    let question = tr!(
+        "{} will be taken out of its {} file for good. A card that no file holds any more is deleted.",
+        name,
+        scope.map_or("", Word::word)
+    );
+    dialogs::ask(app, &tr!("Remove {}?", name), &question, &tr!("Remove"), move |app| {
+        app.write(
+            move |desk| desk.remove(&name, scope.map_or(Place::Only, Place::In), &project, Mode::Apply),
+            |app, result| {
+                app.conclude(
+                    &result.as_ref().map(|outcome| outcome.value.to_string().replace('\n', ". ")).unwrap_or_default(),
+                    result,
+                );
+            },
+        );
+    });
+}
