@@ -13,6 +13,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     std::fs::write(out.join("tr.mo"), MOFile::from(&catalog).as_bytes())?;
 
+    // The toolkit's 70,000 relocations would otherwise take a third of the start-up of every command and every guard.
+    if std::env::var("TARGET")?.ends_with("-linux-gnu") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+
     #[cfg(feature = "gui")]
     slint_build::compile_with_config(
         "ui/app.slint",

@@ -106,6 +106,7 @@ CREATE TABLE target_entries (
     name      TEXT NOT NULL,
     position  INTEGER NOT NULL,
     entry     TEXT NOT NULL,
+    withdrawn INTEGER NOT NULL CHECK (withdrawn IN (0, 1)),
     PRIMARY KEY (target_id, card_id, pending)
 ) STRICT;
 CREATE INDEX target_entries_by_card ON target_entries (card_id);

@@ -11,6 +11,7 @@ pub mod gateway;
 #[cfg(feature = "gui")]
 pub mod gui;
 pub mod i18n;
+pub mod json;
 pub mod machine;
 pub mod secrets;
 pub mod store;

@@ -1,5 +1,7 @@
 //! Argümanlar: one typed line to a list and back. A backslash is always literal.
 
+use std::borrow::Cow;
+
 use super::InputError;
 
 /// Spaces split and quotes group. Inside quotes, the quote written twice is itself.
@@ -31,7 +33,11 @@ pub fn split(line: &str) -> Result<Vec<String>, InputError> {
 
 /// The line that [`split`] reads back as `arguments`.
 pub fn join<T: AsRef<str>>(arguments: impl IntoIterator<Item = T>) -> String {
-    super::text::join(arguments.into_iter().map(|argument| quoted(argument.as_ref())), " ")
+    let mut line = String::with_capacity(64);
+    for argument in arguments {
+        line.extend([if line.is_empty() { "" } else { " " }, &quoted(argument.as_ref())]);
+    }
+    line
 }
 
 /// One word of a command that a person will paste into their shell.
@@ -43,14 +49,14 @@ pub fn for_shell(word: &str) -> String {
     }
 }
 
-fn quoted(argument: &str) -> String {
+fn quoted(argument: &str) -> Cow<'_, str> {
     let plain = !argument.is_empty() && !argument.contains(|c: char| c.is_whitespace() || c == '"' || c == '\'');
     if plain {
-        argument.to_owned()
+        argument.into()
     } else if argument.contains('"') && !argument.contains('\'') {
-        format!("'{argument}'")
+        format!("'{argument}'").into()
     } else {
-        format!("\"{}\"", argument.replace('"', "\"\""))
+        format!("\"{}\"", argument.replace('"', "\"\"")).into()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Guessing which literals are credentials, by their name or their shape, and taking them out of a connection.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -44,8 +45,24 @@ pub struct Guess {
 }
 
 /// Anywhere in a word: `PGPASSWORD`, `dbsifresi`.
-const TELLING_STEMS: [&str; 10] =
-    ["password", "passwd", "passphrase", "secret", "credential", "apikey", "accesskey", "sifre", "parola", "anahtar"];
+const TELLING_STEMS: [&str; 16] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "dbpass",
+    "dbpwd",
+    "secret",
+    "credential",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "authkey",
+    "masterkey",
+    "sifre",
+    "parola",
+    "anahtar",
+    "tokeni",
+];
 const TELLING_WORDS: [&str; 9] = ["key", "pass", "pwd", "pw", "pat", "auth", "authorization", "cookie", "bearer"];
 /// A name that ends so describes a credential without being one: `TOKEN_FILE`, `AUTH_MODE`.
 const DESCRIBING_WORDS: [&str; 19] = [
@@ -53,34 +70,115 @@ const DESCRIBING_WORDS: [&str; 19] = [
     "env", "user", "username", "dosyasi", "yolu",
 ];
 
+/// The words of `DB_PASS`, `apiKey` or `x-api-key`, in lower case.
+fn words_of(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for c in deunicode::deunicode(name).chars() {
+        spaced.extend((previous.is_ascii_lowercase() && c.is_ascii_uppercase()).then_some(' '));
+        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+        previous = c;
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
 pub fn is_credential_name(name: &str) -> bool {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+"));
-    let ascii = deunicode::deunicode(name);
-    let words: Vec<_> = WORD.find_iter(&ascii).map(|word| word.as_str().to_ascii_lowercase()).collect();
+    if name.trim_start_matches('-').len() < 2 {
+        return false;
+    }
+    let words = words_of(name);
     let tells = |word: &str| {
-        TELLING_WORDS.contains(&word) || word.ends_with("token") || TELLING_STEMS.iter().any(|stem| word.contains(stem))
+        TELLING_WORDS.contains(&word)
+            || word.ends_with("token")
+            || (TELLING_STEMS.iter().any(|stem| word.contains(stem)) && !word.contains("tokeniz"))
     };
     let describes = words.last().is_some_and(|last| DESCRIBING_WORDS.contains(&last.as_str()));
     // Joined as well, for `APIKey`, which splits badly.
     !describes && (words.iter().any(|word| tells(word)) || tells(&words.concat()))
 }
 
-/// Each alternative captures the part that is secret.
-static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?x-u)
-        \b( (?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|sk-|hf_|npm_|ntn_|sntry[su]_|tvly-|lin_api_|sbp_)[\w-]{16,}
-          | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]* )
-        | (-----BEGIN[\ A-Z]*PRIVATE\ KEY)
-        | ://(?u:[^/:@\s]*):((?u:[^/\s]+))@
-        | \b(?:Bearer|Basic)\ +([\w.~+/=-]*[0-9=][\w.~+/=-]{4,}|[\w.~+/-]{16,}=*)"#,
-    )
-});
+/// How well-known tokens begin.
+const TOKEN_PREFIXES: [&str; 26] = [
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "xoxa-",
+    "sk-",
+    "sk_live_",
+    "sk_test_",
+    "rk_live_",
+    "hf_",
+    "npm_",
+    "ntn_",
+    "sntrys_",
+    "sntryu_",
+    "tvly-",
+    "lin_api_",
+    "sbp_",
+    "AKIA",
+    "ASIA",
+    "AIza",
+    "eyJ",
+];
+const SHORTEST_TOKEN: usize = 20;
+const SCHEMES: [&str; 3] = ["bearer ", "basic ", "token "];
 
-/// `name=value` or `name: value` inside longer text: a connection string, a query, JSON, a sentence.
-static PAIR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"([A-Za-z0-9_.\u{c0}-\u{17f}-]+)["']?[ ]*[=:][ ]*["']?(?:(?i-u:bearer|basic|token) +)?"#)
-});
+fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let words = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte));
+    let placed = words.scan(0, |start, word| Some((std::mem::replace(start, *start + word.len() + 1), word)));
+    let is_token = |word: &[u8]| {
+        word.len() >= SHORTEST_TOKEN && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix.as_bytes()))
+    };
+    placed.filter(move |(_, word)| is_token(word)).map(|(start, word)| start..start + word.len())
+}
+
+/// A private key, the password in an address or a data source name, or what follows an HTTP scheme.
+fn shaped(text: &str) -> Vec<Range<usize>> {
+    static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?x-u) (-----BEGIN[\ A-Z]*PRIVATE\ KEY(?su:.*))
+            | ://(?u:[^/:@\s]*):((?u:[^/\s]+)|(?u:[^0-9/\s]\S*))@
+            | ://([\w-]{16,})@
+            | :((?u:[^:\s]+))@(?:tcp|unix)\(
+            | jdbc:oracle:\w+:\w+/((?u:\S+))@
+            | \b(?:Bearer|Basic)\ +([\w.~+/=-]*[0-9=][\w.~+/=-]{4,}|[\w.~+/-]{16,}=*)",
+        )
+    });
+    // Compiling the pattern takes as long as all the rest of a short command.
+    let has_login = text.split_once(':').is_some_and(|(_, rest)| rest.contains('@'));
+    if !has_login && !(text.contains('B') && ["BEGIN", "Bearer ", "Basic "].iter().any(|sign| text.contains(sign))) {
+        return Vec::new();
+    }
+    SHAPE.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range())).collect()
+}
+
+/// Each `name=value` or `name: value` in a connection string, a query, JSON or a sentence: the name, and where the value starts.
+fn pairs(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    const QUOTES: [char; 2] = ['"', '\''];
+    text.match_indices(['=', ':']).filter(|(at, _)| !text[*at..].starts_with("://")).map(|(at, _)| {
+        let before = text[..at].trim_end_matches(' ').trim_end_matches(QUOTES);
+        let name =
+            before.rsplit(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.')).next().unwrap_or_default();
+        let value = text[at + 1..].trim_start_matches(' ');
+        let value = value.strip_prefix(QUOTES).unwrap_or(value);
+        let after = |scheme: &str| {
+            value
+                .split_at_checked(scheme.len())
+                .filter(|(start, _)| start.eq_ignore_ascii_case(scheme))
+                .map(|(_, rest)| rest)
+        };
+        (
+            name,
+            text.len() - SCHEMES.into_iter().find_map(after).map_or(value, |rest| rest.trim_start_matches(' ')).len(),
+        )
+    })
+}
 
 fn is_trivial(value: &str) -> bool {
     ["", "true", "false", "0", "1", "none", "bearer", "basic"].contains(&fold_loosely(value.trim()).as_str())
@@ -88,14 +186,18 @@ fn is_trivial(value: &str) -> bool {
 
 /// The parts of `text` that are credentials by their shape, or by a name that stands right before them.
 pub fn embedded(text: &str) -> Vec<Range<usize>> {
-    let shaped = SHAPE.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()));
-    let named = PAIR.captures_iter(text).filter_map(|pair| {
-        let start = pair.get(0)?.end();
-        let value = text[start..].split([';', '&', '"', '\'', '#', ' ', '\n']).next()?;
-        (!is_trivial(value) && !value.starts_with("//") && is_credential_name(&pair[1]))
-            .then(|| start..start + value.len())
+    if text.len() < SHORTEST_TOKEN && !text.contains([':', '=', ' ']) {
+        return Vec::new();
+    }
+    let is_address = text.starts_with("http") && !text.contains(' ');
+    let ends: &[char] = if is_address { &['&', '#'] } else { &[';', '&', '"', '\'', '#', ' ', '\n'] };
+    let mut covered = 0;
+    let named = pairs(text).filter_map(|(name, start)| {
+        let value = (start >= covered && is_credential_name(name)).then(|| text[start..].split(ends).next())??;
+        covered = start + value.len();
+        (!is_trivial(value)).then_some(start..covered)
     });
-    let mut ranges: Vec<_> = shaped.chain(named).collect();
+    let mut ranges: Vec<_> = tokens(text).chain(shaped(text)).chain(named).collect();
     ranges.sort_by_key(|range| (range.start, usize::MAX - range.end));
     ranges.dedup_by(|later, earlier| {
         let overlaps = later.start < earlier.end;
@@ -106,16 +208,17 @@ pub fn embedded(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Text from someone else's file, fit to show. `name` is the key or flag that it stands under.
-pub fn mask(name: &str, text: &str) -> String {
-    let is_reference = |text: &str| text.starts_with('@') || text.contains("${") || text.contains("{{");
+pub fn mask<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
+    let is_reference = |text: &str| text.contains("${") || text.contains("{{");
     if is_credential_name(name) && !is_trivial(text) && !is_reference(text) {
-        return MASK.to_owned();
+        return MASK.into();
     }
-    let mut masked = text.to_owned();
-    for range in embedded(text).into_iter().rev().filter(|range| !is_reference(&text[range.clone()])) {
-        masked.replace_range(range, MASK);
+    let (mut masked, mut kept_from) = (String::new(), 0);
+    for range in embedded(text).into_iter().filter(|range| !is_reference(&text[range.clone()])) {
+        masked.extend([&text[kept_from..range.start], MASK]);
+        kept_from = range.end;
     }
-    masked
+    if masked.is_empty() { text.into() } else { (masked + &text[kept_from..]).into() }
 }
 
 /// The guess for a field that only people read, where `@AD` is a mention and no secret.
@@ -141,8 +244,9 @@ fn ranges_to_move(slot: Slot<'_>, text: &str, named: bool) -> Vec<Range<usize>> 
     match (slot, found.first()) {
         (Slot::Address, _) | (_, None) => found,
         (Slot::Argument(_), Some(first)) => {
-            let label = PAIR.find(text).filter(|pair| pair.start() == 0 && !text[pair.end()..].starts_with("//"));
-            whole(label.map_or(0, |label| label.end().min(first.start)))
+            let label =
+                pairs(text).next().filter(|(name, start)| text.starts_with(name) && !text[..*start].contains("://"));
+            whole(label.map_or(0, |(_, start)| start.min(first.start)))
         }
         _ => whole(0),
     }
@@ -170,8 +274,10 @@ pub fn take_out(connection: &Connection, mut seal: impl FnMut(Guess) -> Option<S
         for part in &template.0 {
             match part {
                 Part::Text(text) => {
-                    // Beside a reference, short text is a scheme or a separator: `Token ${AD}`.
-                    let named = named && (template.is_literal() || text.trim().len() > 8);
+                    // Beside a reference there may be a scheme or a separator: `Token ${AD}`.
+                    let is_frame =
+                        !text.contains(char::is_alphanumeric) || (text.ends_with([' ', '=', ':']) && text.len() <= 12);
+                    let named = named && (template.is_literal() || !is_frame);
                     let mut kept_from = 0;
                     for range in ranges_to_move(slot, text, named) {
                         let Some(id) = seal(guess(&text[range.clone()], slot != Slot::Command)) else { continue };
@@ -240,6 +346,21 @@ mod tests {
         let address = "https://erp.example.com/mcp?sube=1&api_key=abc&x=2".to_owned();
         let remote = ConnectionText { address, key: "1".into(), ..Default::default() };
         assert_eq!(masked(remote), "https://erp.example.com/mcp?sube=1&api_key=••••&x=2 ••••");
+    }
+
+    #[test]
+    fn knows_the_forms_of_database_passwords() {
+        let forms = [
+            "U=postgres://sa:a/b@db/erp",
+            "D=sa:pw@tcp(db:3306)/erp",
+            "J=jdbc:oracle:thin:sa/pw@db:1521/erp",
+            "G=https://0123456789abcdef@git.example/r",
+        ];
+        for line in forms.into_iter().chain(["DBPASS=a", "PRIVATEKEY=a", "ERP_TOKENI=a"]) {
+            assert_eq!(local("", &format!("ENV.{line}")), "run ••••", "{line}");
+        }
+        assert_eq!(local("", "ENV.PASSWORD=${X}abc"), "run ${X}••••");
+        assert_eq!(mask("", "https://a.example/?password=a;b'c&d=1"), "https://a.example/?password=••••&d=1");
     }
 
     #[test]

@@ -115,6 +115,14 @@ impl Draft {
         Self { plain: draft.guesses().into_iter().collect(), ..draft }
     }
 
+    /// For a card that replaces `old`, which must give nobody more by leaving something unsaid.
+    pub fn with_limits_of(self, mut old: Self, has_own_includes: bool) -> Self {
+        old.rows.retain(|row| row.effect == Effect::Exclude || !has_own_includes);
+        let Self { active, allowed_tools, approval, project, all_users, rows, .. } = old;
+        let approval = if approval == Approval::Ask { approval } else { self.approval };
+        Self { active, allowed_tools, approval, project, all_users, rows, ..self }
+    }
+
     /// Lets rows decide, with these among them. An Include row replaces the earlier ones for its user or group,
     /// while Exclude rows add up. Excluding someone from a card open to all keeps it open to the rest.
     pub fn add_rows(&mut self, mut rows: Vec<RowDraft>) {

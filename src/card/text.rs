@@ -41,7 +41,10 @@ pub fn is_hidden(c: char) -> bool {
 /// The text with hidden characters spelt out, so that it cannot act on a terminal. New lines and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let needs_spelling = |c| is_hidden(c) && c != '\n' && c != '\t';
-    if !text.contains(needs_spelling) {
+    // No early exit, so that it is done many bytes at a time.
+    let is_plain_ascii =
+        text.bytes().fold(true, |plain, byte| plain & ((b' '..=b'~').contains(&byte) | (byte == b'\n')));
+    if is_plain_ascii || !text.contains(needs_spelling) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());

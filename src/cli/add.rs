@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use tr::tr;
 
 use super::card_options::CardOptions;
 use super::files::changed;
 use super::{Context, Failure, Reply};
-use crate::card::{Code, Connection, Draft, Field, Notice, Scope, Word};
-use crate::desk::{Destination, Error, NO_SCOPE, Saved};
+use crate::card::{Code, Connection, Draft, Field, Notice, Word};
+use crate::desk::{At, Destination, Error, Saved};
 
 #[derive(Args)]
 #[command(override_usage = "mcpdesk add CODE [OPTIONS] (--url URL [--sse] | -- COMMAND [ARG]...)")]
@@ -19,19 +18,14 @@ use crate::desk::{Destination, Error, NO_SCOPE, Saved};
 pub struct Add {
     #[arg(help = tr!("The server's name in every file"))]
     code: String,
-    #[arg(long, default_value = "global", value_parser = scope_or_none(), help = tr!("The file to put it in; none keeps only the card"))]
-    scope: std::option::Option<Scope>,
-    #[arg(long, help = tr!("Overwrite a card or an entry of the same name"))]
+    #[arg(long, default_value = "global", help = tr!("The file to put it in; none keeps only the card"))]
+    scope: At,
+    #[arg(long, help = tr!("Overwrite a card or an entry of the same name; a card keeps its limits unless new ones are given"))]
     replace: bool,
     #[arg(long, value_name = "FILE", help = tr!("Write here instead of the scope's own place"))]
     config: Option<PathBuf>,
     #[command(flatten)]
     card: CardOptions,
-}
-
-fn scope_or_none() -> impl TypedValueParser<Value = Option<Scope>> {
-    PossibleValuesParser::new(Scope::ALL.iter().map(|scope| scope.word()).chain([NO_SCOPE]))
-        .map(|word| Scope::from_word(&word))
 }
 
 impl Add {
@@ -42,15 +36,14 @@ impl Add {
             Err(Error::NoSuchCard { .. } | Error::CardOfOtherProject { .. }) => None,
             found => Some(found?),
         };
-        let project = match (&existing, self.scope) {
-            (_, Some(scope)) if !scope.is_repository() => None,
-            (Some(stored), _) => stored.card.project.as_ref(),
-            (None, scope) => scope.and(Some(&context.project)),
-        };
-        let project = project.map(|folder| folder.display().to_string()).unwrap_or_default();
-        let mut draft = Draft { code: self.code, project, ..Draft::new_card() };
+        let repository =
+            self.scope.0.filter(|scope| scope.is_repository()).map(|_| context.project.display().to_string());
+        let mut draft = Draft { code: self.code, project: repository.unwrap_or_default(), ..Draft::new_card() };
+        if let Some(stored) = &existing {
+            draft = draft.with_limits_of(Draft::from(&stored.card), self.card.names_users());
+        }
         self.card.apply(&mut draft)?;
-        let destination = self.scope.map(|scope| Destination {
+        let destination = self.scope.0.map(|scope| Destination {
             scope,
             project: context.project.clone(),
             out: self.config,
@@ -64,9 +57,9 @@ impl Add {
         )?;
 
         let connection = &outcome.value.stored.card.connection;
-        let (scope, target) = (self.scope.map_or(NO_SCOPE, Scope::word), connection.destination());
+        let (scope, target) = (self.scope.word(), connection.destination());
         let summary = match (connection, existing.is_some()) {
-            _ if self.scope.is_none() => tr!("Saved the card {}, which is in no file yet.", code),
+            _ if self.scope.0.is_none() => tr!("Saved the card {}.", code),
             (Connection::Local(_), false) => {
                 tr!("Added local MCP server {} with command: {} in {} scope", code, target, scope)
             }

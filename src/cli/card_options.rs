@@ -57,6 +57,10 @@ pub struct CardOptions {
 }
 
 impl CardOptions {
+    pub fn names_users(&self) -> bool {
+        !self.include.is_empty()
+    }
+
     /// Sets the fields that were given, and leaves the others.
     pub fn apply(self, draft: &mut Draft) -> Result<(), Failure> {
         if self.url.is_some() || !self.command.is_empty() {

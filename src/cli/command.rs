@@ -12,12 +12,14 @@ pub fn examples(lines: &[&str]) -> String {
     format!("{}{}", tr!("Examples:"), lines.iter().map(|line| format!("\n  mcpdesk {line}")).collect::<String>())
 }
 
+// Deferred, so that only the command that is run has its flags built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     #[command(about = tr!("Add a server's card, and put it in a scope's file"), after_help = examples(&[
         "add sentry --url https://mcp.sentry.dev/mcp",
         "add erp --url https://erp.example.com/mcp --key @ERP_KEY --approval ask",
-        "add files --scope project --allow 'read_*;list_*' -- npx -y @modelcontextprotocol/server-filesystem .",
+        "add files --scope project --allow 'read_*;list_*' -- npx -y @acme/files-mcp .",
     ]))]
     Add(add::Add),
     #[command(about = tr!("Change a card; the files that hold it follow"), after_help = examples(&[

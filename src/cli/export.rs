@@ -62,7 +62,7 @@ impl Export {
             return Ok(changed(
                 context,
                 &desk.undo_write(&path, context.mode)?,
-                tr!("Undid the last write."),
+                tr!("Undid the last write. The cards are as they were, so the file may now be behind them."),
                 json!({}),
             ));
         }

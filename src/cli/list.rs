@@ -1,5 +1,7 @@
 //! `mcpdesk list` and `mcpdesk get`
 
+use std::borrow::Cow;
+
 use anstyle::{AnsiColor, Style};
 use clap::Args;
 use serde_json::{Value, json};
@@ -9,7 +11,7 @@ use super::reply::{Line, columns};
 use super::{Context, Failure, Reply};
 use crate::card::{Draft, Field, Scope, Word};
 use crate::clients::State;
-use crate::desk::{Inventory, Origin, Precedence, Server};
+use crate::desk::{At, Inventory, Origin, Precedence, Server};
 
 #[derive(Args)]
 pub struct List {
@@ -23,7 +25,7 @@ pub struct Named {
     #[arg(help = tr!("The server's name"))]
     pub code: String,
     #[arg(long, help = tr!("Which scope's, when several have the name"))]
-    pub scope: Option<Scope>,
+    pub scope: Option<At>,
 }
 
 pub fn style_of(state: &State) -> Style {
@@ -66,6 +68,8 @@ impl List {
         let blocked = inventory
             .blocks_all_calls()
             .then(|| tr!("piagent blocks every call with this configuration. Run: mcpdesk doctor"));
+        // The process is about to end, and freeing a thousand entries one by one would only delay that.
+        std::mem::forget(inventory);
         Ok(reply.finding_if(blocked.is_some()).warn(blocked))
     }
 }
@@ -76,15 +80,19 @@ fn table(servers: &[&Server]) -> Vec<Line> {
         return vec![tr!("There are no MCP servers here. Start with: mcpdesk --preset core").into()];
     }
     let header = [tr!("NAME"), tr!("SCOPE"), tr!("TRANSPORT"), tr!("TARGET"), tr!("STATE"), String::new()];
+    let foreign = format!("({})", tr!("foreign"));
     let rows = servers.iter().map(|server| {
-        let target = match server.target.char_indices().nth(LONGEST_TARGET) {
-            Some((end, _)) => format!("{}…", &server.target[..end]),
-            None => server.target.clone(),
+        let cut =
+            server.target.char_indices().nth(LONGEST_TARGET).map(|(end, _)| format!("{}…", &server.target[..end]));
+        let remarks = match (server.origin, server.precedence) {
+            (Origin::Card(_), Precedence::Alone) => "".into(),
+            (Origin::Foreign, Precedence::Alone) => foreign.as_str().into(),
+            _ => Cow::from(format!("({})", server.remarks().join(", "))),
         };
-        let remarks = Some(server.remarks().join(", ")).filter(|text| !text.is_empty()).map(|text| format!("({text})"));
-        let [scope, transport, state] =
-            [server.scope_word(), server.transport.word(), server.state.word()].map(str::to_owned);
-        [server.name.clone(), scope, transport, target, state, remarks.unwrap_or_default()]
+        let [name, scope, transport, target, state] =
+            [&server.name, server.scope_word(), server.transport.word(), &server.target, server.state.word()]
+                .map(Cow::from);
+        [name, scope, transport, cut.map_or(target, Cow::from), state, remarks]
     });
     let mut lines =
         columns(header, rows, |row, column| if column == 4 { style_of(&servers[row].state) } else { Style::new() });

@@ -1,7 +1,9 @@
 //! What a command prints and how it exits. All output passes here, where text loses its power over a terminal.
 
+use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{ErrorKind, Write};
+use std::ops::Range;
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
@@ -17,36 +19,39 @@ pub enum Exit {
     Refused = 2,
 }
 
-/// Pieces of text, each with the style that it has on a terminal.
+/// Printable text, with the parts that have a style on a terminal.
 #[derive(Default)]
-pub struct Line(Vec<(Style, String)>);
+pub struct Line {
+    text: String,
+    styled: Vec<(Style, Range<usize>)>,
+}
 
 impl Line {
     pub fn with(mut self, style: Style, text: &str) -> Self {
-        match self.0.last_mut() {
-            Some((last, so_far)) if *last == style => so_far.push_str(text),
-            _ => self.0.push((style, text.to_owned())),
-        }
+        let start = self.text.len();
+        self.text.push_str(&printable(text));
+        self.styled.extend((!style.is_plain()).then_some((style, start..self.text.len())));
         self
     }
 }
 
 impl From<String> for Line {
     fn from(text: String) -> Self {
-        Self(vec![(Style::new(), text)])
+        Self::default().with(Style::new(), &text)
     }
 }
 
 fn render(lines: &[Line], coloured: bool) -> String {
-    let mut text = String::new();
-    for line in lines {
-        for (style, piece) in &line.0 {
-            let piece = printable(piece);
-            if coloured { _ = write!(text, "{style}{piece}{style:#}") } else { text.push_str(&piece) }
+    let mut out = String::with_capacity(lines.iter().map(|line| line.text.len() + 1).sum());
+    for Line { text, styled } in lines {
+        let mut done = 0;
+        for (style, range) in styled.iter().filter(|_| coloured) {
+            _ = write!(out, "{}{style}{}{style:#}", &text[done..range.start], &text[range.clone()]);
+            done = range.end;
         }
-        text.push('\n');
+        out.extend([&text[done..], "\n"]);
     }
-    text
+    out
 }
 
 pub struct Reply {
@@ -103,28 +108,33 @@ impl Reply {
 }
 
 pub fn table<const N: usize>(header: [String; N], rows: impl IntoIterator<Item = [String; N]>) -> Vec<Line> {
-    columns(header, rows, |_, _| Style::new())
+    columns(header, rows.into_iter().map(|row| row.map(Cow::from)), |_, _| Style::new())
 }
 
 /// Columns padded to their widest cell, which stays on its line. `style` gets a row's and a column's index.
-pub fn columns<const N: usize>(
+pub fn columns<'a, const N: usize>(
     header: [String; N],
-    rows: impl IntoIterator<Item = [String; N]>,
+    rows: impl IntoIterator<Item = [Cow<'a, str>; N]>,
     style: impl Fn(usize, usize) -> Style,
 ) -> Vec<Line> {
-    let one_line =
-        |cell: String| if cell.contains(char::is_control) { printable(&cell).replace(['\n', '\t'], " ") } else { cell };
-    let rows: Vec<_> = [header].into_iter().chain(rows).map(|row| row.map(one_line)).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let spaces = " ".repeat(widths.iter().max().map_or(0, |widest| widest + 2));
-    let line = |(at, row): (usize, &[String; N])| {
-        let last = row.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
-        row[..=last].iter().enumerate().fold(Line::default(), |line, (column, cell)| {
-            let padding = if column == last { 0 } else { widths[column] + 2 - cell.chars().count() };
-            line.with(at.checked_sub(1).map_or(Style::new().bold(), |row| style(row, column)), cell)
-                .with(Style::new(), &spaces[..padding])
-        })
+    let measured = |cell: Cow<'a, str>| {
+        let cell = if cell.bytes().any(|byte| byte.is_ascii_control()) {
+            printable(&cell).replace(['\n', '\t'], " ").into()
+        } else {
+            cell
+        };
+        (if cell.is_ascii() { cell.len() } else { cell.chars().count() }, cell)
     };
-    rows.iter().enumerate().map(line).collect()
+    let rows: Vec<_> = [header.map(Cow::from)].into_iter().chain(rows).map(|row| row.map(measured)).collect();
+    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].0 + 2).max().unwrap_or(0));
+    let mut table = Line::default();
+    for (at, row) in rows.iter().enumerate() {
+        let last = row.iter().rposition(|(width, _)| *width > 0).unwrap_or(0);
+        table.text.extend((at > 0).then_some('\n'));
+        for (column, (width, cell)) in row[..=last].iter().enumerate() {
+            table = table.with(at.checked_sub(1).map_or(Style::new().bold(), |row| style(row, column)), cell);
+            table.text.extend(std::iter::repeat_n(' ', if column == last { 0 } else { widths[column] - width }));
+        }
+    }
+    vec![table]
 }

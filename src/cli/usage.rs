@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
+use clap::{CommandFactory, FromArgMatches};
 use tr::tr;
 
 use super::{Cli, Context, Exit, Globals, Reply};
@@ -17,7 +17,9 @@ pub(super) fn parse(arguments: &[OsString]) -> Result<Cli, ExitCode> {
         .or_else(|_| {
             // Only now is there something to say, so only now is the language looked for.
             choose_language(arguments);
-            attempt(translated(Cli::command()))
+            let mut command = Cli::command();
+            command.build();
+            attempt(translated(command))
         })
         .map_err(|error| match explain(&error) {
             Some(lines) => Reply::silent(Exit::Refused).warn(lines).print(),
@@ -48,16 +50,16 @@ fn choose_language(arguments: &[OsString]) {
 
 /// clap's own headings and help flags, in the current language.
 fn translated(command: clap::Command) -> clap::Command {
-    let help = Arg::new("help").short('h').long("help").action(ArgAction::Help).help(tr!("Show this help"));
+    let command = if command.get_name() == "help" { command.about(tr!("Show this help")) } else { command };
     command
         .help_template(format!("{{about}}\n\n{} {{usage}}\n\n{{all-args}}{{after-help}}", tr!("Usage:")))
         .subcommand_help_heading(tr!("Commands"))
-        .disable_help_flag(true)
-        .arg(help.help_heading(None))
-        .mut_args(|argument| match argument.get_help_heading() {
-            Some(_) => argument,
-            None if argument.is_positional() => argument.help_heading(tr!("Arguments")),
-            None => argument.help_heading(tr!("Options")),
+        .mut_args(|argument| match (argument.get_id().as_str(), argument.get_help_heading()) {
+            ("help", _) => argument.help(tr!("Show this help")).help_heading(tr!("Everywhere")),
+            ("version", _) => argument.help(tr!("Show the version")).help_heading(tr!("Options")),
+            (_, Some(_)) => argument,
+            (_, None) if argument.is_positional() => argument.help_heading(tr!("Arguments")),
+            (_, None) => argument.help_heading(tr!("Options")),
         })
         .mut_subcommands(translated)
 }

@@ -103,13 +103,13 @@ impl Approvals {
     }
 
     /// `project` is the repository's real path.
-    pub fn standing(&self, project: &Path, name: &str, entry: &Value) -> Standing {
+    pub fn standing(&self, project: &Path, name: &str, entry: impl FnOnce() -> Value) -> Standing {
         let record =
             self.store.as_ref().ok().and_then(|(_, root)| root.get(PROJECTS)?.get(project.to_str()?)?.get(name));
         let field = |key| record.and_then(|record| record.get(key)?.as_str());
         match field("decision") {
             Some("rejected") => Standing::Rejected,
-            Some("approved") if field("digest") == Some(&digest(entry)) => Standing::Approved,
+            Some("approved") if field("digest") == Some(&digest(&entry())) => Standing::Approved,
             Some("approved") => Standing::Changed,
             _ => Standing::Pending,
         }

@@ -93,9 +93,8 @@ impl Document {
         self.get(SERVERS)?.get(name)
     }
 
-    /// Takes the entries under `key` out, for a reader that will not edit.
-    pub fn take_entries(&mut self, key: &str) -> Map<String, Value> {
-        self.root.get_mut(key).and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default()
+    pub fn to_strict(&self) -> String {
+        serde_json::to_string(&self.root).unwrap_or_default()
     }
 
     /// The text after `edits`. The entries named in `order` are put in that order, among the places that they hold.

@@ -68,9 +68,18 @@ impl GuardLine {
             lists.iter().for_each(|list| option(name, &list.to_string()));
         }
         timeout.iter().for_each(|timeout| option("timeout", &timeout.to_string()));
-        text.parameters.lines().for_each(|parameter| option("param", parameter));
+        // One spelling for a reference, so that a value that starts with @ is always known for a literal.
+        let value = |text: &str| {
+            text.strip_prefix('@')
+                .filter(|name| !name.starts_with('@'))
+                .map_or(text.to_owned(), |name| format!("${{{name}}}"))
+        };
+        text.parameters
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .for_each(|(name, text)| option("param", &format!("{name}={}", value(text))));
         for (name, value) in
-            [("url", &text.address), ("key", &text.key)].into_iter().filter(|(_, value)| !value.is_empty())
+            [("url", &text.address), ("key", &value(&text.key))].into_iter().filter(|(_, value)| !value.is_empty())
         {
             option(name, value);
         }

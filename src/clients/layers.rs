@@ -1,13 +1,17 @@
 //! Everything that an assistant started in a project reads: the four scopes' files, and the files that they import.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::document::SERVERS;
 use super::{Document, FileError, FileFault, Snapshot, scope_file};
 use crate::card::{Scope, Word};
+use crate::json::Object;
 use crate::machine::Machine;
 
 /// Another tool's config that `imports` can name.
@@ -46,9 +50,10 @@ pub struct Listed {
     pub name: String,
     /// For an imported entry, the scope whose file imports it.
     pub scope: Scope,
-    pub file: PathBuf,
+    pub file: Arc<Path>,
     pub imported_from: Option<&'static str>,
-    pub entry: Value,
+    /// An object, left as text: most are only glanced at.
+    pub entry: Box<RawValue>,
 }
 
 impl Listed {
@@ -70,6 +75,51 @@ pub struct Layers {
     pub settings: Map<String, Value>,
 }
 
+/// The parts of a config file that say which servers there are.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Outline<'a> {
+    imports: Value,
+    settings: Value,
+    #[serde(borrow, rename = "mcpServers")]
+    usual: Object<'a>,
+    #[serde(borrow, rename = "mcp-servers")]
+    dashed: Option<&'a RawValue>,
+    #[serde(borrow)]
+    mcp_servers: Option<&'a RawValue>,
+    #[serde(borrow)]
+    servers: Option<&'a RawValue>,
+}
+
+impl Outline<'_> {
+    fn entries(&self, key: &str, scope: Scope, file: &Path, imported_from: Option<&'static str>) -> Vec<Listed> {
+        let other = match key {
+            SERVERS => None,
+            "mcp-servers" => Some(self.dashed),
+            "mcp_servers" => Some(self.mcp_servers),
+            _ => Some(self.servers),
+        };
+        let other = other.map(|raw| raw.and_then(|raw| Object::parse(raw.get())).unwrap_or_default());
+        let servers = other.as_ref().unwrap_or(&self.usual);
+        // Of two equal keys, the last counts.
+        let mut last: HashMap<_, _> = servers.members().collect();
+        let file = Arc::<Path>::from(file);
+        let entries = servers
+            .members()
+            .filter_map(|(name, _)| last.remove_entry(name))
+            .filter(|(_, entry)| entry.get().starts_with('{'));
+        entries
+            .map(|(name, entry)| Listed {
+                name: name.to_owned(),
+                scope,
+                file: file.clone(),
+                imported_from,
+                entry: entry.to_owned(),
+            })
+            .collect()
+    }
+}
+
 impl Layers {
     pub fn read(machine: &Machine, project: &Path) -> Self {
         let mut layers = Self::default();
@@ -77,60 +127,51 @@ impl Layers {
         // Backwards, so that a file imported twice counts for the scope that needs approval.
         for scope in Scope::ALL.iter().rev().copied() {
             let path = scope_file(scope, machine, project);
-            let Some(mut document) = layers.open(&path) else { continue };
+            let own =
+                layers.open(&path, |file| (file.entries(SERVERS, scope, &path, None), file.imports, file.settings));
+            let Some(((own, imports, settings), is_strict)) = own else { continue };
             let mut entries = Vec::new();
-            let declared =
-                document.get("imports").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+            let declared = imports.as_array().into_iter().flatten().filter_map(Value::as_str);
             for kind in declared.filter_map(|name| IMPORT_KINDS.iter().find(|kind| kind.name == name.trim())) {
                 let folder = if kind.name == VSCODE { project } else { &machine.home };
                 for file in kind.files.iter().map(|file| folder.join(file)).filter(|file| imported.insert(file.clone()))
                 {
-                    let Some(mut other) = layers.open(&file) else { continue };
-                    layers
-                        .importing_codex
-                        .extend((kind.name == "codex" && scope.is_repository()).then(|| path.clone()));
-                    entries.extend(
-                        kind.keys.iter().flat_map(|key| listed(other.take_entries(key), scope, &file, Some(kind.name))),
-                    );
+                    let read = |other: Outline<'_>| {
+                        entries
+                            .extend(kind.keys.iter().flat_map(|key| other.entries(key, scope, &file, Some(kind.name))))
+                    };
+                    if layers.open(&file, read).is_some() && kind.name == "codex" && scope.is_repository() {
+                        layers.importing_codex.push(path.clone());
+                    }
                 }
             }
-            entries.extend(listed(document.take_entries(SERVERS), scope, &path, None));
-            layers.entries.splice(0..0, entries);
-            for (key, value) in document.take_entries("settings") {
-                layers.settings.entry(key).or_insert(value);
+            layers.entries.splice(0..0, entries.into_iter().chain(own));
+            for (key, value) in settings.as_object().into_iter().flatten() {
+                layers.settings.entry(key).or_insert_with(|| value.clone());
             }
-            layers.not_strict.extend((!document.is_strict).then_some(path));
+            layers.not_strict.extend((!is_strict).then_some(path));
         }
         layers
     }
 
-    fn open(&mut self, path: &Path) -> Option<Document> {
-        let parse = |text: &str| {
-            if path.extension().is_some_and(|extension| extension == "toml") {
-                return Document::parse(
-                    &toml_edit::de::from_str::<Value>(text).map_err(|_| FileFault::NotToml)?.to_string(),
-                );
+    /// What `read` makes of the file, and whether that is strict JSON. `None` when it is missing, blank or unreadable.
+    fn open<T>(&mut self, path: &Path, read: impl FnOnce(Outline<'_>) -> T) -> Option<(T, bool)> {
+        let opened = Snapshot::read(path, None).and_then(|file| {
+            let Some(text) = file.text().filter(|text| !text.trim_start().is_empty()) else { return Ok(None) };
+            if let Some(outline) = text.trim_start().starts_with('{').then(|| serde_json::from_str(text).ok()).flatten()
+            {
+                return Ok(Some((read(outline), true)));
             }
-            Document::parse(text)
-        };
-        let document = Snapshot::read(path, None)
-            .and_then(|file| file.text().filter(|text| !text.trim().is_empty()).map(parse).transpose());
-        document.map_err(|fault| self.unreadable.push(fault.at(path))).ok().flatten()
+            let is_toml = path.extension().is_some_and(|extension| extension == "toml");
+            let toml =
+                is_toml.then(|| toml_edit::de::from_str::<Value>(text).map_err(|_| FileFault::NotToml)).transpose()?;
+            let document = Document::parse(toml.map(|value| value.to_string()).as_deref().unwrap_or(text))?;
+            let strict = document.to_strict();
+            Ok(Some((
+                read(serde_json::from_str(&strict).map_err(|_| FileFault::NotAConfig)?),
+                document.is_strict && !text.starts_with('\u{feff}'),
+            )))
+        });
+        opened.map_err(|fault| self.unreadable.push(fault.at(path))).ok().flatten()
     }
-}
-
-fn listed(
-    entries: Map<String, Value>,
-    scope: Scope,
-    file: &Path,
-    imported_from: Option<&'static str>,
-) -> impl Iterator<Item = Listed> + use<> {
-    let file = file.to_owned();
-    entries.into_iter().filter(|(_, entry)| entry.is_object()).map(move |(name, entry)| Listed {
-        name,
-        scope,
-        file: file.clone(),
-        imported_from,
-        entry,
-    })
 }

@@ -1,5 +1,10 @@
 //! Other people's entries may hold literal secrets. These make them fit to show.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
 use serde_json::Value;
 
 use super::Document;
@@ -14,11 +19,7 @@ fn each_string(name: &str, value: &mut Value, visit: &mut impl FnMut(&str, &mut 
         Value::Array(items) => {
             let mut flag = String::new();
             for item in items {
-                let own = item
-                    .as_str()
-                    .filter(|text| text.starts_with('-') && !text.contains('='))
-                    .unwrap_or_default()
-                    .to_owned();
+                let own = flag_in(item.as_str().unwrap_or_default()).to_owned();
                 each_string(if own.starts_with("--") { "" } else { &flag }, item, visit);
                 flag = own;
             }
@@ -32,27 +33,34 @@ pub fn secrets_in(value: &Value) -> Vec<(String, String)> {
     let mut found = Vec::new();
     each_string("", &mut value.clone(), &mut |name, text| {
         let masked = mask(name, text);
-        found.extend((masked != *text).then(|| (text.clone(), masked)));
+        found.extend((masked != *text).then(|| (text.clone(), masked.into_owned())));
     });
     found
 }
 
 pub fn masked_text(text: &str) -> String {
-    let secrets: Vec<_> =
+    let secrets: HashMap<_, _> =
         Document::parse(text).iter().flat_map(Document::servers).flat_map(|(_, entry)| secrets_in(entry)).collect();
-    let quoted = |text: String| Value::from(text).to_string();
-    let text = secrets
-        .into_iter()
-        .fold(text.to_owned(), |text, (secret, masked)| text.replace(&quoted(secret), &quoted(masked)));
+    let (mut masked, mut kept_from) = (String::new(), 0);
+    // By token, since one string has many spellings.
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    while let Ok(Some(token)) = scanner.scan() {
+        if let Token::String(decoded) = token
+            && let Some(replacement) = secrets.get(decoded.as_ref())
+        {
+            masked.extend([&text[kept_from..scanner.token_start()], &Value::from(replacement.as_str()).to_string()]);
+            kept_from = scanner.token_end();
+        }
+    }
     // Comments and keys outside the servers.
-    mask("", &text)
+    mask("", &(masked + &text[kept_from..])).into_owned()
 }
 
 /// Stricter than guessing, for showing a whole entry: as in piagent, every value of a variable or a header is hidden unless it is a reference.
 pub fn masked_entry(entry: &Value) -> Value {
     let hide = |text: &str| {
-        let names_variable = text.contains("{{") || Template::parse_value(text).is_ok_and(|value| !value.is_literal());
-        if names_variable { mask("", text) } else { MASK.to_owned() }
+        let names_variable = text.contains("{{") || Template::parse(text).is_ok_and(|value| !value.is_literal());
+        if names_variable { mask("", text).into_owned() } else { MASK.to_owned() }
     };
     let mut entry = entry.clone();
     for (key, value) in entry.as_object_mut().into_iter().flatten() {
@@ -62,7 +70,7 @@ pub fn masked_entry(entry: &Value) -> Value {
             *text = match text.split_once('=').filter(|_| follows_param) {
                 Some((name, value)) => format!("{name}={}", hide(value)),
                 None if key == "env" || key == "headers" => hide(text),
-                None => masked_word(name, text),
+                None => masked_word(name, text).into_owned(),
             };
         });
     }
@@ -70,17 +78,24 @@ pub fn masked_entry(entry: &Value) -> Value {
 }
 
 /// An address or a command line.
-pub fn masked_words(words: &[String]) -> String {
-    let mut words = Value::from(words);
-    let mut masked = Vec::new();
-    each_string("", &mut words, &mut |name, text| masked.push(masked_word(name, text)));
-    arguments::join(masked)
+pub fn masked_words(words: &[Cow<'_, str>]) -> String {
+    let flags = [""].into_iter().chain(words.iter().map(|word| flag_in(word)));
+    arguments::join(
+        words.iter().zip(flags).map(|(word, flag)| masked_word(if word.starts_with("--") { "" } else { flag }, word)),
+    )
+}
+
+/// The name that an argument gives to the one after it.
+fn flag_in(argument: &str) -> &str {
+    if argument.starts_with('-') && !argument.contains('=') { argument } else { "" }
 }
 
 /// In an address, the user name and any query value may be a key too.
-fn masked_word(name: &str, text: &str) -> String {
+fn masked_word<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
     let masked = mask(name, text);
-    let Some((scheme, rest)) = masked.split_once("://") else { return masked };
+    let Some((scheme, rest)) = masked.contains(['@', '?']).then(|| masked.split_once("://")).flatten() else {
+        return masked;
+    };
     let (place, query) = rest.split_once('?').map_or((rest, None), |(place, query)| (place, Some(query)));
     let is_literal = |text: &str| !text.contains('{');
     let host_end = place.find('/').unwrap_or(place.len());
@@ -94,5 +109,5 @@ fn masked_word(name: &str, text: &str) -> String {
             .map_or(pair.to_owned(), |(name, _)| format!("{name}={MASK}"))
     };
     let query = query.map(|query| format!("?{}", query.split('&').map(pair).collect::<Vec<_>>().join("&")));
-    format!("{scheme}://{place}{}", query.unwrap_or_default())
+    format!("{scheme}://{place}{}", query.unwrap_or_default()).into()
 }

@@ -51,13 +51,18 @@ pub struct Merge {
 
 pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: impl Fn(CardId) -> Force) -> Merge {
     let mut merge = Merge::default();
+    // Once an entry of ours has been withdrawn, another one under its name is someone else's.
+    let written: Vec<_> = written
+        .iter()
+        .filter(|old| !old.withdrawn || file.server(&old.name).is_none_or(|now| *now == old.entry))
+        .collect();
     let ours: HashSet<_> = written.iter().map(|old| old.name.as_str()).collect();
     let mut taken: HashMap<_, _> = file
         .servers()
         .filter(|(name, _)| !ours.contains(name.as_str()))
         .map(|(name, _)| (Code::key_of(name), name))
         .collect();
-    let mut unwanted: HashMap<_, _> = written.iter().map(|old| (old.card, old)).collect();
+    let mut unwanted: HashMap<_, _> = written.iter().map(|old| (old.card, *old)).collect();
 
     let mut steps = Vec::new();
     for new in wanted {
@@ -84,7 +89,9 @@ pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: im
         }
         // What a person removed or switched off must not come back when the card does.
         let by_hand = now.is_none_or(is_switched_off) && force(old.card) == Force::Nothing;
-        remembered.extend((by_hand && !wanted_names.contains(&old.name)).then(|| old.clone()));
+        remembered.extend(
+            (by_hand && !wanted_names.contains(&old.name)).then(|| Written { withdrawn: true, ..(*old).clone() }),
+        );
     }
 
     for (old, new, step) in steps {
@@ -135,9 +142,33 @@ fn step(old: &Written, now: Option<&Value>, new: &Written, force: Force) -> Step
         Some(now) if !gives_no_more(&old.entry, &new.entry) => {
             Step::Write(keeping_additions(now, &old.entry, &new.entry), Status::Narrowed)
         }
-        Some(now) if gives_no_more(now, &new.entry) => Step::Leave(Drift::Edited),
-        Some(_) => Step::Leave(Drift::Widened),
+        Some(now) => {
+            let drift = |entry: &Value| if gives_no_more(entry, &new.entry) { Drift::Edited } else { Drift::Widened };
+            match both_changes(&old.entry, now, &new.entry) {
+                _ if old.entry == new.entry && old.name == new.name => Step::Leave(drift(now)),
+                Some(entry) => Step::Write(entry.clone(), Status::Drift(drift(&entry))),
+                // The card has moved on from what this entry connects to, and that may have been to give less.
+                None if CONNECTION_KEYS.iter().any(|key| old.entry[key] != new.entry[key]) => {
+                    Step::Leave(Drift::Widened)
+                }
+                None => Step::Leave(drift(now)),
+            }
+        }
     }
+}
+
+/// The hand edit together with the card's change, unless they touch the same keys.
+fn both_changes(old: &Value, now: &Value, new: &Value) -> Option<Value> {
+    let mut entry = now.as_object()?.clone();
+    let is_connection = |key: &str| CONNECTION_KEYS.contains(&key);
+    let connection_edited = CONNECTION_KEYS.iter().any(|key| old[key] != now[key]);
+    for key in old.as_object()?.keys().chain(new.as_object()?.keys()).filter(|key| old[key] != new[key]) {
+        if old[key] != now[key] || (connection_edited && is_connection(key)) {
+            return None;
+        }
+        _ = if new[key].is_null() { entry.shift_remove(key) } else { entry.insert(key.clone(), new[key].clone()) };
+    }
+    Some(entry.into())
 }
 
 /// The keys in which readers take a tool list.
@@ -152,7 +183,8 @@ pub fn gives_no_more(entry: &Value, bound: &Value) -> bool {
             bound.get("command").and_then(Value::as_str) == Some(command) || command.contains("mcpdesk")
         });
     let keeps_lists = LIST_KEYS.iter().all(|key| bound.get(key).is_none_or(|list| entry.get(key) == Some(list)));
-    keeps_lists && limits(bound).covers(&if guard_bypassed { Limits::NONE } else { limits(entry) })
+    let keeps_prompt = entry["approveTools"] != false || bound["approveTools"] == false;
+    keeps_lists && keeps_prompt && limits(bound).covers(&if guard_bypassed { Limits::NONE } else { limits(entry) })
 }
 
 /// The other keys that a card decides.

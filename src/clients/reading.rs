@@ -1,18 +1,23 @@
 //! Reading an entry back: what it reaches, and the card fields that it stands for.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::GuardLine;
 use super::guard_line::{SUBCOMMAND, unshield};
 use crate::access::Limits;
 use crate::card::{Connection, ConnectionText, OAuth, Options, Template, Timeout, ToolList, Transport};
+use crate::json::Object;
 
 /// The server that an entry reaches, behind the guard if there is one.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reach {
+pub struct Reach<'a> {
     pub transport: Transport,
     /// The address, or the command and its arguments. A foreign entry may have secrets in them.
-    pub words: Vec<String>,
+    pub words: Vec<Cow<'a, str>>,
+    /// What the assistant itself starts.
+    pub command: Option<Cow<'a, str>>,
     pub guarded: bool,
 }
 
@@ -20,30 +25,30 @@ fn strings(list: &Value) -> impl Iterator<Item = &str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
-impl Reach {
+impl<'a> Reach<'a> {
     /// Only looks for the server in a guard's arguments: parsing them in full is too slow for a long list.
-    pub fn of(entry: &Value) -> Self {
-        let arguments: Vec<_> = strings(&entry["args"]).collect();
-        let command = entry["command"].as_str();
-        if let Some(url) = entry["url"].as_str() {
-            return Self {
-                transport: Transport::chosen(true, entry["type"] == "sse"),
-                words: vec![url.to_owned()],
-                guarded: false,
-            };
+    pub fn of(entry: &'a Object<'_>) -> Self {
+        let (command, mut words) = (entry.text("command"), entry.texts("args"));
+        if let Some(url) = entry.text("url") {
+            let transport = Transport::chosen(true, entry.text("type").is_some_and(|kind| kind == "sse"));
+            return Self { transport, words: vec![url], command, guarded: false };
         }
-        if arguments.first() != Some(&SUBCOMMAND) || !command.is_some_and(|command| command.contains("mcpdesk")) {
-            return Self {
-                transport: Transport::Stdio,
-                words: command.into_iter().chain(arguments).map(str::to_owned).collect(),
-                guarded: false,
-            };
+        if words.first().is_none_or(|first| first != SUBCOMMAND)
+            || !command.as_ref().is_some_and(|command| command.contains("mcpdesk"))
+        {
+            words.splice(0..0, command.clone());
+            return Self { transport: Transport::Stdio, words, command, guarded: false };
         }
-        let (flags, server) =
-            arguments.split_at(arguments.iter().position(|word| *word == "--").unwrap_or(arguments.len()));
-        let url = flags.iter().skip_while(|word| **word != "--url").nth(1);
-        let words = url.into_iter().chain(server.iter().skip(1)).map(|word| unshield(word)).collect();
-        Self { transport: Transport::chosen(url.is_some(), flags.contains(&"--sse")), words, guarded: true }
+        let flags = words.iter().position(|word| word == "--").unwrap_or(words.len());
+        let flag = |name: &str| words[..flags].iter().position(|word| word == name);
+        let transport = Transport::chosen(flag("--url").is_some(), flag("--sse").is_some());
+        let (start, count) = flag("--url").map_or((flags + 1, usize::MAX), |at| (at + 1, 1));
+        let words = words
+            .into_iter()
+            .skip(start)
+            .take(count)
+            .map(|word| if word.contains('{') { unshield(&word).into() } else { word });
+        Self { transport, words: words.collect(), command, guarded: true }
     }
 }
 
@@ -57,7 +62,9 @@ pub struct Reading {
 impl Reading {
     /// `None` when the entry holds something that a card cannot say, such as a value that is run as a command.
     pub fn of(entry: &Value) -> Option<Self> {
-        if Reach::of(entry).guarded {
+        let json = entry.to_string();
+        let Reach { transport, guarded, .. } = Reach::of(&Object::parse(&json)?);
+        if guarded {
             return GuardLine::read(entry).map(|grant| Self {
                 connection: grant.connection,
                 timeout: grant.timeout,
@@ -97,7 +104,7 @@ impl Reading {
         });
         lines.extend(Options { direct_tools: entry["directTools"] == true, oauth, ..Options::default() }.lines());
         let connection = Connection::parse(&ConnectionText {
-            transport: Reach::of(entry).transport,
+            transport,
             address: text("url"),
             key,
             command: text("command"),

@@ -1,17 +1,17 @@
 //! Whether an entry is ready to use, by piagent's rules and in its words.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use serde_json::Value;
 use tr::tr;
 
-use super::Reach;
 use super::approvals::{Approvals, Standing};
+use super::{Listed, Reach};
 use crate::card::presets::CATALOG;
 use crate::card::text::join;
 use crate::card::{Transport, VariableName};
+use crate::json::Object;
 use crate::machine::Environment;
 
 /// The first that applies, in this order.
@@ -77,43 +77,41 @@ impl<'a> StateReader<'a> {
         Self { environment, approvals, project, found: HashMap::new() }
     }
 
-    pub fn state(&mut self, name: &str, entry: &Value, reach: &Reach, needs_approval: bool) -> State {
-        if entry["enabled"] == false {
+    /// `entry` is `listed`'s, parsed.
+    pub fn state(&mut self, listed: &Listed, entry: &Object<'_>, reach: &Reach<'_>) -> State {
+        let (name, json) = (listed.name.as_str(), listed.entry.get());
+        if entry.get("enabled") == Some(false) {
             return State::Disabled;
         }
-        match needs_approval.then(|| self.approvals.standing(self.project, name, entry)) {
+        let value = || serde_json::from_str(json).unwrap_or_default();
+        match listed.needs_approval().then(|| self.approvals.standing(self.project, name, value)) {
             Some(Standing::Rejected) => return State::Rejected,
             Some(Standing::Changed) => return State::ApprovalChanged,
             Some(Standing::Pending) => return State::PendingApproval,
             Some(Standing::Approved) | None => {}
         }
-        // The guard is of no use without the server behind it, unless the card says where to look for that.
-        let looks_elsewhere = || {
-            entry["args"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_str)
-                .any(|word| word.starts_with("CWD=") || word.starts_with("ENV.PATH="))
-        };
-        let behind_guard = reach.words.first().filter(|command| {
-            reach.guarded && reach.transport == Transport::Stdio && !command.contains("${") && !looks_elsewhere()
-        });
-        if let Some(missing) = entry["command"]
-            .as_str()
-            .into_iter()
-            .chain(behind_guard.map(String::as_str))
-            .find(|command| !self.is_installed(command))
-        {
-            return State::NeedsCommand(missing.to_owned());
+        if let Some(missing) = reach.command.as_ref().filter(|command| !self.is_installed(command)) {
+            return State::NeedsCommand(missing.to_string());
         }
-        let mut unset = variables_in(entry);
-        unset.extend(entry["bearerTokenEnvVar"].as_str().map(str::trim).filter(|name| !name.is_empty()));
-        unset.retain(|variable| self.environment.get(variable).is_none() && !CATALOG.is_optional(name, variable));
-        match entry["auth"] == "oauth" {
-            _ if !unset.is_empty() => State::NeedsEnv(unset.into_iter().map(str::to_owned).collect()),
-            true => State::Oauth,
-            false => State::Ready,
+        // The guard is of no use without the server behind it, unless the card says where to look for that.
+        let behind_guard = reach.words.first().filter(|_| reach.guarded && reach.transport == Transport::Stdio);
+        let looks_elsewhere =
+            |command: &str| command.contains("${") || json.contains("\"CWD=") || json.contains("\"ENV.PATH=");
+        if let Some(missing) = behind_guard.filter(|command| !self.is_installed(command) && !looks_elsewhere(command)) {
+            return State::NeedsCommand(missing.to_string());
+        }
+        let bearer = entry.text("bearerTokenEnvVar");
+        let named = variables_in(json).chain(bearer.as_deref().map(str::trim).filter(|name| !name.is_empty()));
+        let mut unset: Vec<_> = named
+            .filter(|variable| self.environment.get(variable).is_none() && !CATALOG.is_optional(name, variable))
+            .map(str::to_owned)
+            .collect();
+        unset.sort_unstable();
+        unset.dedup();
+        match entry.text("auth").as_deref() {
+            _ if !unset.is_empty() => State::NeedsEnv(unset),
+            Some("oauth") => State::Oauth,
+            _ => State::Ready,
         }
     }
 
@@ -127,15 +125,8 @@ impl<'a> StateReader<'a> {
     }
 }
 
-/// Each `${NAME}` anywhere in the entry.
-pub fn variables_in(value: &Value) -> BTreeSet<&str> {
-    match value {
-        Value::String(text) => {
-            let names = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-            names.filter(|name| VariableName::parse(name).is_some()).collect()
-        }
-        Value::Array(items) => items.iter().flat_map(variables_in).collect(),
-        Value::Object(fields) => fields.values().flat_map(variables_in).collect(),
-        _ => BTreeSet::new(),
-    }
+/// Each `${NAME}` anywhere in an entry's JSON.
+pub fn variables_in(json: &str) -> impl Iterator<Item = &str> {
+    let names = json.split('$').skip(1).filter_map(|rest| Some(rest.strip_prefix('{')?.split_once('}')?.0));
+    names.filter(|name| VariableName::parse(name).is_some())
 }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::inventory::ambiguous;
-use super::{Desk, Error, Mode, Result};
-use crate::card::Scope;
+use super::{At, Desk, Error, Mode, Result};
 use crate::clients::approvals::{Approvals, digest};
 
 #[derive(Debug)]
@@ -24,7 +23,7 @@ impl Desk {
     pub fn decide_on(
         &self,
         name: &str,
-        scope: Option<Scope>,
+        scope: Option<At>,
         approved: bool,
         seen: Option<&str>,
         project: &Path,
@@ -36,20 +35,20 @@ impl Desk {
         found.retain(|server| server.needs_approval);
         let server = *found.last().ok_or_else(|| Error::NeedsNoApproval(name.to_owned()))?;
         // The store has one decision for each name.
-        if found.iter().any(|other| other.entry != server.entry) {
+        if found.iter().any(|other| other.entry() != server.entry()) {
             return Err(ambiguous(&found));
         }
         let decided = Decided {
             name: server.name.clone(),
             scope: server.scope_word(),
             merged_entry: inventory.merged_entry(&server.name),
-            digest: digest(&server.entry),
+            digest: digest(&server.entry()),
             store: inventory.approvals.path.clone(),
         };
         if seen.is_some_and(|seen| seen != decided.digest) {
             return Err(Error::ChangedSinceShown(decided.name));
         }
-        let text = inventory.approvals.decide(project, &server.name, &server.entry, approved)?;
+        let text = inventory.approvals.decide(project, &server.name, &server.entry(), approved)?;
         write(inventory.approvals, text, mode)?;
         Ok(decided)
     }

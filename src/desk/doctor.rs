@@ -118,11 +118,11 @@ fn of_server(server: &Server, inventory: &Inventory) -> Vec<Finding> {
         remedy: is_editable.then_some(remedy),
     };
     let as_card = |flags: &str| format!("{} --replace {flags}", server.command("add"));
-    let connection = if server.entry["url"].is_string() { "--url URL" } else { "-- COMMAND..." };
+    let connection = if server.entry()["url"].is_string() { "--url URL" } else { "-- COMMAND..." };
     // Only the adapter follows imports.
     let readers = if is_editable { scope } else { Scope::Global }.into();
     let mut findings = Vec::new();
-    for lint in lint(&server.name, &server.entry, readers) {
+    for lint in lint(&server.name, &server.entry(), readers) {
         let remedy = match lint {
             Lint::HalfDisabled { .. } => server.command("disable"),
             Lint::DisabledForClaudeCode => server.command("remove"),
@@ -131,7 +131,7 @@ fn of_server(server: &Server, inventory: &Inventory) -> Vec<Finding> {
                 as_card(&format!("--allow LIST {connection}"))
             }
             Lint::ApprovalIgnored => as_card(&format!("--approval ask {connection}")),
-            Lint::LiteralSecret if server.entry["url"].is_string() => as_card("--key @NAME --url URL"),
+            Lint::LiteralSecret if server.entry()["url"].is_string() => as_card("--key @NAME --url URL"),
             Lint::LiteralSecret => as_card("--env NAME=@NAME -- COMMAND..."),
         };
         findings.push(finding(Trouble::Entry(lint), remedy));
@@ -190,7 +190,7 @@ impl fmt::Display for Trouble {
             Self::Entry(lint) => lint.to_string(),
             Self::OverridesCard => tr!("It overrides the card of the same name in a lower scope, so the card's limits may not hold."),
             Self::Unreadable(error) => error.fault.to_string(),
-            Self::NotStrictJson => tr!("The file has a comment or a trailing comma, so Claude Code and piagent cannot read it. Remove those."),
+            Self::NotStrictJson => tr!("The file has a comment, a trailing comma or a byte order mark, so Claude Code and piagent cannot read it. Remove those."),
             Self::AdapterLooksElsewhere(path) => tr!("pi-mcp-adapter ignores XDG_CONFIG_HOME and reads {} instead. Link that to this file.", path.display()),
             Self::ToolOriginErased => tr!("toolPrefix is \"none\" while directTools is on, so piagent blocks every call. Remove one of the two."),
             Self::ImportsCodex => tr!("The file imports a Codex config, which piagent cannot read, so it blocks every call. Remove the import."),

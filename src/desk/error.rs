@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use tr::tr;
 
+use super::At;
 use crate::card::text::{fold_loosely, join};
-use crate::card::{Code, Field, Problem, Scope, Who, Word};
+use crate::card::{Code, Field, Problem, Who, Word};
 use crate::clients::FileError;
 use crate::store::StoreError;
 
@@ -35,7 +36,7 @@ pub enum Error {
     #[error("{}", tr!("{} already has a server {} that mcpdesk did not write. Choose another code, or overwrite it with --replace.", path.display(), code))]
     NameTaken { code: String, path: PathBuf },
     #[error("{}", tr!("There is no server {} in the {} scope.", name, scope.word()))]
-    NotInScope { name: String, scope: Scope },
+    NotInScope { name: String, scope: At },
     #[error("{}", tr!("{} is in more than one scope: {}. Say which with --scope; remove also takes --everywhere.", name, scopes.join(", ")))]
     InSeveralScopes { name: String, scopes: Vec<&'static str> },
     #[error("{}", tr!("{} is in these files: {}. To delete the card and take it out of all of them, add --everywhere.", name, join(files.iter().map(|file| file.display()), ", ")))]
@@ -48,7 +49,7 @@ pub enum Error {
     ChangedSinceShown(String),
     #[error("{}{}", tr!("There is no preset {}.", name), did_you_mean(suggestion))]
     NoSuchPreset { name: String, suggestion: Option<String> },
-    #[error("{}", tr!("A card cannot say what the entry {} now says, or the edit touches the lists of its user's rows. Change the card, or overwrite the edit.", _0))]
+    #[error("{}", tr!("A card cannot say what the entry {} now says, or the edit holds a secret or touches the lists of its user's rows. Change the card, or overwrite the edit.", _0))]
     CannotTake(String),
     #[error("{}", tr!("mcpdesk has made no write to {} that it could undo.", _0.display()))]
     NothingToUndo(PathBuf),

@@ -47,6 +47,12 @@ impl Desk {
             if let Some(name) = &request.user {
                 target.audience = Audience::User(find_user(&change.tx, name)?.id);
                 target.has_keyring = *name == change.machine.login;
+            } else if let Some(theirs) = before
+                .as_ref()
+                .filter(|old| request.out.is_some() && matches!(old.audience, Audience::User(_) | Audience::Nobody))
+            {
+                // A file that is known only by its path stays its user's.
+                (target.audience, target.has_keyring) = (theirs.audience.clone(), theirs.has_keyring);
             }
             target.routing = request.routing;
             target.has_keyring &= request.routing == Routing::Auto;
@@ -76,8 +82,7 @@ impl Desk {
     fn place_of(&self, request: &ExportRequest) -> Result<(Scope, PathBuf, PathBuf)> {
         let project =
             if request.scope.is_repository() { project_folder(&request.project)? } else { request.project.clone() };
-        let (scope, path) = place(&self.machine, request.scope, &project, request.out.as_deref())?;
-        Ok((scope, project, path))
+        place(&self.machine, request.scope, &project, request.out.as_deref())
     }
 
     /// Brings a remembered file up to date as it is set up, for its own user and with its own cards.
@@ -143,17 +148,26 @@ fn whole_file(overwrite_drift: bool) -> Intent {
     Intent { force: if overwrite_drift { Force::Drift } else { Force::Nothing }, ..Intent::default() }
 }
 
-/// The file, and the scope whose readers it has.
-fn place(machine: &Machine, scope: Scope, project: &Path, out: Option<&Path>) -> Result<(Scope, PathBuf)> {
+/// The scope whose readers the file has, its project, and the file.
+fn place(machine: &Machine, scope: Scope, project: &Path, out: Option<&Path>) -> Result<(Scope, PathBuf, PathBuf)> {
     let own = scope_file(scope, machine, project);
-    let Some(out) = out else { return Ok((scope, own)) };
+    let Some(out) = out else { return Ok((scope, project.to_owned(), own)) };
     let out = if out.is_dir() { out.join(own.file_name().unwrap_or_default()) } else { out.to_owned() };
     let out = std::path::absolute(&out).map_err(|_| Error::NoSuchFolder(out))?;
-    let real_folder = out.parent().and_then(|folder| dunce::canonicalize(folder).ok());
-    let path = real_folder.zip(out.file_name()).map_or(out.clone(), |(folder, name)| folder.join(name));
-    // A scope's own file has that scope's readers, whatever it is called here.
-    let mut scopes = Scope::ALL.iter().map(|scope| (*scope, scope_file(*scope, machine, project)));
-    Ok(scopes.find(|(_, file)| *file == path || *file == out).unwrap_or((scope, path)))
+    let real = |folder: &Path| dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+    let path = out.parent().zip(out.file_name()).map_or(out.clone(), |(folder, name)| real(folder).join(name));
+    // A scope's own file has that scope's readers, and belongs to the repository that it lies in, whatever it is called here.
+    for scope in Scope::ALL.iter().copied() {
+        let depth = [(Scope::Project, 1), (Scope::PiProject, 2)]
+            .into_iter()
+            .find(|(own, _)| *own == scope)
+            .map(|(_, depth)| depth);
+        let folder = depth.and_then(|depth| out.ancestors().nth(depth)).unwrap_or(project);
+        if [&out, &path].contains(&&scope_file(scope, machine, folder)) {
+            return Ok((scope, real(folder), scope_file(scope, machine, &real(folder))));
+        }
+    }
+    Ok((scope, project.to_owned(), path))
 }
 
 /// The file's target as it is stored, if it is one, and the target to start from.
@@ -163,9 +177,9 @@ pub(super) fn target_for(
     project: &Path,
     out: Option<&Path>,
 ) -> Result<(Option<Target>, Target)> {
-    let (scope, path) = place(change.machine, scope, project, out)?;
+    let (scope, project, path) = place(change.machine, scope, project, out)?;
     let before = change.tx.target_at(&path)?.map(|(_, target)| target);
-    Ok((before.clone(), before.unwrap_or_else(|| new_target(change.machine, scope, project, path))))
+    Ok((before.clone(), before.unwrap_or_else(|| new_target(change.machine, scope, &project, path))))
 }
 
 /// A scope's file as a target that holds no card yet.

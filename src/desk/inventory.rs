@@ -1,9 +1,11 @@
 //! Every server that is visible from a project, ours or not, with its state.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tr::tr;
 
 use super::error::closest;
@@ -13,9 +15,39 @@ use crate::card::{Card, CardId, Code, Scope, Transport, Word, arguments};
 use crate::clients::approvals::{Approvals, Standing, digest};
 use crate::clients::mask::{masked_entry, masked_words};
 use crate::clients::{Entry, Layers, Lint, Listed, Reach, Readers, State, StateReader, is_switched_off, scope_file};
+use crate::json::Object;
+use crate::store::{Target, Tx};
 
 /// The scope of a card that is in no file.
 pub const NO_SCOPE: &str = "none";
+
+/// A scope or, with `None`, no file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct At(pub Option<Scope>);
+
+impl Word for At {
+    const ALL: &'static [Self] = &[
+        Self(Some(Scope::Global)),
+        Self(Some(Scope::PiGlobal)),
+        Self(Some(Scope::Project)),
+        Self(Some(Scope::PiProject)),
+        Self(None),
+    ];
+
+    fn word(self) -> &'static str {
+        self.0.map_or(NO_SCOPE, Scope::word)
+    }
+}
+
+impl clap::ValueEnum for At {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(self.word().into())
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
@@ -37,7 +69,7 @@ pub struct Server {
     pub name: String,
     /// An inactive card is shown where it will be when it is active again.
     pub scope: Option<Scope>,
-    pub file: Option<PathBuf>,
+    pub file: Option<Arc<Path>>,
     pub origin: Origin,
     pub state: State,
     pub precedence: Precedence,
@@ -49,7 +81,7 @@ pub struct Server {
     /// False for a card's own rendering, which no file holds.
     pub(super) in_file: bool,
     /// May hold someone's secret.
-    pub(super) entry: Value,
+    json: Box<RawValue>,
 }
 
 pub struct Inventory {
@@ -63,40 +95,72 @@ pub struct Inventory {
 impl Desk {
     /// Reads files and the database. Starts nothing and contacts nothing.
     pub fn inventory(&self, project: &Path) -> Result<Inventory> {
-        let (tx, approvals) = (self.store.read()?, Approvals::read(&self.machine));
-        let mut layers = Layers::read(&self.machine, project);
-        let mut targets = HashMap::new();
-        for scope in Scope::ALL {
-            if let Some((id, target)) = tx.target_at(&scope_file(*scope, &self.machine, project))? {
-                targets.insert(*scope, (tx.entry_names(id)?, target));
+        let (machine, approvals, tx) = (&self.machine, Approvals::read(&self.machine), self.store.read()?);
+        let mut states = StateReader::new(&machine.environment, &approvals, project);
+        let mut layers = Layers::read(machine, project);
+        let mut entries = std::mem::take(&mut layers.entries);
+        let describe = |entries: Vec<Listed>, states: &mut StateReader<'_>| {
+            entries.into_iter().map(|listed| Server::listed(listed, states)).collect::<Vec<_>>()
+        };
+        let (mut servers, known) = std::thread::scope(|scope| {
+            // A second thread takes more than half of a long list, since this one also has the database to read.
+            let later = (entries.len() > 200).then(|| entries.split_off(entries.len() / 3));
+            let helper = later.map(|later| {
+                scope.spawn(|| describe(later, &mut StateReader::new(&machine.environment, &approvals, project)))
+            });
+            let (mut servers, known) = (describe(entries, &mut states), self.known(&tx, project));
+            servers.extend(
+                helper
+                    .into_iter()
+                    .flat_map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            );
+            (servers, known)
+        });
+        rank(&mut servers);
+        let Known { targets, mut cards } = known?;
+        for server in servers.iter_mut().filter(|server| server.origin == Origin::Foreign) {
+            if let Some(id) = server.scope.and_then(|scope| targets.get(&scope)?.0.get(&server.name)) {
+                server.origin = Origin::Card(*id);
+                cards.remove(id);
             }
         }
-        let mut states = StateReader::new(&self.machine.environment, &approvals, project);
-        let mut servers = Vec::new();
-        for listed in std::mem::take(&mut layers.entries) {
-            let card = targets.get(&listed.scope).and_then(|(ours, _)| ours.get(&listed.name));
-            let origin =
-                listed.imported_from.map_or(card.map_or(Origin::Foreign, |id| Origin::Card(*id)), Origin::Imported);
-            servers.push(Server::listed(listed, origin, &mut states));
-        }
-        rank(&mut servers);
-
-        let in_files: Vec<_> = servers.iter().filter_map(Server::card).collect();
-        for stored in tx.cards_except(&in_files)?.iter().filter(|stored| stored.card.applies_in(Some(project))) {
+        let unfiled = if cards.is_empty() { Vec::new() } else { tx.cards_among(&cards)? };
+        for stored in unfiled.iter().filter(|stored| stored.card.applies_in(Some(project))) {
             let unfiled = Server::unfiled(stored.id, &stored.card, &self.machine.program, &mut states);
             let homes = Scope::ALL.iter().filter_map(|scope| Some(&targets.get(scope)?.1)).filter(|target| {
                 !stored.card.active
+                    && !servers.iter().any(|other| other.scope == Some(target.scope) && other.name == unfiled.name)
                     && target.selection.holds(stored.id)
                     && stored.card.applies_in(target.project.as_deref())
             });
             let homes: Vec<_> = homes
-                .map(|target| Server { scope: Some(target.scope), file: Some(target.path.clone()), ..unfiled.clone() })
+                .map(|target| Server {
+                    scope: Some(target.scope),
+                    file: Some(target.path.as_path().into()),
+                    ..unfiled.clone()
+                })
                 .collect();
             servers.extend(if homes.is_empty() { vec![unfiled] } else { homes });
         }
         servers.sort_by_key(|server| (server.scope.is_none(), server.scope));
         Ok(Inventory { servers, layers, approvals, project: project.to_owned() })
     }
+
+    fn known(&self, tx: &Tx<'_>, project: &Path) -> Result<Known> {
+        let mut targets = BTreeMap::new();
+        for scope in Scope::ALL {
+            if let Some((id, target)) = tx.target_at(&scope_file(*scope, &self.machine, project))? {
+                targets.insert(*scope, (tx.entry_names(id)?, target));
+            }
+        }
+        Ok(Known { targets, cards: tx.card_ids()? })
+    }
+}
+
+/// The database's side: each scope's target with the names that are ours in it, and all cards.
+struct Known {
+    targets: BTreeMap<Scope, (HashMap<String, CardId>, Target)>,
+    cards: HashSet<CardId>,
 }
 
 /// The last of a name wins.
@@ -117,22 +181,28 @@ fn rank(servers: &mut [Server]) {
 }
 
 impl Server {
-    fn listed(listed: Listed, origin: Origin, states: &mut StateReader<'_>) -> Self {
-        let (reach, needs_approval) = (Reach::of(&listed.entry), listed.needs_approval());
+    fn listed(listed: Listed, states: &mut StateReader<'_>) -> Self {
+        let entry = Object::parse(listed.entry.get()).unwrap_or_default();
+        let reach = Reach::of(&entry);
         Self {
-            state: states.state(&listed.name, &listed.entry, &reach, needs_approval),
-            name: listed.name,
-            scope: Some(listed.scope),
-            file: Some(listed.file),
-            origin,
+            state: states.state(&listed, &entry, &reach),
+            origin: listed.imported_from.map_or(Origin::Foreign, Origin::Imported),
             precedence: Precedence::Alone,
             transport: reach.transport,
             target: masked_words(&reach.words),
             guarded: reach.guarded,
-            needs_approval,
+            needs_approval: listed.needs_approval(),
             in_file: true,
-            entry: listed.entry,
+            name: listed.name,
+            scope: Some(listed.scope),
+            file: Some(listed.file),
+            json: listed.entry,
         }
+    }
+
+    /// Not masked.
+    pub(super) fn entry(&self) -> Value {
+        serde_json::from_str(self.json.get()).unwrap_or_default()
     }
 
     fn unfiled(id: CardId, card: &Card, program: &Path, states: &mut StateReader<'_>) -> Self {
@@ -140,15 +210,17 @@ impl Server {
         let grant =
             Grant { code: card.code.clone(), connection: card.connection.clone(), timeout: card.timeout, limits };
         let entry = Entry::safest(&grant, Readers::AdapterAlone, &program.to_string_lossy()).json;
+        let entry = serde_json::value::to_raw_value(&entry).unwrap_or_default();
         let listed = Listed {
             name: card.code.to_string(),
             scope: Scope::Global,
-            file: PathBuf::new(),
+            file: program.into(),
             imported_from: None,
             entry,
         };
-        let server = Self::listed(listed, Origin::Card(id), states);
+        let server = Self::listed(listed, states);
         Self {
+            origin: Origin::Card(id),
             scope: None,
             file: None,
             in_file: false,
@@ -162,15 +234,15 @@ impl Server {
     }
 
     pub fn is_switched_off(&self) -> bool {
-        self.state == State::Disabled || is_switched_off(&self.entry)
+        self.state == State::Disabled || is_switched_off(&self.entry())
     }
 
     pub fn scope_word(&self) -> &'static str {
-        self.scope.map_or(NO_SCOPE, Scope::word)
+        At(self.scope).word()
     }
 
     pub fn masked_entry(&self) -> Value {
-        masked_entry(&self.entry)
+        masked_entry(&self.entry())
     }
 
     /// Whose it is, and which of its name counts. Empty for a card that stands alone.
@@ -223,8 +295,8 @@ impl Server {
 
 impl Inventory {
     /// Those of that name, the winner last. Never empty.
-    pub fn called(&self, name: &str, scope: Option<Scope>) -> Result<Vec<&Server>> {
-        let in_scope = || self.servers.iter().filter(|server| scope.is_none() || server.scope == scope);
+    pub fn called(&self, name: &str, scope: Option<At>) -> Result<Vec<&Server>> {
+        let in_scope = || self.servers.iter().filter(|server| scope.is_none_or(|At(scope)| server.scope == scope));
         let mut found: Vec<_> = in_scope().filter(|server| server.name == name).collect();
         if found.is_empty() {
             found.extend(in_scope().filter(|server| Code::key_of(&server.name) == Code::key_of(name)));
@@ -248,8 +320,8 @@ impl Inventory {
             .servers
             .iter()
             .filter(|server| server.in_file && server.name == name)
-            .filter_map(|server| server.entry.as_object());
-        masked_entry(&entries.flatten().map(|(key, value)| (key.clone(), value.clone())).collect())
+            .filter_map(|server| serde_json::from_str::<serde_json::Map<_, _>>(server.json.get()).ok());
+        masked_entry(&entries.flatten().collect())
     }
 
     /// With no server's name before a tool's, piagent cannot check an approval.
@@ -260,7 +332,7 @@ impl Inventory {
         let settings = &self.layers.settings;
         settings.get("toolPrefix").is_some_and(|prefix| prefix == "none")
             && (is_on(settings.get("directTools"))
-                || self.servers.iter().any(|server| server.needs_approval && is_on(server.entry.get("directTools"))))
+                || self.servers.iter().any(|server| server.needs_approval && is_on(server.entry().get("directTools"))))
     }
 
     /// Whether piagent refuses every call, whatever each server's state.
@@ -272,7 +344,7 @@ impl Inventory {
     pub fn approval(&self, server: &Server) -> Option<(Standing, String)> {
         server
             .needs_approval
-            .then(|| (self.approvals.standing(&self.project, &server.name, &server.entry), digest(&server.entry)))
+            .then(|| (self.approvals.standing(&self.project, &server.name, || server.entry()), digest(&server.entry())))
     }
 }
 

@@ -31,7 +31,7 @@ pub use doctor::{Diagnosis, Finding, Trouble};
 pub use error::{Difference, Error};
 pub use exports::{Cards, ExportRequest, TargetSummary};
 pub use groups::GroupChange;
-pub use inventory::{Inventory, NO_SCOPE, Origin, Precedence, Server};
+pub use inventory::{At, Inventory, Origin, Precedence, Server};
 pub use presets::PresetReport;
 pub use report::{CardReport, FileReport, LeftOut, Note, Whose};
 pub use servers::{Place, Removal};

@@ -67,7 +67,13 @@ impl<'a> Recipient<'a> {
         };
         before.into_iter().for_each(|before| carry_over(&before.entry, &mut json));
         Ok(Offer {
-            written: Written { card: stored.id, name: card.code.to_string(), order: card.order, entry: json },
+            written: Written {
+                card: stored.id,
+                name: card.code.to_string(),
+                order: card.order,
+                entry: json,
+                withdrawn: false,
+            },
             route,
             variables,
         })

@@ -165,9 +165,10 @@ impl<'a> Planner<'a> {
             if !matches!(merged.statuses.get(card), Some(Status::Added | Status::Updated | Status::Narrowed)) {
                 continue;
             }
-            let was_approved =
-                document.server(name).is_some_and(|old| approvals.standing(project, name, old) == Standing::Approved);
-            match approvals.standing(project, name, entry) {
+            let was_approved = document
+                .server(name)
+                .is_some_and(|old| approvals.standing(project, name, || old.clone()) == Standing::Approved);
+            match approvals.standing(project, name, || entry.clone()) {
                 Standing::Approved => {}
                 _ if was_approved => report.notes.push(Note::ApprovalVoided(name.clone())),
                 _ => waiting.push(name.clone()),

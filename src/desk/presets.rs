@@ -53,6 +53,8 @@ impl Desk {
             }
         }
         let project = into.map(|into| into.project.as_path());
+        let repository = into.filter(|into| into.scope.is_repository()).map(|into| into.project.display().to_string());
+        let new_card = || Draft { project: repository.clone().unwrap_or_default(), ..Draft::new_card() };
         self.change(mode, |change| {
             let mut in_file = Vec::new();
             if let Some(into) = into {
@@ -75,8 +77,7 @@ impl Desk {
                         if into.is_some() { &mut report.added } else { &mut report.kept }.push(server);
                     }
                     _ => {
-                        let card =
-                            existing.as_ref().map_or_else(Draft::new_card, |stored| Draft::for_editing(&stored.card));
+                        let card = existing.as_ref().map_or_else(new_card, |stored| Draft::for_editing(&stored.card));
                         cards.push(
                             put_card(
                                 change,

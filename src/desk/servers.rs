@@ -10,7 +10,7 @@ use super::change::Change;
 use super::exports::{put_target, target_for};
 use super::inventory::{NO_SCOPE, Origin, Server, ambiguous};
 use super::plan::Intent;
-use super::{Desk, Error, Mode, Outcome, Result};
+use super::{At, Desk, Error, Mode, Outcome, Result};
 use crate::card::text::join;
 use crate::card::{Card, CardId, Checked, Scope};
 use crate::clients::{Edit, Force, is_switched_off, switched};
@@ -20,7 +20,7 @@ use crate::store::{TargetId, Written};
 pub enum Place {
     /// Wherever it is, if that is one place.
     Only,
-    In(Scope),
+    In(At),
     Everywhere,
 }
 
@@ -47,7 +47,7 @@ impl Desk {
     pub fn switch(
         &self,
         name: &str,
-        scope: Option<Scope>,
+        scope: Option<At>,
         on: bool,
         project: &Path,
         mode: Mode,
@@ -61,7 +61,7 @@ impl Desk {
         }
         self.change_in_turn(mode, |change| {
             let Some(id) = server.card() else {
-                edit_entry(change, server, project, Edit::Put(server.name.clone(), switched(&server.entry, on)))?;
+                edit_entry(change, server, project, Edit::Put(server.name.clone(), switched(&server.entry(), on)))?;
                 return Ok(server.clone());
             };
             let stored = change.tx.card(id)?.ok_or(Error::DeletedMeanwhile)?;
@@ -71,8 +71,9 @@ impl Desk {
                 Some(stored.version()),
             )?;
             // piagent, or a person, may have switched our entry off in the file.
-            for off in found.iter().filter(|server| on && is_switched_off(&server.entry)) {
-                let target = edit_entry(change, off, project, Edit::Put(off.name.clone(), switched(&off.entry, true)))?;
+            for off in found.iter().filter(|server| on && is_switched_off(&server.entry())) {
+                let target =
+                    edit_entry(change, off, project, Edit::Put(off.name.clone(), switched(&off.entry(), true)))?;
                 if let Some(written) = change.tx.entries_of_card(id)?.remove(&target) {
                     change.tx.put_entry(
                         target,
@@ -129,7 +130,11 @@ impl Desk {
 
 fn edit_entry(change: &mut Change<'_>, server: &Server, project: &Path, edit: Edit) -> Result<TargetId> {
     if let Origin::Imported(kind) = server.origin {
-        return Err(Error::Imported { name: server.name.clone(), kind, file: server.file.clone().unwrap_or_default() });
+        return Err(Error::Imported {
+            name: server.name.clone(),
+            kind,
+            file: server.file.as_deref().map(Path::to_owned).unwrap_or_default(),
+        });
     }
     let (before, target) = target_for(change, server.scope.unwrap_or_default(), project, None)?;
     let id = put_target(change, before.as_ref(), &target)?;

@@ -10,8 +10,9 @@ use super::plan::{Intent, Planner};
 use super::{Desk, Error, Mode, Outcome, Result};
 use crate::access::Decision;
 use crate::card::{Approval, Card, Connection, Draft, Part, Template};
+use crate::clients::mask::secrets_in;
 use crate::clients::{Document, Force, Reading, Status, carry_over, variables_for_secrets};
-use crate::store::Written;
+use crate::store::{StoredCard, Written};
 
 impl Desk {
     /// An entry that was removed by hand stays out of this file. One that was edited changes its card, for everyone.
@@ -31,6 +32,7 @@ impl Desk {
             .filter(|card| matches!(card.status, Some(Status::Drift(_))) && is_named(&card.name));
         let drifted: Vec<_> = drifted.filter_map(|card| plan.before.get(&card.id)).collect();
 
+        let recipient = Planner::new(&tx, &self.machine)?.recipient(&target)?;
         let (mut checked, mut edited) = (Vec::new(), Vec::new());
         for old in &drifted {
             let Some((now, stored)) = document.server(&old.name).zip(tx.card(old.card)?) else { continue };
@@ -38,7 +40,12 @@ impl Desk {
             checked.push(check(&Draft { plain: Draft::for_editing(&stored.card).plain, ..Draft::from(&card) })?);
             let mut entry = old.entry.clone();
             carry_over(now, &mut entry);
-            edited.push((stored.version(), Written { entry, ..(*old).clone() }));
+            let written = Written { entry, ..(*old).clone() };
+            let offer = recipient.offer(&StoredCard { card, ..stored.clone() }, Some(&written));
+            if !offer.is_ok_and(|offer| keeps_the_edit(&old.entry, now, &offer.written.entry)) {
+                return Err(Error::CannotTake(old.name.clone()));
+            }
+            edited.push((stored.version(), written));
         }
         drop(tx);
 
@@ -57,6 +64,15 @@ impl Desk {
             Ok(drifted.iter().map(|old| old.name.clone()).collect())
         })
     }
+}
+
+/// Whether the card's new entry says all that was edited. What we write is stored, so it can hold no new secret.
+fn keeps_the_edit(old: &Value, now: &Value, new: &Value) -> bool {
+    let same_meaning = Reading::of(now) == Reading::of(new);
+    let is_kept =
+        |(key, value): (&String, &Value)| old[key] == *value || new[key] == *value || (key == "args" && same_meaning);
+    now.as_object().is_some_and(|keys| keys.iter().all(is_kept))
+        && secrets_in(now).iter().all(|secret| secrets_in(old).contains(secret))
 }
 
 /// The card with what differs between the two entries. `None` when a card cannot say that: one user's rows are not the file's to change.

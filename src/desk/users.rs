@@ -58,6 +58,7 @@ impl Desk {
             let stored = find_user(&change.tx, name)?;
             refuse_if_named(&change.tx, Who { kind: WhoKind::User, name: stored.user.name.clone() })?;
             let keys_to_rotate = keys_in_files_of(&change.tx, &stored)?;
+            change.tx.tie_targets_to(&stored.user.name, stored.id)?;
             change.tx.delete_user(stored.id)?;
             change.record(Subject::User(stored.id), stored.user.name.as_str(), Some(&stored.user), None)?;
             Ok(SavedUser { user: stored.user, keys_to_rotate })
@@ -80,6 +81,9 @@ pub(super) fn refuse_if_named(tx: &Tx<'_>, who: Who) -> Result<()> {
 }
 
 pub(super) fn put_user(change: &mut Change<'_>, before: Option<&StoredUser>, user: &User) -> Result<UserId> {
+    if let Some(renamed) = before.filter(|stored| stored.user.name != user.name) {
+        change.tx.tie_targets_to(&renamed.user.name, renamed.id)?;
+    }
     let id = change.tx.put_user(before.map(|stored| stored.id), user)?;
     change.record(Subject::User(id), user.name.as_str(), before.map(|stored| &stored.user), Some(user))?;
     Ok(id)
@@ -114,7 +118,7 @@ fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName
     let mut keys = BTreeSet::new();
     for (id, _) in tx.targets()?.into_iter().filter(|(_, target)| own.contains(&target.audience)) {
         for written in tx.entries(id, false)? {
-            keys.extend(variables_in(&written.entry).into_iter().filter_map(VariableName::parse));
+            keys.extend(variables_in(&written.entry.to_string()).filter_map(VariableName::parse));
         }
     }
     Ok(keys.into_iter().collect())

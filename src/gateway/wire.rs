@@ -1,12 +1,13 @@
 //! Reading JSON-RPC messages without rebuilding them, and writing the few that are ours.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+
+pub use crate::json::Object;
 
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
@@ -30,81 +31,15 @@ pub enum Id {
     Text(String),
 }
 
-/// A JSON object whose values stay as they were written.
-#[derive(Clone, Debug, Default)]
-pub struct Object<'a>(Vec<(Cow<'a, str>, Cow<'a, RawValue>)>);
-
-#[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Members;
-        impl<'de> Visitor<'de> for Members {
-            type Value = Object<'de>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut members = Vec::new();
-                while let Some((Key(key), value)) = map.next_entry()? {
-                    members.push((key, Cow::Borrowed(value)));
-                }
-                Ok(Object(members))
-            }
-        }
-        deserializer.deserialize_map(Members)
-    }
-}
-
-impl Serialize for Object<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-    }
-}
-
-impl<'a> Object<'a> {
-    pub fn parse(text: &'a str) -> Option<Self> {
-        serde_json::from_str(text).ok()
-    }
-
-    /// The last of equal keys, as most parsers take it.
-    pub fn raw(&self, key: &str) -> Option<&RawValue> {
-        self.0.iter().rev().find(|(own, _)| own == key).map(|(_, value)| value.as_ref())
-    }
-
-    /// `None` also when the value is not a `T`.
-    pub fn get<'s, T: Deserialize<'s>>(&'s self, key: &str) -> Option<T> {
-        serde_json::from_str(self.raw(key)?.get()).ok()
-    }
-
-    pub fn remove(&mut self, key: &str) {
-        self.0.retain(|(own, _)| own != key);
-    }
-
-    pub fn set(&mut self, key: &'a str, value: &impl Serialize) {
-        self.remove(key);
-        self.0.extend(serde_json::value::to_raw_value(value).ok().map(|value| (key.into(), Cow::Owned(value))));
-    }
-
-    /// Whether every parser reads these keys alike. Some ignore case, stop at a NUL, or keep the first of two equal keys.
-    pub fn is_unambiguous(&self) -> bool {
-        let mut keys: Vec<_> = self.0.iter().map(|(key, _)| key.to_ascii_lowercase()).collect();
-        keys.sort_unstable();
-        let is_plain = |key: &str| key.bytes().all(|byte| byte.is_ascii_graphic());
-        let is_miscased =
-            |key: &str| ["name", "arguments"].iter().any(|known| key != *known && key.eq_ignore_ascii_case(known));
-        keys.windows(2).all(|pair| pair[0] != pair[1])
-            && self.0.iter().all(|(key, _)| is_plain(key) && !is_miscased(key))
-    }
-}
-
-impl fmt::Display for Object<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
-    }
+/// Whether every parser reads these keys alike. Some ignore case, stop at a NUL, or keep the first of two equal keys.
+fn is_unambiguous(params: &Object<'_>) -> bool {
+    let mut keys: Vec<_> = params.members().map(|(key, _)| key.to_ascii_lowercase()).collect();
+    keys.sort_unstable();
+    let is_plain = |key: &str| key.bytes().all(|byte| byte.is_ascii_graphic());
+    let is_miscased =
+        |key: &str| ["name", "arguments"].iter().any(|known| key != *known && key.eq_ignore_ascii_case(known));
+    keys.windows(2).all(|pair| pair[0] != pair[1])
+        && params.members().all(|(key, _)| is_plain(key) && !is_miscased(key))
 }
 
 /// A message from the assistant. It is read strictly, since the server must not be able to read it another way.
@@ -140,7 +75,7 @@ impl<'a> FromAssistant<'a> {
         let well_formed = match (&message.method, message.result.is_some(), message.error.is_some()) {
             (Some(method), false, false) => {
                 let is_miscased = method != CALL_TOOL && method.eq_ignore_ascii_case(CALL_TOOL);
-                method.bytes().all(|byte| byte.is_ascii_graphic()) && !is_miscased && message.params().is_unambiguous()
+                method.bytes().all(|byte| byte.is_ascii_graphic()) && !is_miscased && is_unambiguous(message.params())
             }
             (None, has_result, has_error) => {
                 has_result != has_error && message.id.is_some() && message.params.is_none()
@@ -151,7 +86,7 @@ impl<'a> FromAssistant<'a> {
     }
 
     pub fn params(&self) -> &Object<'a> {
-        static NONE: Object<'static> = Object(Vec::new());
+        static NONE: Object<'static> = Object::EMPTY;
         self.params.as_ref().unwrap_or(&NONE)
     }
 

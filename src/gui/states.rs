@@ -13,7 +13,7 @@ use super::{App, dialogs};
 use crate::card::text::{join, printable};
 use crate::card::{Field, Word};
 use crate::clients::State as ServerState;
-use crate::desk::{Diagnosis, Inventory, Mode, Origin, Place, Server, project_folder};
+use crate::desk::{At, Diagnosis, Inventory, Mode, Origin, Place, Server, project_folder};
 
 #[derive(Default)]
 pub struct State(RefCell<Option<(PathBuf, Inventory)>>);
@@ -142,7 +142,7 @@ fn act_on_server(app: &App, action: ServerAction) {
         )
     });
     let Some((server, project, merged, digest)) = focused else { return };
-    let (name, scope) = (server.name.clone(), server.scope);
+    let (name, scope) = (server.name.clone(), Some(At(server.scope)));
     let saved = |app: &App, result: crate::desk::Result<()>| match result {
         Ok(()) => app.set_status(tr!("The decision is saved in piagent's approval store."), Tone::Good),
         Err(error) => dialogs::refusal(app, &error),
@@ -189,11 +189,11 @@ pub fn act(app: &App, action: Action) {
     let question = tr!(
         "{} will be taken out of its {} file for good. A card that no file holds any more is deleted.",
         name,
-        scope.map_or("", Word::word)
+        At(scope).word()
     );
     dialogs::ask(app, &tr!("Remove {}?", name), &question, &tr!("Remove"), move |app| {
         app.write(
-            move |desk| desk.remove(&name, scope.map_or(Place::Only, Place::In), &project, Mode::Apply),
+            move |desk| desk.remove(&name, Place::In(At(scope)), &project, Mode::Apply),
             |app, result| {
                 app.conclude(
                     &result.as_ref().map(|outcome| outcome.value.to_string().replace('\n', ". ")).unwrap_or_default(),

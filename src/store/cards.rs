@@ -1,6 +1,6 @@
 //! Cards, their rows, and the register of their secrets.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use rusqlite::{Params, params};
@@ -41,11 +41,12 @@ impl Tx<'_> {
         Ok(self.cards_where("c.id = ?1", [id.0])?.pop())
     }
 
-    pub fn cards_except(&self, ids: &[CardId]) -> Result<Vec<StoredCard>> {
-        self.cards_where(
-            "c.id IN (SELECT id FROM cards EXCEPT SELECT value FROM json_each(?1))",
-            [json(&ids)?.as_str()],
-        )
+    pub fn card_ids(&self) -> Result<HashSet<CardId>> {
+        Ok(self.all("SELECT id FROM cards", [], |row| row.get(0).map(CardId))?.into_iter().collect())
+    }
+
+    pub fn cards_among(&self, ids: &HashSet<CardId>) -> Result<Vec<StoredCard>> {
+        self.cards_where("c.id IN (SELECT value FROM json_each(?1))", [json(ids)?.as_str()])
     }
 
     /// Several, when projects each have their own.

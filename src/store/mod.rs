@@ -1,4 +1,6 @@
 //! The SQLite database: opening it, its migrations and all SQL. It holds no rule.
+//!
+//! It keeps the rollback journal: the one file is always the whole database, and a short command has no log to set up.
 
 mod cards;
 mod history;
@@ -90,7 +92,6 @@ impl Store {
     fn migrate(&mut self) -> Result<()> {
         let _turn = self.take_turn()?;
         self.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        self.connection.pragma_update(None, "journal_mode", "WAL")?;
         let migrations = Migrations::new(MIGRATIONS.into_iter().map(M::up).collect());
         migrations.to_latest(&mut self.connection).map_err(|error| self.cannot_open(&error))
     }

@@ -84,6 +84,8 @@ pub struct Written {
     pub name: String,
     pub order: i32,
     pub entry: Value,
+    /// The card no longer gives it. It is remembered because a person had removed it or switched it off.
+    pub withdrawn: bool,
 }
 
 /// How things stood before the last write to a file.
@@ -111,7 +113,7 @@ impl Tx<'_> {
 
     /// The names that are ours in the file, without reading the entries.
     pub fn entry_names(&self, id: TargetId) -> Result<HashMap<String, CardId>> {
-        let sql = "SELECT name, card_id FROM target_entries WHERE target_id = ?1";
+        let sql = "SELECT name, card_id FROM target_entries WHERE target_id = ?1 AND NOT withdrawn";
         Ok(self.all(sql, [id.0], |row| Ok((row.get(0)?, CardId(row.get(1)?))))?.into_iter().collect())
     }
 
@@ -189,6 +191,18 @@ impl Tx<'_> {
         Ok(TargetId(id))
     }
 
+    /// Makes the files of a login follow that user, whatever becomes of the name.
+    pub fn tie_targets_to(&self, login: &Name, user: UserId) -> Result<()> {
+        for (_, target) in self
+            .targets()?
+            .into_iter()
+            .filter(|(_, target)| matches!(&target.audience, Audience::Login(own) if own == login))
+        {
+            self.put_target(&Target { audience: Audience::User(user), ..target })?;
+        }
+        Ok(())
+    }
+
     pub fn delete_target(&self, id: TargetId) -> Result<()> {
         self.run("DELETE FROM targets WHERE id = ?1", [id.0])
     }
@@ -203,20 +217,19 @@ impl Tx<'_> {
 
     /// What is known to be in the file or, with `pending`, what was about to be written to it.
     pub fn entries(&self, id: TargetId, pending: bool) -> Result<Vec<Written>> {
-        let sql = "SELECT card_id, name, position, entry FROM target_entries WHERE target_id = ?1 AND pending = ?2";
+        let sql = "SELECT card_id, name, position, entry, withdrawn FROM target_entries WHERE target_id = ?1 AND pending = ?2";
         self.all(sql, params![id.0, pending], read_written)
     }
 
     pub fn entries_of_card(&self, card: CardId) -> Result<HashMap<TargetId, Written>> {
-        let sql =
-            "SELECT card_id, name, position, entry, target_id FROM target_entries WHERE card_id = ?1 AND NOT pending";
-        Ok(self.all(sql, [card.0], |row| Ok((TargetId(row.get(4)?), read_written(row)?)))?.into_iter().collect())
+        let sql = "SELECT card_id, name, position, entry, withdrawn, target_id FROM target_entries WHERE card_id = ?1 AND NOT pending";
+        Ok(self.all(sql, [card.0], |row| Ok((TargetId(row.get(5)?), read_written(row)?)))?.into_iter().collect())
     }
 
     pub fn put_entry(&self, id: TargetId, pending: bool, written: &Written) -> Result<()> {
         self.run(
-            "INSERT OR REPLACE INTO target_entries (target_id, card_id, pending, name, position, entry) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-            params![id.0, written.card.0, pending, written.name, written.order, written.entry.to_string()],
+            "INSERT OR REPLACE INTO target_entries (target_id, card_id, pending, name, position, entry, withdrawn) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            params![id.0, written.card.0, pending, written.name, written.order, written.entry.to_string(), written.withdrawn],
         )
     }
 
@@ -231,5 +244,5 @@ impl Tx<'_> {
 
 fn read_written(row: &rusqlite::Row<'_>) -> rusqlite::Result<Written> {
     let entry = parsed(row, 3, |json| serde_json::from_str(json))?;
-    Ok(Written { card: CardId(row.get(0)?), name: row.get(1)?, order: row.get(2)?, entry })
+    Ok(Written { card: CardId(row.get(0)?), name: row.get(1)?, order: row.get(2)?, entry, withdrawn: row.get(4)? })
 }

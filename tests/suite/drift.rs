@@ -38,8 +38,11 @@ fn an_entry_removed_by_hand_stays_away_until_forced() {
 fn an_edit_is_kept_until_access_narrows_and_is_never_switched_back_on() {
     let sandbox = exported();
     by_hand(&sandbox, PROJECT, |servers| servers["notes"]["disabled"] = true.into());
+    sandbox.ok("edit notes -- server --read-only").says("edited by hand");
+    assert!(sandbox.servers(PROJECT)["notes"]["disabled"] == true && sandbox.read(PROJECT).contains("--read-only"));
+    by_hand(&sandbox, PROJECT, |servers| servers["notes"]["args"][6] = "--mine".into());
     let edited = sandbox.read(PROJECT);
-    sandbox.ok("edit notes --allow read_*;list_*;echo").says("edited by hand");
+    sandbox.run("edit notes -- server --other").exits(1).says("may give more");
     assert_eq!(sandbox.read(PROJECT), edited);
 
     sandbox.ok("edit notes --allow read_*").says("now gives less");
@@ -52,7 +55,8 @@ fn an_edit_is_kept_until_access_narrows_and_is_never_switched_back_on() {
 
 #[test]
 fn an_edit_that_widens_access_is_an_error() {
-    let edits: [fn(&mut Value); 3] = [
+    let edits: [fn(&mut Value); 4] = [
+        |servers| servers["notes"]["approveTools"] = false.into(),
         |servers| servers["notes"]["args"][3] = "*".into(),
         |servers| servers["notes"] = json!({ "command": "server" }),
         |servers| servers["notes"]["command"] = "sh".into(),
@@ -135,7 +139,9 @@ fn the_cards_can_take_the_files_version() {
 
 #[test]
 fn an_edit_that_a_card_cannot_say_is_not_taken() {
-    let edits: [fn(&mut Value); 2] = [
+    let edits: [fn(&mut Value); 4] = [
+        |servers| servers["other"]["bearerToken"] = "planted".into(),
+        |servers| servers["notes"]["excludeTools"] = json!(["read_secret"]),
         |servers| servers["other"]["env"] = json!({ "A": "!date" }),
         |servers| servers["notes"]["args"][5] = "nothing".into(),
     ];
@@ -171,4 +177,16 @@ fn the_last_write_is_undone_unless_that_loses_an_edit_or_gives_access_back() {
     by_hand(&sandbox, PROJECT, |_| {});
     sandbox.refused("export --undo").says("would lose that change");
     sandbox.refused("export --undo --scope global").says("no write");
+}
+
+#[test]
+fn a_name_that_we_gave_up_is_free_for_someone_elses_entry() {
+    let sandbox = exported();
+    by_hand(&sandbox, PROJECT, |servers| _ = servers.as_object_mut().unwrap().remove("notes"));
+    sandbox.ok("disable notes");
+    by_hand(&sandbox, PROJECT, |servers| servers["notes"] = json!({ "command": "mine" }));
+    sandbox.ok("edit other --env A=b");
+    sandbox.ok("enable notes --scope project").says("in project scope");
+    sandbox.ok("enable notes --scope none").says("conflict");
+    assert_eq!(sandbox.servers(PROJECT)["notes"], json!({ "command": "mine" }));
 }

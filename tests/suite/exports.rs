@@ -202,17 +202,12 @@ fn a_dry_run_shows_the_difference_without_secrets_and_changes_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write(
         PROJECT,
-        "{\"mcpServers\":{\n\"keep\":{\"args\":[\"--token\",\"planted1\"],\"env\":{\"API_KEY\":\"planted2\"}}\n}}",
+        "{\"mcpServers\":{\n\"keep\":{\"args\":[\"--token\",\"pl\\u0061nted1\"],\"env\":{\"API_KEY\":\"planted2\"}}\n}}",
     );
     sandbox.ok("config");
     sandbox.ok("user add ayse");
     let before = sandbox.files();
-    sandbox
-        .ok("add x --scope project --dry-run -- server")
-        .says("+ ")
-        .says("\"keep\"")
-        .says("dry run")
-        .hides("planted");
+    sandbox.ok("add x --scope project --dry-run -- server").says("+ ").says("\"keep\"").says("dry run").hides("nted");
     sandbox.ok("export --dry-run --json").hides("planted");
     assert!(before == sandbox.files());
 }
@@ -315,4 +310,46 @@ fn windows_paths_round_trip() {
         sandbox.servers(PROJECT)["direct"]["args"],
         json!(["/c", r"C:\Users\u\new", r"C:\Program Files\Araç\", "--ro", "a & b"])
     );
+}
+
+#[test]
+fn replacing_a_card_gives_nobody_more() {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add a --allow read_* --approval ask --exclude user:ayse -- one");
+    sandbox.ok("add a --replace -- two");
+    assert_eq!(["ayse a", "zeynep a delete_note"].map(|question| sandbox.run(&format!("can {question}")).code), [1, 1]);
+    sandbox.ok("can zeynep a read_note").says("ask");
+    sandbox.ok("add a --replace --allow '' --include group:Muhasebe -- three");
+    assert_eq!(
+        ["ayse a", "zeynep a", "mehmet a delete_note"].map(|question| sandbox.run(&format!("can {question}")).code),
+        [1, 1, 0]
+    );
+}
+
+#[test]
+fn a_file_is_not_refilled_for_someone_who_has_left() {
+    let (sandbox, login) = (Sandbox::with_company(), whoami::username().unwrap());
+    sandbox.ok("add a -- server");
+    sandbox.ok("export --user ayse --out ../ayse.json");
+    for line in [
+        format!("user add {login}"),
+        format!("user disable {login}"),
+        format!("user edit {login} --rename gone"),
+        "user disable ayse".to_owned(),
+    ] {
+        sandbox.ok(&line);
+    }
+    sandbox.ok("export --out ../ayse.json --force").says("For: ayse");
+    assert!(sandbox.names(GLOBAL).is_empty() && sandbox.names("ayse.json").is_empty());
+}
+
+#[test]
+fn a_path_in_another_repository_is_that_repositorys_file() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("other")).unwrap();
+    sandbox.ok("add inner --scope project -- server");
+    sandbox.ok("--preset context7 --scope project");
+    sandbox.ok("add listed --scope none --allow read_* -- server");
+    sandbox.ok("export --scope global --direct --out ../other/.mcp.json");
+    assert!(sandbox.names("other/.mcp.json").is_empty());
 }

@@ -49,7 +49,7 @@ fn lists_ours_foreign_imported_and_unfiled_and_says_which_wins() {
 #[test]
 fn values_are_masked_wherever_an_entry_is_shown() {
     let sandbox = Sandbox::new();
-    let local = json!({ "command": "sh", "args": ["--token", "planted", "--api-key=planted", "mysql://sa:planted@db"], "env": { "A": "planted", "B": "${REF}" } });
+    let local = json!({ "command": "sh", "args": ["--token", "planted", "--password", "@planted", "--api-key=planted", "mysql://sa:planted@db"], "env": { "A": "planted", "B": "${REF}" } });
     let remote = json!({ "url": "https://planted@a.example/mcp?x=planted", "headers": { "X": "planted" }, "bearerToken": "planted", "oauth": { "clientSecret": "planted" } });
     sandbox.write(PROJECT, json!({ "mcpServers": { "local": local, "remote": remote } }).to_string());
     sandbox.ok("add ours --allow a --env PLAIN=planted -- sh");

@@ -46,6 +46,11 @@ pub(super) fn start(
     let watchdog = watchdog(&*child);
     let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
     let ((stdin, stdout), stderr) = pipes.ok_or(UpstreamError::Closed)?;
+    // A message that fits its pipe passes in one write, without waking the other side for each part.
+    #[cfg(target_os = "linux")]
+    for pipe in [std::os::fd::AsFd::as_fd(&stdin), std::os::fd::AsFd::as_fd(&stdout)] {
+        _ = rustix::pipe::fcntl_setpipe_size(pipe, 256 * 1024);
+    }
 
     Ok(async move {
         let Link { outgoing, events, stop } = link;

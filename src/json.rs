@@ -1,0 +1,91 @@
+//! Looking into JSON without building a tree of it.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
+
+/// A JSON object whose values stay as they were written.
+#[derive(Clone, Debug, Default)]
+pub struct Object<'a>(Vec<(Cow<'a, str>, Cow<'a, RawValue>)>);
+
+/// Borrowed unless it has escapes.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Members;
+        impl<'de> Visitor<'de> for Members {
+            type Value = Object<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                let mut members = Vec::with_capacity(8);
+                while let Some((Text(key), value)) = map.next_entry()? {
+                    members.push((key, Cow::Borrowed(value)));
+                }
+                Ok(Object(members))
+            }
+        }
+        deserializer.deserialize_map(Members)
+    }
+}
+
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+impl<'a> Object<'a> {
+    pub const EMPTY: Self = Self(Vec::new());
+
+    pub fn parse(text: &'a str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
+    /// The last of equal keys, as most parsers take it.
+    pub fn raw(&self, key: &str) -> Option<&RawValue> {
+        self.0.iter().rev().find(|(own, _)| own == key).map(|(_, value)| value.as_ref())
+    }
+
+    /// `None` also when the value is not a `T`.
+    pub fn get<'s, T: Deserialize<'s>>(&'s self, key: &str) -> Option<T> {
+        serde_json::from_str(self.raw(key)?.get()).ok()
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        self.0.retain(|(own, _)| own != key);
+    }
+
+    pub fn set(&mut self, key: &'a str, value: &impl Serialize) {
+        self.remove(key);
+        self.0.extend(serde_json::value::to_raw_value(value).ok().map(|value| (key.into(), Cow::Owned(value))));
+    }
+
+    /// In their order, with any repeated keys.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = (&str, &RawValue)> {
+        self.0.iter().map(|(key, value)| (key.as_ref(), value.as_ref()))
+    }
+
+    pub fn text(&self, key: &str) -> Option<Cow<'_, str>> {
+        self.get::<Text<'_>>(key).map(|text| text.0)
+    }
+
+    /// Empty unless the value is a list of strings.
+    pub fn texts(&self, key: &str) -> Vec<Cow<'_, str>> {
+        self.get::<Vec<Text<'_>>>(key).into_iter().flatten().map(|text| text.0).collect()
+    }
+}
+
+impl fmt::Display for Object<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
