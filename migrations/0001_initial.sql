@@ -67,6 +67,17 @@ CREATE TABLE card_rows (
 CREATE INDEX card_rows_by_user ON card_rows (user_id);
 CREATE INDEX card_rows_by_group ON card_rows (group_id);
 
+-- What the server offered at its last test, as JSON.
+CREATE TABLE card_tools (
+    card_id INTEGER PRIMARY KEY REFERENCES cards ON DELETE CASCADE,
+    tools   TEXT NOT NULL
+) STRICT;
+
+-- Masked command lines that came from a preset or a file, which a test asks about before it first runs them.
+CREATE TABLE unvetted_commands (
+    command TEXT PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
 -- The keyring's entries, and the masked address or command that each was saved for.
 CREATE TABLE secrets (
     id          TEXT PRIMARY KEY,

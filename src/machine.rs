@@ -35,6 +35,10 @@ impl Environment {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
+    pub fn has_desktop(&self) -> bool {
+        !cfg!(target_os = "linux") || self.get("DISPLAY").or(self.get("WAYLAND_DISPLAY")).is_some()
+    }
+
     /// Finds a program as a shell would, `npx.cmd` for `npx` on Windows too.
     pub fn find_program(&self, command: &str, folder: &Path) -> Option<PathBuf> {
         which::which_in(command, self.get("PATH"), folder).ok()
@@ -83,6 +87,16 @@ impl Machine {
             login: login.and_then(|login| Name::login(&login).ok()).ok_or(MachineError::NoLogin)?,
             program: std::env::current_exe().map_err(MachineError::NoProgram)?,
         })
+    }
+
+    /// The same computer with another home, in which every scope's file then lies.
+    pub fn at_home(self, home: &Path) -> Self {
+        let environment = self
+            .environment
+            .iter()
+            .filter(|(name, _)| !["XDG_CONFIG_HOME", "PI_CODING_AGENT_DIR"].contains(name))
+            .collect();
+        Self { environment, home: home.to_owned(), data: home.join("mcpdesk"), ..self }
     }
 
     pub fn default_database(&self) -> PathBuf {

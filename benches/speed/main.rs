@@ -1,5 +1,5 @@
-//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|guard|window]`.
-//! Needs Node and socat, and Xvfb for the window.
+//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|guard]`.
+//! Needs Node and socat.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 #[allow(dead_code, reason = "the tests use the rest")]

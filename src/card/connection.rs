@@ -6,9 +6,7 @@ use super::credentials::is_credential_name;
 use super::error::Problems;
 use super::parameters::{Parameters, Side, local_lines, remote_lines};
 use super::presets::CATALOG;
-use super::{
-    Address, Code, Field, InputError, Options, Part, Problem, SecretId, Template, VariableName, arguments, words,
-};
+use super::{Address, Field, InputError, Options, Part, Problem, SecretId, Template, VariableName, arguments, words};
 
 words! {
     Transport { Http = "http", Sse = "sse", Stdio = "stdio" }
@@ -116,9 +114,9 @@ impl Connection {
     }
 
     /// The same, with the variables that a preset of this name marks as optional written so.
-    pub fn with_preset_defaults(&self, code: &Code) -> Self {
+    pub fn with_preset_defaults(&self, code: &str) -> Self {
         let relax = |part: &Part| match part {
-            Part::Variable { name, default: None } if CATALOG.is_optional(code.as_str(), name.as_str()) => {
+            Part::Variable { name, default: None } if CATALOG.is_optional(code, name.as_str()) => {
                 Part::Variable { name: name.clone(), default: Some(String::new()) }
             }
             other => other.clone(),

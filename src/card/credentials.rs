@@ -152,7 +152,8 @@ fn shaped(text: &str) -> Vec<Range<usize>> {
     });
     // Compiling the pattern takes as long as all the rest of a short command.
     let has_login = text.split_once(':').is_some_and(|(_, rest)| rest.contains('@'));
-    if !has_login && !(text.contains('B') && ["BEGIN", "Bearer ", "Basic "].iter().any(|sign| text.contains(sign))) {
+    let has_sign = text.contains('B') && ["BEGIN", "Bearer ", "Basic "].iter().any(|sign| text.contains(sign));
+    if !has_login && !has_sign {
         return Vec::new();
     }
     SHAPE.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range())).collect()

@@ -15,6 +15,7 @@ mod template;
 pub mod text;
 mod timeout;
 mod tool_list;
+pub mod tools;
 
 use std::path::{Path, PathBuf};
 
@@ -198,7 +199,7 @@ impl std::fmt::Display for Row {
 }
 
 /// A user with the groups that they belong to. Herkes is implied.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct User {
     pub name: Name,
     pub full_name: String,

@@ -33,6 +33,11 @@ impl Name {
         Self { text: EVERYONE.to_owned(), key: EVERYONE_KEY.to_owned() }
     }
 
+    /// Equal to no one's name.
+    pub fn nobody() -> Self {
+        Self { text: String::new(), key: String::new() }
+    }
+
     fn parse(text: &str) -> Result<Self, InputError> {
         let text = text.trim();
         if text.is_empty() {

@@ -4,9 +4,11 @@ use clap::Subcommand;
 use tr::tr;
 
 use super::{
-    Context, Failure, Reply, add, approve, can, config, doctor, edit, export, group, list, pi, preset, switch, user,
+    Context, Failure, Reply, add, approve, can, config, doctor, edit, export, group, history, list, pi, preset, switch,
+    test, user,
 };
 use crate::clients::GuardLine;
+use crate::gateway::Sample;
 
 pub fn examples(lines: &[&str]) -> String {
     format!("{}{}", tr!("Examples:"), lines.iter().map(|line| format!("\n  mcpdesk {line}")).collect::<String>())
@@ -45,6 +47,12 @@ pub enum Command {
     Reject(approve::Decide),
     #[command(about = tr!("Forget this project's approvals and rejections"))]
     Reset(approve::Reset),
+    #[command(about = tr!("Connect to a server, and list its real tools"), after_help = examples(&["test erp"]))]
+    Test(test::Test),
+    #[command(about = tr!("Show who changed what, and when"), after_help = examples(&["history", "history erp"]))]
+    History(history::History),
+    #[command(about = tr!("Bring back a deleted card, or an earlier version of one"), after_help = examples(&["restore erp"]))]
+    Restore(history::Restore),
     #[command(hide = true)]
     Preset(preset::Preset),
     #[command(subcommand, about = tr!("Manage users"), after_help = examples(&["user add zeynep --name Zeynep --group Muhasebe", "user disable zeynep"]))]
@@ -68,6 +76,13 @@ pub enum Command {
     PiExtension,
     #[command(hide = true)]
     PiCommand(pi::PiCommand),
+    #[command(about = tr!("Open the window on a sample company, in a temporary folder"))]
+    Demo,
+    #[command(hide = true)]
+    SampleServer { kind: Sample },
+    /// The guard's approval window.
+    #[command(hide = true)]
+    Ask,
     #[command(about = tr!("Print the completion script for a shell"), after_help = examples(&["completions bash"]))]
     Completions { shell: clap_complete::Shell },
 }
@@ -87,6 +102,9 @@ impl Command {
             Self::Approve(decide) => decide.run(true, context),
             Self::Reject(decide) => decide.run(false, context),
             Self::Reset(reset) => reset.run(context),
+            Self::Test(test) => test.run(context),
+            Self::History(history) => history.run(context),
+            Self::Restore(restore) => restore.run(context),
             Self::Preset(preset) => preset.run(context),
             Self::User(user) => user.run(context),
             Self::Group(group) => group.run(context),
@@ -95,7 +113,9 @@ impl Command {
             Self::Config(config) => config.run(context),
             Self::PiExtension => pi::install(context),
             Self::PiCommand(command) => Ok(command.run(context)),
-            Self::Guard(_) | Self::Completions { .. } => Err(Failure::NotForPi),
+            Self::Guard(_) | Self::Completions { .. } | Self::Demo | Self::SampleServer { .. } | Self::Ask => {
+                Err(Failure::NotForPi)
+            }
         }
     }
 }

@@ -51,6 +51,10 @@ impl Context {
         let machine = Machine::detect()?;
         let desk = Desk::open(&globals.database(&machine), machine, Arc::new(OsKeyring))?;
         globals.lang.or(desk.settings()?.language).into_iter().for_each(Language::activate);
+        // JSON is never translated.
+        if globals.json {
+            Language::English.activate();
+        }
         let mode = if globals.dry_run { Mode::DryRun } else { Mode::Apply };
         Ok(Self { desk, project: globals.project()?, mode, json: globals.json })
     }

@@ -40,6 +40,8 @@ pub enum Failure {
     PresetWithCommand,
     #[error("{}", tr!("/mcpdesk takes status, doctor or add, or one of get, approve, reject, enable and disable with a server's name."))]
     NotForPi,
+    #[error("{}", tr!("This command came from a preset or a file, and would run with your rights:\n{}\nAdd --yes to run it.", _0))]
+    NoConsent(String),
     #[cfg(feature = "gui")]
     #[error(transparent)]
     Window(#[from] crate::gui::WindowError),

@@ -13,13 +13,16 @@ mod export;
 mod failure;
 mod files;
 mod group;
+mod history;
 mod list;
 mod pi;
 mod preset;
 mod reply;
 mod switch;
+mod test;
 mod usage;
 mod user;
+mod window;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -63,7 +66,10 @@ fn dispatch(Cli { preset, globals, command }: Cli) -> Result<Reply, Failure> {
     match command {
         Some(_) if preset.is_given() => Err(Failure::PresetWithCommand),
         None if preset.is_given() => preset.run(&Context::open(&globals)?),
-        None => open_window(&globals),
+        None => window::open(&globals),
+        Some(Command::Demo) => window::demo(&globals),
+        Some(Command::Ask) => window::ask(),
+        Some(Command::SampleServer { kind }) => Ok(Reply::silent(Exit::Success).finding_if(kind.serve().is_err())),
         Some(Command::Guard(line)) => guard(&line),
         Some(Command::Completions { shell }) => Ok(completions(shell)),
         Some(command) => command.run(&Context::open(&globals)?),
@@ -80,25 +86,8 @@ fn completions(shell: clap_complete::Shell) -> Reply {
 fn guard(line: &GuardLine) -> Result<Reply, Failure> {
     let grant = line.grant()?;
     let code = grant.code.clone();
-    run_guard(grant, &Environment::of_process(), &OsKeyring).map_err(|error| Failure::Guard { code, error })?;
+    let environment = Environment::of_process();
+    run_guard(grant, &environment, &OsKeyring, window::prompter(&environment))
+        .map_err(|error| Failure::Guard { code, error })?;
     Ok(Reply::silent(Exit::Success))
-}
-
-#[cfg(feature = "gui")]
-fn open_window(globals: &Globals) -> Result<Reply, Failure> {
-    let machine = crate::machine::Machine::detect()?;
-    let (database, project) = (globals.database(&machine), globals.project()?);
-    crate::gui::run(crate::gui::Start {
-        database,
-        project,
-        language: globals.lang,
-        machine,
-        vault: std::sync::Arc::new(OsKeyring),
-    })?;
-    Ok(Reply::silent(Exit::Success))
-}
-
-#[cfg(not(feature = "gui"))]
-fn open_window(_: &Globals) -> Result<Reply, Failure> {
-    Err(Failure::NoWindow)
 }

@@ -29,6 +29,10 @@ pub struct Approvals {
 }
 
 impl Standing {
+    pub fn is_approved(self) -> bool {
+        self == Self::Approved
+    }
+
     /// piagent's word for it.
     pub fn word(self) -> &'static str {
         match self {

@@ -66,7 +66,7 @@ impl Entry {
         if obstacles.is_empty() {
             return Self::direct(grant, readers, Map::new());
         }
-        let grant = &Grant { connection: grant.connection.with_preset_defaults(&grant.code), ..grant.clone() };
+        let grant = &Grant { connection: grant.connection.with_preset_defaults(grant.code.as_str()), ..grant.clone() };
         let mut keys = Map::new();
         keys.insert("command".into(), launcher.into());
         keys.insert("args".into(), GuardLine::spell(grant).into());

@@ -113,7 +113,7 @@ pub(super) fn put_card(change: &mut Change<'_>, checked: &Checked, replaces: Opt
     let (old, new) = (before_card.map(Draft::from), Draft::from(&card));
     let id = match replaces {
         Some(version) if old.as_ref() == Some(&new) => version.id,
-        _ => change.tx.put_card(replaces.map(|version| version.id), &card)?,
+        _ => change.tx.put_card(replaces.map(|version| version.id).or(change.revived.take()), &card)?,
     };
     change.record(Subject::Card(id), card.code.as_str(), old.as_ref(), Some(&new))?;
     for (_, secret) in before_card.map(|card| card.connection.secrets()).unwrap_or_default() {
@@ -180,7 +180,7 @@ pub(super) fn add_to_file(change: &mut Change<'_>, cards: Vec<CardId>, into: &De
     Ok(())
 }
 
-fn random_id() -> SecretId {
+pub(super) fn random_id() -> SecretId {
     SecretId(Uuid::new_v4())
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::plan::{Intent, Plan, Planner};
 use super::{Desk, Error, FileReport, Mode, Result};
-use crate::card::{CardId, SecretId};
+use crate::card::{CardId, Connection, SecretId, Transport};
 use crate::clients::{Backups, FileFault, Staged, Status, hex_digest};
 use crate::machine::Machine;
 use crate::store::{Audience, LastWrite, Subject, Target, TargetId, Tx, UserId};
@@ -38,6 +38,8 @@ pub(super) struct Change<'a> {
     /// How the targets that this operation redefines stood before it.
     pub earlier: HashMap<TargetId, Target>,
     ready: Option<Plan>,
+    /// The deleted card that the next new one is to be.
+    pub revived: Option<CardId>,
     /// To delete from the keyring once no card refers to them.
     pub retired_secrets: Vec<SecretId>,
 }
@@ -62,6 +64,15 @@ impl Change<'_> {
             Subject::Group(_) | Subject::Target(_) => {}
         }
         Ok(true)
+    }
+
+    /// A command that nobody typed here is shown whole before a test first runs it.
+    pub fn distrust(&self, connection: &Connection) -> Result<()> {
+        Ok(if connection.transport() == Transport::Stdio {
+            self.tx.set_unvetted(&connection.destination(), true)
+        } else {
+            Ok(())
+        }?)
     }
 
     /// Makes the operation stand or fall with this file.
@@ -147,6 +158,7 @@ impl Desk {
             requested: HashMap::new(),
             earlier: HashMap::new(),
             ready: None,
+            revived: None,
             retired_secrets: Vec::new(),
         };
         let value = operation(&mut change)?;

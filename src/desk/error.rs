@@ -59,6 +59,14 @@ pub enum Error {
     UndoWouldWiden(String),
     #[error("{}", tr!("{} is not mcpdesk's extension, and was left as it is. Move it away and try again.", _0.display()))]
     ForeignExtension(PathBuf),
+    #[error("{}", tr!("{} comes with the repository and is not approved, so it was not started. Look at it with get, then approve it.", _0))]
+    NotApproved(String),
+    #[error("{}", tr!("The entry {} holds something that a card cannot say, so it cannot be tested. Add it as a card.", _0))]
+    CannotTest(String),
+    #[error("{}", tr!("The card {} has no earlier version.", _0))]
+    NoEarlierVersion(String),
+    #[error("{}", tr!("The card has no version {}. History shows the numbers.", _0))]
+    NoSuchVersion(i64),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]

@@ -4,13 +4,16 @@
 mod approvals;
 mod cards;
 mod change;
+mod demo;
 mod doctor;
 mod error;
 mod exports;
 mod groups;
+mod history;
 mod inventory;
 mod keyring;
 mod offer;
+mod order;
 mod pi_extension;
 mod plan;
 mod presets;
@@ -18,6 +21,7 @@ mod report;
 mod servers;
 mod settings;
 mod take;
+mod trial;
 mod undo;
 mod users;
 
@@ -31,17 +35,19 @@ pub use doctor::{Diagnosis, Finding, Trouble};
 pub use error::{Difference, Error};
 pub use exports::{Cards, ExportRequest, TargetSummary};
 pub use groups::GroupChange;
+pub use history::{Deed, Event};
 pub use inventory::{At, Inventory, Origin, Precedence, Server};
 pub use presets::PresetReport;
-pub use report::{CardReport, FileReport, LeftOut, Note, Whose};
+pub use report::{CardReport, FileReport, LeftOut, Note, Shift, Whose, shifts};
 pub use servers::{Place, Removal};
 pub use settings::Settings;
+pub use trial::Trial;
 pub use users::{SavedUser, UserChange};
 
 use crate::machine::Machine;
 use crate::secrets::Vault;
 use crate::store::Store;
-pub use crate::store::{Group, Routing, StoredCard, StoredUser, Version};
+pub use crate::store::{Group, Routing, StoredCard, StoredUser, SubjectKind, Version};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -66,6 +72,11 @@ impl Desk {
 
     pub fn machine(&self) -> &Machine {
         &self.machine
+    }
+
+    /// Differs from its last value once another process has changed the database.
+    pub fn outside_version(&self) -> Result<i64> {
+        Ok(self.store.outside_version()?)
     }
 
     pub fn database(&self) -> &Path {

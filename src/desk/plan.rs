@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::offer::{Offer, Recipient};
-use super::report::{CardReport, FileReport, LeftOut, Note};
+use super::report::{CardReport, FileReport, LeftOut, Note, Shift};
 use super::{Result, Settings};
 use crate::card::{CardId, ToolUse};
 use crate::clients::approvals::{Approvals, Standing};
-use crate::clients::{Document, Edit, FileFault, Force, Merge, Route, Snapshot, Status, merge};
+use crate::clients::{Document, Edit, FileFault, Force, Merge, Route, Snapshot, Status, gives_no_more, merge};
 use crate::machine::Machine;
 use crate::store::{Selection, StoredCard, Target, TargetId, Tx, Written};
 
@@ -101,6 +101,7 @@ impl<'a> Planner<'a> {
             status: None,
         }));
 
+        report.shifts = shifts_between(&before, &wanted);
         let mut plan = Plan { id, target, report, file: None, after: before.values().cloned().collect(), before };
         let pending = self.tx.entries(id, true)?;
         self.merge_into_file(&mut plan, &wanted, pending, intent).unwrap_or_else(|fault| plan.report.fail(fault));
@@ -176,4 +177,22 @@ impl<'a> Planner<'a> {
         }
         report.notes.extend((!waiting.is_empty()).then_some(Note::NeedsApproval(waiting)));
     }
+}
+
+fn shifts_between(before: &HashMap<CardId, Written>, wanted: &[Written]) -> Vec<(Shift, String)> {
+    let mut had: HashMap<_, _> = before.iter().filter(|(_, old)| !old.withdrawn).collect();
+    let mut shifts = Vec::new();
+    for new in wanted {
+        let found = match had.remove(&new.card) {
+            None => vec![(Shift::GainsServer, true)],
+            Some(old) if old.entry == new.entry => continue,
+            Some(old) => vec![
+                (Shift::GainsMore, !gives_no_more(&new.entry, &old.entry)),
+                (Shift::LosesSome, !gives_no_more(&old.entry, &new.entry)),
+            ],
+        };
+        shifts.extend(found.into_iter().filter(|(_, holds)| *holds).map(|(shift, _)| (shift, new.name.clone())));
+    }
+    shifts.extend(had.into_values().map(|old| (Shift::LosesServer, old.name.clone())));
+    shifts
 }

@@ -78,14 +78,13 @@ impl Desk {
                     }
                     _ => {
                         let card = existing.as_ref().map_or_else(new_card, |stored| Draft::for_editing(&stored.card));
-                        cards.push(
-                            put_card(
-                                change,
-                                &check(&server.onto(card))?,
-                                existing.as_ref().map(|stored| stored.version()),
-                            )?
-                            .id,
-                        );
+                        let stored = put_card(
+                            change,
+                            &check(&server.onto(card))?,
+                            existing.as_ref().map(|stored| stored.version()),
+                        )?;
+                        change.distrust(&stored.card.connection)?;
+                        cards.push(stored.id);
                         if is_in_file || existing.is_some() { &mut report.replaced } else { &mut report.added }
                             .push(server);
                     }

@@ -1,5 +1,6 @@
 //! What became of a file and of each card in it, in words that both front ends use.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -28,6 +29,8 @@ pub struct FileReport {
     pub failure: Option<FileFault>,
     pub cards: Vec<CardReport>,
     pub notes: Vec<Note>,
+    /// What the file's user gains and loses, by server.
+    pub shifts: Vec<(Shift, String)>,
     /// These may hold other people's secrets, so they leave only masked.
     before: String,
     after: Option<String>,
@@ -40,6 +43,41 @@ pub struct CardReport {
     pub route: Result<Route, LeftOut>,
     /// `None` when the card neither is nor was in the file, or the file cannot be read.
     pub status: Option<Status>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shift {
+    GainsServer,
+    GainsMore,
+    LosesSome,
+    LosesServer,
+}
+
+/// Who gains and who loses what, leaving out the files of `own`, who is making the change.
+pub fn shifts(files: &[FileReport], own: &Name) -> Vec<String> {
+    const MOST_NAMED: usize = 30;
+    let mut people: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
+    for file in
+        files.iter().filter(|file| !matches!(&file.whose, Whose::User(name) | Whose::UnknownLogin(name) if name == own))
+    {
+        let who = if file.whose == Whose::Anyone {
+            tr!("whoever uses {}", file.path.display())
+        } else {
+            file.whose.to_string()
+        };
+        file.shifts.iter().for_each(|shift| _ = people.entry(shift).or_default().insert(who.clone()));
+    }
+    let line = |((shift, server), people): (&(Shift, String), BTreeSet<String>)| {
+        let more = (people.len() > MOST_NAMED).then(|| tr!("and {} more", people.len() - MOST_NAMED));
+        let people = join(people.into_iter().take(MOST_NAMED).chain(more), ", ");
+        match shift {
+            Shift::GainsServer => tr!("Gains {}: {}", server, people),
+            Shift::GainsMore => tr!("Gains tools or is asked less on {}: {}", server, people),
+            Shift::LosesSome => tr!("Loses tools or is asked more on {}: {}", server, people),
+            Shift::LosesServer => tr!("Loses {}: {}", server, people),
+        }
+    };
+    people.into_iter().map(line).collect()
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +118,7 @@ impl FileReport {
             failure: None,
             cards: Vec::new(),
             notes: Vec::new(),
+            shifts: Vec::new(),
             before: String::new(),
             after: None,
         }

@@ -39,6 +39,17 @@ impl Desk {
         Settings::read(&self.store.read()?)
     }
 
+    /// How the window was left. It is no one's access, so it has no history.
+    pub fn window_state(&self) -> Result<Option<String>> {
+        Ok(self.store.read()?.setting("window")?)
+    }
+
+    pub fn keep_window_state(&self, state: &str) -> Result<()> {
+        let tx = self.store.write()?;
+        tx.put_setting("window", state)?;
+        Ok(tx.commit()?)
+    }
+
     pub fn change_settings(&self, edit: impl FnOnce(&mut Settings), mode: Mode) -> Result<Outcome<Settings>> {
         self.change(mode, |change| {
             let before = Settings::read(&change.tx)?;

@@ -57,7 +57,11 @@ impl Desk {
                 .for_each(|old| without_removed.selection.set(old.card, false));
             put_target(change, Some(&target), &without_removed)?;
             for (checked, (version, written)) in checked.iter().zip(&edited) {
-                put_card(change, checked, Some(*version))?;
+                let before = change.tx.card(version.id)?.map(|stored| stored.card.connection.destination());
+                let connection = put_card(change, checked, Some(*version))?.card.connection;
+                if before != Some(connection.destination()) {
+                    change.distrust(&connection)?;
+                }
                 change.tx.put_entry(id, false, written)?;
             }
             change.request(id, Intent::about(drifted.iter().map(|old| old.card).collect(), Force::Drift));

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tr::tr;
 use uuid::Uuid;
 
+use super::Question;
 use super::wire::Object;
 use crate::access::Grant;
 use crate::card::Code;
@@ -26,12 +27,16 @@ pub struct Call {
 }
 
 impl Call {
+    pub fn question(&self, server: &Code) -> Question {
+        let arguments = printable(&format!("{:#}", self.arguments)).into_owned();
+        Question { server: server.to_string(), tool: printable(&self.tool).replace('\n', "\\n"), arguments }
+    }
+
     /// The parameters of the elicitation. The form has no fields: accepting it is the approval.
-    pub fn question(&self, server: &Code) -> Value {
-        let arguments = format!("{:#}", self.arguments);
-        let message =
-            tr!("Allow this call?\n\nServer: {}\nTool: {}\nArguments: {}", server, self.tool.escape_debug(), arguments);
-        json!({ "message": printable(&message), "requestedSchema": { "type": "object", "properties": {} } })
+    pub fn elicitation(&self, server: &Code) -> Value {
+        let Question { server, tool, arguments } = self.question(server);
+        let message = tr!("Allow this call?\n\nServer: {}\nTool: {}\nArguments: {}", server, tool, arguments);
+        json!({ "message": message, "requestedSchema": { "type": "object", "properties": {} } })
     }
 }
 
@@ -80,7 +85,7 @@ impl Tickets {
 
     /// The result that asks.
     pub fn ask(&mut self, call: Call, server: &Code, now: Instant) -> Value {
-        let requests = json!({ QUESTION_KEY: { "method": ELICIT, "params": call.question(server) } });
+        let requests = json!({ QUESTION_KEY: { "method": ELICIT, "params": call.elicitation(server) } });
         json!({ "resultType": "input_required", "inputRequests": requests, STATE: self.issue(call, Purpose::Question, now) })
     }
 

@@ -8,6 +8,7 @@ use tokio::time::{sleep_until, timeout};
 
 use super::lines::{Line, Lines, write_line};
 use super::log::log;
+use super::prompt::{Prompter, Windows};
 use super::stdio::{self, Input, Output};
 use super::upstream::{Event, Upstream, UpstreamError};
 use super::wire::{self, FromAssistant};
@@ -31,7 +32,12 @@ pub enum GuardError {
 }
 
 /// Runs until the assistant leaves or the server is lost.
-pub fn run_guard(grant: Grant, environment: &Environment, vault: &dyn Vault) -> Result<(), GuardError> {
+pub fn run_guard(
+    grant: Grant,
+    environment: &Environment,
+    vault: &dyn Vault,
+    prompter: Option<Prompter>,
+) -> Result<(), GuardError> {
     let resolved = resolve(&grant.connection, environment, vault);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     // A task, since waking the future of `block_on` itself costs a system call.
@@ -40,7 +46,7 @@ pub fn run_guard(grant: Grant, environment: &Environment, vault: &dyn Vault) -> 
         let stop = stdio::stop_requested()?;
         let mut assistant = read_lines(input);
         let started = resolved.map_err(GuardError::from).and_then(|(endpoint, redactor)| {
-            Ok((Upstream::start(endpoint, &redactor).map_err(|error| cleared(&error, &redactor))?, redactor))
+            Ok((Upstream::start(endpoint, &redactor, log).map_err(|error| cleared(&error, &redactor))?, redactor))
         });
         let (mut server, redactor) = match started {
             Ok(started) => started,
@@ -51,7 +57,7 @@ pub fn run_guard(grant: Grant, environment: &Environment, vault: &dyn Vault) -> 
         };
         let relay = Relay::new(grant, redactor.clone());
         let outcome = tokio::select! {
-            outcome = pump(relay, assistant, output, &mut server) => outcome,
+            outcome = pump(relay, assistant, output, &mut server, prompter) => outcome,
             () = stop => Ok(()),
         };
         server.close().await;
@@ -90,7 +96,10 @@ async fn pump(
     mut assistant: UnboundedReceiver<Line>,
     mut output: Output,
     server: &mut Upstream,
+    prompter: Option<Prompter>,
 ) -> Result<(), UpstreamError> {
+    let mut windows = Windows::default();
+    relay.has_window = prompter.is_some();
     let mut leave_at = None;
     let mut lost = None;
     let timer = sleep_until(Instant::now().into());
@@ -114,6 +123,7 @@ async fn pump(
                     lost = Some(error);
                 }
             },
+            Some((question, allowed)) = windows.next() => relay.take_answer(&question, allowed, Instant::now()),
             () = &mut timer, if wake.is_some() => {
                 if wake == leave_at {
                     break;
@@ -122,6 +132,12 @@ async fn pump(
             }
         }
         relay.out.to_server.drain(..).for_each(|message| server.send(message));
+        for (id, question) in relay.out.to_window.drain(..) {
+            match question.zip(prompter.as_ref()) {
+                Some((question, prompter)) => windows.ask(prompter, id, &question),
+                None => windows.close(&id),
+            }
+        }
         relay.out.remarks.drain(..).for_each(|remark| log(&remark));
         for line in relay.out.to_assistant.drain(..) {
             if write_line(&mut output, line).await.is_err() {

@@ -3,17 +3,20 @@
 use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 
 use slint::{CloseRequestResponse, ComponentHandle, Model, VecModel};
-use tr::tr;
 
 use super::grid::Grid;
-use super::view::{Action, GridState, Grids, MainWindow, Message, Modal, Page, Shell, Theme, Tone};
+use super::preferences::Preferences;
+use super::view::{Action, GridState, Grids, MainWindow, Message, Modal, Page, Pick, Shell, Theme, Tone};
 use super::worker::Worker;
-use super::{card, dialogs, export, people, servers, settings, states, targets};
-use crate::card::text::join;
-use crate::desk::{self, Desk, FileReport, Group, Outcome, Settings, StoredCard, StoredUser};
+use super::{
+    card, dialogs, export, help, history, matrix, people, servers, settings, spreadsheet, states, targets, trial, work,
+};
+use crate::desk::{Desk, Group, Settings, StoredCard, StoredUser};
 use crate::i18n::Language;
+use crate::machine::Machine;
 
 /// The first three are also numbered in `app.slint`.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,15 +26,19 @@ pub(super) enum List {
     Groups,
     Targets,
     States,
+    History,
+    Tools,
     Lookup,
     Memberships,
 }
 
-const LISTS: [&str; 7] = ["servers", "users", "groups", "targets", "states", "lookup", "memberships"];
+const LISTS: [&str; 9] =
+    ["servers", "users", "groups", "targets", "states", "history", "tools", "lookup", "memberships"];
 
 /// The database as it was last read.
 #[derive(Default)]
 pub(super) struct Data {
+    pub version: i64,
     pub cards: Vec<StoredCard>,
     pub users: Vec<StoredUser>,
     pub groups: Vec<Group>,
@@ -44,10 +51,15 @@ pub struct App(Rc<Shared>);
 
 pub struct Shared {
     window: MainWindow,
-    worker: Worker<App>,
+    pub(super) worker: Worker<App>,
+    _watcher: Option<notify::RecommendedWatcher>,
+    pub(super) is_checking: Cell<bool>,
+    pub(super) machine: Machine,
+    pub(super) matrix: Rc<matrix::Rows>,
+    pub(super) history: history::State,
     grids: [Rc<Grid>; LISTS.len()],
     grid_states: Rc<VecModel<GridState>>,
-    pub(super) data: RefCell<Rc<Data>>,
+    pub(super) data: RefCell<Arc<Data>>,
     pub(super) language: Cell<Language>,
     pub(super) card: RefCell<card::Editor>,
     pub(super) person: RefCell<Option<people::Editing>>,
@@ -96,9 +108,17 @@ impl App {
         let window = MainWindow::new()?;
         settings::speak(language);
         let database = desk.database().to_owned();
+        let (machine, preferences) = (desk.machine().clone(), desk.window_state().ok().flatten());
         let weak = window.as_weak();
-        let grids = LISTS.map(|name| Grid::new(name, name == LISTS[List::Memberships as usize]));
+        let grids = LISTS.map(|name| {
+            Grid::new(name, [List::Memberships, List::Tools].iter().any(|list| name == LISTS[*list as usize]))
+        });
         let app = Self(Rc::new(Shared {
+            _watcher: work::watch(&database, &window),
+            is_checking: Cell::new(false),
+            machine,
+            matrix: Rc::default(),
+            history: history::State::default(),
             window,
             worker: Worker::start(desk, move || {
                 _ = weak.upgrade_in_event_loop(|window| window.global::<Shell>().invoke_work_done())
@@ -122,7 +142,10 @@ impl App {
         targets::bind(&app);
         states::bind(&app, project);
         settings::bind(&app, &database);
-        app.render();
+        trial::bind(&app);
+        matrix::bind(&app);
+        history::bind(&app);
+        Preferences::apply(&app, preferences.as_deref());
         app.reload();
         app.show(Page::Servers);
         Ok(app)
@@ -139,6 +162,7 @@ impl App {
         self.global::<Theme>().set_code_font(code_font.into());
         self.global::<Shell>().set_version(env!("CARGO_PKG_VERSION").into());
         bind!(self, Shell.on_work_done, |app| app.worker.deliver_finished(app));
+        bind!(self, Shell.on_database_touched, |app| app.reload_if_changed_outside());
         bind!(self, Shell.on_act, |app, action| app.act(action));
         bind!(self, Shell.on_go, |app, page| app.leave_then(move |app| app.show(page)));
         bind!(self, Shell.on_show_stale, |app| app.leave_then(targets::show));
@@ -153,9 +177,18 @@ impl App {
 
     fn bind_grids(&self) {
         self.global::<Grids>().set_all(self.grid_states.clone().into());
-        bind!(self, Grids.on_pick, |app, grid, row, how| app
-            .change_grid_at(index(grid), |grid| grid.pick(index(row), how)));
-        bind!(self, Grids.on_pick_all, |app, grid| app.change_grid_at(index(grid), Grid::pick_all));
+        bind!(self, Grids.on_pick, |app, at, row, how| {
+            let ticks_tool = at == List::Tools as i32 && how == Pick::Toggle;
+            app.change_grid_at(index(at), |grid| grid.pick(index(row), if ticks_tool { Pick::Pass } else { how }));
+            if ticks_tool {
+                trial::toggle(app, app.grid(List::Tools).current());
+            }
+        });
+        bind!(self, Grids.on_pick_all, |app, at| {
+            if at != List::Tools as i32 {
+                app.change_grid_at(index(at), Grid::pick_all);
+            }
+        });
         bind!(self, Grids.on_sort, |app, grid, column| app
             .change_grid_at(index(grid), |grid| grid.sort_by(index(column))));
         bind!(self, Grids.on_search, |app, grid, text| app.change_grid_at(index(grid), |grid| grid.search(text)));
@@ -184,12 +217,16 @@ impl App {
         self.window.global()
     }
 
-    pub(super) fn data(&self) -> Rc<Data> {
+    pub(super) fn data(&self) -> Arc<Data> {
         self.data.borrow().clone()
     }
 
     pub(super) fn grid(&self, list: List) -> &Grid {
         &self.grids[list as usize]
+    }
+
+    pub(super) fn grids(&self) -> impl Iterator<Item = &Grid> {
+        self.grids.iter().map(Rc::as_ref)
     }
 
     pub(super) fn change_grid(&self, list: List, change: impl FnOnce(&Grid)) {
@@ -200,11 +237,13 @@ impl App {
         let Some(grid) = self.grids.get(at) else { return };
         change(grid);
         self.grid_states.set_row_data(at, grid.view_state());
-        if at == List::Targets as usize {
-            targets::show_detail(self);
-        } else if at == List::States as usize {
-            states::show_detail(self);
-        }
+        let details = [
+            (List::Targets, targets::show_detail as fn(&App)),
+            (List::States, states::show_detail),
+            (List::History, history::show_detail),
+            (List::Tools, trial::show_detail),
+        ];
+        details.into_iter().filter(|(list, _)| *list as usize == at).for_each(|(_, show)| show(self));
     }
 
     pub(super) fn focus(&self, control: &str) {
@@ -213,43 +252,6 @@ impl App {
 
     pub(super) fn set_status(&self, text: impl ToString, tone: Tone) {
         self.global::<Shell>().set_status(message(text, tone));
-    }
-
-    pub(super) fn read<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&Desk) -> T + Send + 'static,
-        then: impl FnOnce(&App, T) + 'static,
-    ) {
-        self.worker.call(job, then);
-    }
-
-    /// Runs one change at a time, and reads the database again after it.
-    pub(super) fn write<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&Desk) -> T + Send + 'static,
-        then: impl FnOnce(&App, T) + 'static,
-    ) {
-        self.global::<Shell>().set_busy(true);
-        self.worker.call(
-            move |desk| (job(desk), Data::read(desk)),
-            |app, (result, data)| {
-                app.global::<Shell>().set_busy(false);
-                then(app, result);
-                app.take_data(data);
-            },
-        );
-    }
-
-    pub(super) fn reload(&self) {
-        self.read(Data::read, Self::take_data);
-    }
-
-    fn take_data(&self, data: desk::Result<Data>) {
-        match data {
-            Ok(data) => _ = self.data.replace(data.into()),
-            Err(error) => dialogs::refusal(self, &error),
-        }
-        self.render();
     }
 
     /// Shows the data again, in the current language.
@@ -263,29 +265,9 @@ impl App {
             Page::Groups => people::render_groups(self),
             Page::Export => export::render(self),
             Page::States => states::render(self),
+            Page::Matrix => matrix::render(self),
+            Page::History => history::render(self),
             Page::Settings => {}
-        }
-    }
-
-    /// Says in the status line what a change did, and in a box what needs attention.
-    pub(super) fn report<T>(&self, summary: &str, outcome: &Outcome<T>) {
-        let modified: Vec<_> = outcome
-            .files
-            .iter()
-            .filter(|file| file.modified)
-            .map(|file| tr!("File modified: {}", file.path.display()))
-            .collect();
-        let mut warnings = outcome.files.iter().flat_map(FileReport::warnings).peekable();
-        self.set_status(format!("{summary} {}", modified.join(" · ")), Tone::Good);
-        if warnings.peek().is_some() {
-            dialogs::tell(self, &tr!("Some files need attention"), &join(warnings.chain(modified), "\n\n"));
-        }
-    }
-
-    pub(super) fn conclude<T>(&self, summary: &str, result: desk::Result<Outcome<T>>) {
-        match result {
-            Ok(outcome) => self.report(summary, &outcome),
-            Err(error) => dialogs::refusal(self, &error),
         }
     }
 
@@ -294,6 +276,11 @@ impl App {
     }
 
     pub(super) fn show(&self, page: Page) {
+        // Leaving a card ends its test, and takes a typed key out of memory.
+        if page != Page::Card && self.page() == Page::Card {
+            card::close(self);
+        }
+        self.global::<Shell>().set_focused(Default::default());
         self.global::<Shell>().set_page(page);
         self.render();
         self.focus_page();
@@ -304,6 +291,7 @@ impl App {
             Page::Card => card::first_control(self),
             Page::Export if !targets::is_shown(self) => "export-scope",
             Page::Settings => "language",
+            Page::Matrix => "matrix",
             _ => self.page_list().map_or("", |list| self.grid(list).name()),
         });
     }
@@ -315,8 +303,10 @@ impl App {
             (Modal::None, Page::Servers) => Some(List::Servers),
             (Modal::None, Page::Users) => Some(List::Users),
             (Modal::None, Page::Groups) => Some(List::Groups),
-            (Modal::None, Page::Export) => Some(List::Targets),
+            (Modal::None, Page::Export) if targets::is_shown(self) => Some(List::Targets),
             (Modal::None, Page::States) => Some(List::States),
+            (Modal::None, Page::History) => Some(List::History),
+            (Modal::None, Page::Card) => card::list_of_tab(self),
             _ => None,
         }
     }
@@ -336,7 +326,11 @@ impl App {
     }
 
     fn quit(&self) {
-        let leave = |_: &App| _ = slint::quit_event_loop();
+        let leave = |app: &App| {
+            card::close(app);
+            Preferences::keep(app);
+            _ = slint::quit_event_loop();
+        };
         let has_changes = (self.page() == Page::Card && card::has_changes(self)) || people::has_changes(self);
         if has_changes && !self.global::<Shell>().get_busy() {
             dialogs::ask_to_discard(self, leave)
@@ -349,6 +343,14 @@ impl App {
         let shell = self.global::<Shell>();
         match (action, shell.get_modal(), self.page()) {
             _ if shell.get_busy() => {}
+            (Action::Help, Modal::None | Modal::Person | Modal::Lookup, _) => help::show(self),
+            (Action::Find, Modal::None, Page::Matrix) => self.focus("matrix-search"),
+            (Action::Excel, Modal::None, page) if page != Page::Matrix => {
+                self.page_list()
+                    .map(|list| self.grid(list))
+                    .into_iter()
+                    .for_each(|grid| spreadsheet::offer(self, grid.name(), grid.sheet()));
+            }
             (Action::Find, ..) => {
                 self.page_list().into_iter().for_each(|list| self.focus(&format!("{}-search", self.grid(list).name())))
             }
@@ -360,21 +362,10 @@ impl App {
             (_, _, Page::Users) => people::act_on_users(self, action),
             (_, _, Page::Groups) => people::act_on_groups(self, action),
             (_, _, Page::Export) if targets::is_shown(self) => targets::act(self, action),
+            (_, _, Page::Matrix) => matrix::act(self, action),
             (_, _, Page::States) => states::act(self, action),
             (Action::Save, _, Page::Export) => export::write(self),
-            (_, _, Page::Export | Page::Settings) => {}
+            (_, _, Page::Export | Page::History | Page::Settings) => {}
         }
-    }
-}
-
-impl Data {
-    fn read(desk: &Desk) -> desk::Result<Self> {
-        Ok(Self {
-            cards: desk.cards()?,
-            users: desk.users()?,
-            groups: desk.groups()?,
-            settings: desk.settings()?,
-            stale_files: desk.stale_files()?,
-        })
     }
 }

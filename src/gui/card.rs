@@ -7,9 +7,9 @@ use tr::tr;
 
 use super::app::{List, bind, index, number};
 use super::view::{AccessRow, Action, CardFields, CardForm, Page, Tone};
-use super::{App, card_messages, dialogs, people};
-use crate::card::{Approval, Draft, Effect, Problem, RowDraft, Transport, Who, WhoKind, Word};
-use crate::desk::{Error, Mode, Version};
+use super::{App, card_messages, dialogs, history, people, trial};
+use crate::card::{Approval, CardId, Draft, Effect, Problem, RowDraft, Transport, Who, WhoKind, Word};
+use crate::desk::{Desk, Error, Mode, Version};
 
 #[derive(Default)]
 pub struct Editor {
@@ -20,7 +20,17 @@ pub struct Editor {
     /// Of the last save, less those whose field has been changed since.
     pub problems: Vec<Problem>,
     pub rows: Rc<VecModel<AccessRow>>,
+    pub trial: trial::State,
 }
+
+impl Editor {
+    pub fn id(&self) -> Option<CardId> {
+        self.version.map(|version| version.id)
+    }
+}
+
+pub const TOOLS_TAB: i32 = 3;
+const HISTORY_TAB: i32 = 4;
 
 pub fn position<T: Word>(value: T) -> i32 {
     T::ALL.iter().position(|known| *known == value).map_or(0, number)
@@ -37,6 +47,7 @@ pub fn labels<T: Word>(label: impl Fn(T) -> String) -> ModelRc<SharedString> {
 pub fn bind(app: &App) {
     app.global::<CardForm>().set_rows(app.card.borrow().rows.clone().into());
     bind!(app, CardForm.on_edited, |app| edit(app, |draft| read_fields(app.global::<CardForm>().get_fields(), draft)));
+    bind!(app, CardForm.on_tab_changed, |app| trial::render(app));
     bind!(app, CardForm.on_add_rows, |app, effect| add_rows(app, chosen(effect)));
     bind!(app, CardForm.on_change_row, |app, row, effect, tools| {
         edit(app, |draft| {
@@ -67,15 +78,38 @@ pub fn bind(app: &App) {
     });
 }
 
-pub fn open(app: &App, draft: Draft, version: Option<Version>) {
+pub fn open(app: &App, draft: Draft, version: Option<Version>, read_only: bool) {
     let form = app.global::<CardForm>();
+    form.set_read_only(read_only);
+    form.set_record_info("".into());
     form.set_tab(0);
     form.set_fields(to_fields(&draft));
     let rows = app.card.borrow().rows.clone();
     rows.clear();
-    app.card.replace(Editor { opened: draft.clone(), draft, version, problems: Vec::new(), rows });
+    app.card.replace(Editor {
+        opened: draft.clone(),
+        draft,
+        version,
+        problems: Vec::new(),
+        rows,
+        trial: trial::State::default(),
+    });
+    trial::open(app, version.map(|version| version.id));
     app.set_status("", Tone::Plain);
     app.show(Page::Card);
+}
+
+pub fn close(app: &App) {
+    app.global::<CardForm>().set_fields(CardFields::default());
+    let rows = app.card.borrow().rows.clone();
+    app.card.replace(Editor { rows, ..Editor::default() });
+}
+
+pub fn list_of_tab(app: &App) -> Option<List> {
+    [(TOOLS_TAB, List::Tools), (HISTORY_TAB, List::History)]
+        .into_iter()
+        .find(|(tab, _)| *tab == app.global::<CardForm>().get_tab())
+        .map(|(_, list)| list)
 }
 
 fn to_fields(draft: &Draft) -> CardFields {
@@ -162,8 +196,14 @@ pub fn render(app: &App) {
     form.set_transports(labels(Transport::label));
     form.set_approvals(labels(Approval::label));
     form.set_effects(labels(Effect::label));
+    let is_outdated =
+        editor.version.is_some_and(|opened| !app.data().cards.iter().any(|stored| stored.version() == opened));
+    if is_outdated {
+        app.set_status(tr!("Someone else has changed or deleted this card since you opened it."), Tone::Warning);
+    }
     drop(editor);
     card_messages::render(app);
+    history::render(app);
 }
 
 pub fn show_row(rows: &VecModel<AccessRow>, at: usize, row: &RowDraft, error: SharedString) {
@@ -179,7 +219,9 @@ pub fn show_row(rows: &VecModel<AccessRow>, at: usize, row: &RowDraft, error: Sh
 }
 
 pub fn first_control(app: &App) -> &'static str {
-    ["code", "parameters", "all-users"].get(index(app.global::<CardForm>().get_tab())).unwrap_or(&"code")
+    ["code", "parameters", "all-users", "tools-allowed", "history"]
+        .get(index(app.global::<CardForm>().get_tab()))
+        .unwrap_or(&"code")
 }
 
 pub fn has_changes(app: &App) -> bool {
@@ -189,32 +231,48 @@ pub fn has_changes(app: &App) -> bool {
 
 pub fn act(app: &App, action: Action) {
     match action {
-        Action::Save => save(app),
+        Action::Save if !app.global::<CardForm>().get_read_only() => save(app),
+        Action::Test => trial::start_or_cancel(app),
         Action::Cancel => app.leave_then(|app| app.show(Page::Servers)),
         _ => {}
     }
 }
 
 fn save(app: &App) {
-    let (draft, version) = (app.card.borrow().draft.clone(), app.card.borrow().version);
-    app.write(
-        move |desk| desk.save_card(&draft, version, None, Mode::Apply),
-        |app, result| match result {
-            Ok(outcome) => {
-                let stored = &outcome.value.stored;
-                // A typed key stays in the form no longer than it must.
-                app.global::<CardForm>().set_fields(CardFields::default());
-                app.card.borrow_mut().draft = Draft::default();
-                app.show(Page::Servers);
-                app.change_grid(List::Servers, |grid| grid.point_at(stored.id.0));
-                app.report(&tr!("Saved the card {}.", stored.card.code), &outcome);
-            }
-            Err(Error::Invalid(problems)) => {
-                app.set_status(tr!("The card was not saved. Correct the marked fields."), Tone::Danger);
-                app.card.borrow_mut().problems = problems;
-                card_messages::focus_first_problem(app);
-            }
-            Err(error) => dialogs::refusal(app, &error),
-        },
-    );
+    let editor = app.card.borrow();
+    let (draft, version) = (editor.draft.clone(), editor.version);
+    let tools = editor
+        .trial
+        .tools
+        .clone()
+        .filter(|_| editor.trial.unsaved_for.is_some() && editor.trial.unsaved_for == draft.connection().ok());
+    drop(editor);
+    let save_inactive: fn(&App) = |app| {
+        let form = app.global::<CardForm>();
+        form.set_fields(CardFields { active: false, ..form.get_fields() });
+        form.invoke_edited();
+        save(app);
+    };
+    let alternative = draft.active.then(|| (tr!("Save as inactive"), save_inactive));
+    let job = move |desk: &Desk, mode| {
+        let outcome = desk.save_card(&draft, version, None, mode)?;
+        tools
+            .iter()
+            .filter(|_| mode == Mode::Apply)
+            .try_for_each(|tools| desk.keep_tools(outcome.value.stored.id, tools))?;
+        Ok(outcome)
+    };
+    app.write_after_review(job, alternative, |app, result| match result {
+        Ok(outcome) => {
+            let stored = &outcome.value.stored;
+            app.show(Page::Servers);
+            app.change_grid(List::Servers, |grid| grid.point_at(stored.id.0));
+            app.report(&tr!("Saved the card {}.", stored.card.code), &outcome);
+        }
+        Err(Error::Invalid(problems)) => {
+            app.set_status(tr!("The card was not saved. Correct the marked fields."), Tone::Danger);
+            card_messages::show_problems(app, problems);
+        }
+        Err(error) => dialogs::refusal(app, &error),
+    });
 }

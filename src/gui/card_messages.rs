@@ -10,7 +10,8 @@ use super::view::{CardForm, CardMessages, GuessRow, Message, Tone};
 use crate::access::approval_of;
 use crate::card::credentials::Guess;
 use crate::card::text::join;
-use crate::card::{Code, Draft, Field, InputError, Notice, Template, Transport};
+use crate::card::{Code, Draft, Field, InputError, Notice, Problem, Template, Transport, arguments};
+use crate::machine::Environment;
 
 fn tab_of(field: Field) -> usize {
     match field {
@@ -20,7 +21,9 @@ fn tab_of(field: Field) -> usize {
     }
 }
 
-pub fn focus_first_problem(app: &App) {
+pub fn show_problems(app: &App, problems: Vec<Problem>) {
+    app.card.borrow_mut().problems = problems;
+    render(app);
     let Some(field) = app.card.borrow().problems.iter().map(|problem| problem.field).min() else { return };
     app.global::<CardForm>().set_tab(number(tab_of(field)));
     app.focus(match field {
@@ -63,16 +66,16 @@ pub fn render(app: &App) {
         code: or(beside(Field::Code), bad_code.as_ref().map(|error| message(error, Tone::Warning))),
         name: beside(Field::Name),
         address: beside(Field::Address),
-        key: or(beside(Field::Key), key_message(&draft.key)),
+        key: or(beside(Field::Key), key_message(&draft.key, &app.machine.environment)),
         command: beside(Field::Command),
-        arguments: beside(Field::Arguments),
+        arguments: or(beside(Field::Arguments), split_message(&draft.arguments)),
         allowed_tools: beside(Field::AllowedTools),
         approval: message(approval_of(draft.approval, app.data().settings.tool_use).1, Tone::Muted),
         timeout: beside(Field::Timeout),
         order: beside(Field::Order),
         note: beside(Field::Note),
         project: beside(Field::Project),
-        parameters: beside(Field::Parameters),
+        parameters: or(beside(Field::Parameters), variables_message(draft, &app.machine.environment)),
         rows: beside(Field::Rows),
     });
     form.set_offered_code(match bad_code {
@@ -87,6 +90,8 @@ pub fn render(app: &App) {
         show_row(&editor.rows, at, row, errors(Field::Row(at)).into());
     }
     show_guesses(&form, shown_guesses(draft).iter().map(|guess| guess_row(guess, draft)).collect());
+    drop(editor);
+    super::trial::render(app);
 }
 
 /// Row by row while their number stays, so that a check box keeps the keyboard.
@@ -119,10 +124,33 @@ fn is_secret(key: &str) -> bool {
     }
 }
 
-fn key_message(key: &str) -> Option<Message> {
+fn split_message(line: &str) -> Option<Message> {
+    match arguments::split(line) {
+        Ok(words) if words.is_empty() => None,
+        Ok(words) => {
+            Some(message(tr!("Split as: {}", join(words.iter().map(|word| format!("[{word}]")), " ")), Tone::Accent))
+        }
+        Err(error) => Some(message(error, Tone::Warning)),
+    }
+}
+
+fn variables_message(draft: &Draft, environment: &Environment) -> Option<Message> {
+    let connection = draft.connection().ok()?;
+    let unset =
+        join(connection.required_variables().into_iter().filter(|name| environment.get(name.as_str()).is_none()), ", ");
+    (!unset.is_empty()).then(|| message(tr!("These variables are not set on this computer: {}", unset), Tone::Warning))
+}
+
+fn key_message(key: &str, environment: &Environment) -> Option<Message> {
     let key = Template::parse_value(key.trim()).ok()?;
     let text = match key.variables().next() {
-        Some((name, _)) => tr!("Read from the environment variable {} at each use.", name),
+        Some((name, _)) if environment.get(name.as_str()).is_none() => {
+            return Some(message(
+                tr!("Read from the environment variable {}, which is not set on this computer.", name),
+                Tone::Warning,
+            ));
+        }
+        Some((name, _)) => tr!("Read from the environment variable {}, which is set on this computer.", name),
         None if key.secrets().next().is_some() => tr!("The key is in the keyring. Type over it to replace it."),
         None if key.0.is_empty() => return None,
         None => tr!("This key goes to the keyring; the card keeps only a reference."),

@@ -10,6 +10,7 @@ use super::App;
 use super::app::List;
 use super::grid::Record;
 use super::view::{Action, GridColumn, Lookup, Modal, Question, Shell, Tone};
+use super::work::Alternative;
 use crate::desk::Error;
 
 type Sequel = Box<dyn FnOnce(&App)>;
@@ -18,14 +19,29 @@ type Sequel = Box<dyn FnOnce(&App)>;
 #[derive(Default)]
 pub struct State(RefCell<Vec<Open>>);
 
+impl State {
+    /// The control that gets the keyboard back when the topmost box closes.
+    pub fn return_to(&self, control: SharedString) {
+        self.0.borrow_mut().last_mut().into_iter().for_each(|open| open.return_to = control.clone());
+    }
+}
+
 struct Open {
     modal: Modal,
     question: Question,
     confirmed: Option<Sequel>,
+    alternative: Option<fn(&App)>,
+    return_to: SharedString,
 }
 
 fn open(app: &App, modal: Modal, question: Question, confirmed: Option<Sequel>) {
-    app.dialogs.0.borrow_mut().push(Open { modal, question, confirmed });
+    app.dialogs.0.borrow_mut().push(Open {
+        modal,
+        question,
+        confirmed,
+        alternative: None,
+        return_to: SharedString::new(),
+    });
     show_topmost(app);
 }
 
@@ -35,37 +51,85 @@ pub fn open_form(app: &App, modal: Modal) {
 }
 
 pub fn close(app: &App) {
-    app.dialogs.0.borrow_mut().pop();
+    let closed = app.dialogs.0.borrow_mut().pop();
     show_topmost(app);
+    closed
+        .map(|closed| closed.return_to)
+        .filter(|control| !control.is_empty())
+        .into_iter()
+        .for_each(|control| app.focus(&control));
 }
 
 fn show_topmost(app: &App) {
     let (modal, question) =
         app.dialogs.0.borrow().last().map(|open| (open.modal, open.question.clone())).unwrap_or_default();
     app.global::<Shell>().set_modal(modal);
+    let wants_text = question.wants_text;
     app.global::<Shell>().set_question(question);
     match modal {
         Modal::None => app.focus_page(),
         Modal::Lookup => app.focus("lookup-search"),
         Modal::Person => app.focus("person-name"),
+        Modal::Question if wants_text => app.focus("answer"),
         // The safe answer has the keyboard.
         Modal::Question | Modal::About => app.focus("dismiss"),
     }
 }
 
 pub fn act(app: &App, action: Action) {
-    if matches!(action, Action::Save | Action::Cancel) {
-        let confirmed = app.dialogs.0.borrow_mut().last_mut().and_then(|open| open.confirmed.take());
-        close(app);
-        confirmed.filter(|_| action == Action::Save).into_iter().for_each(|confirmed| confirmed(app));
+    if !matches!(action, Action::Save | Action::Alternative | Action::Cancel) {
+        return;
+    }
+    let (confirmed, alternative) =
+        app.dialogs.0.borrow_mut().last_mut().map(|open| (open.confirmed.take(), open.alternative)).unwrap_or_default();
+    close(app);
+    match (action, confirmed, alternative) {
+        (Action::Save, Some(confirmed), _) => confirmed(app),
+        (Action::Alternative, _, Some(alternative)) => alternative(app),
+        _ => {}
     }
 }
 
+fn question(title: &str, text: &str, confirm: &str) -> Question {
+    Question { title: title.into(), text: text.into(), confirm: confirm.into(), ..Question::default() }
+}
+
 pub fn ask(app: &App, title: &str, text: &str, confirm: &str, confirmed: impl FnOnce(&App) + 'static) {
+    ask_with(app, title, text, confirm, None, confirmed);
+}
+
+pub fn ask_with(
+    app: &App,
+    title: &str,
+    text: &str,
+    confirm: &str,
+    alternative: Option<Alternative>,
+    confirmed: impl FnOnce(&App) + 'static,
+) {
+    let (button, alternative) = alternative.unzip();
     open(
         app,
         Modal::Question,
-        Question { title: title.into(), text: text.into(), confirm: confirm.into() },
+        Question { alternative: button.unwrap_or_default().into(), ..question(title, text, confirm) },
+        Some(Box::new(confirmed)),
+    );
+    app.dialogs.0.borrow_mut().last_mut().into_iter().for_each(|open| open.alternative = alternative);
+}
+
+/// What was typed is in `Shell.answer`.
+pub fn ask_for_text(
+    app: &App,
+    title: &str,
+    text: &str,
+    offered: &str,
+    confirm: &str,
+    confirmed: impl FnOnce(&App) + 'static,
+) {
+    app.global::<Shell>().set_answer(offered.into());
+    open(
+        app,
+        Modal::Question,
+        Question { wants_text: true, ..question(title, text, confirm) },
         Some(Box::new(confirmed)),
     );
 }

@@ -8,6 +8,7 @@ use slint::{Model, ModelNotify, ModelRc, ModelTracker, SharedString, VecModel};
 use tr::tr;
 
 use super::app::number;
+use super::spreadsheet::{Cell, Sheet};
 use super::view::{GridCell, GridColumn, GridRow, GridState, Pick, Tone};
 use crate::card::text::{fold_loosely, turkish_order};
 
@@ -67,6 +68,8 @@ pub struct Grid {
     name: &'static str,
     ticks: bool,
     columns: Rc<VecModel<GridColumn>>,
+    /// From the last run, until the columns are first filled.
+    remembered: RefCell<Vec<f32>>,
     state: RefCell<State>,
     notify: ModelNotify,
 }
@@ -109,7 +112,14 @@ impl State {
 
 impl Grid {
     pub fn new(name: &'static str, ticks: bool) -> Rc<Self> {
-        Rc::new(Self { name, ticks, columns: Rc::default(), state: RefCell::default(), notify: ModelNotify::default() })
+        Rc::new(Self {
+            name,
+            ticks,
+            columns: Rc::default(),
+            remembered: RefCell::default(),
+            state: RefCell::default(),
+            notify: ModelNotify::default(),
+        })
     }
 
     pub fn name(&self) -> &'static str {
@@ -135,7 +145,7 @@ impl Grid {
 
     /// New content under the same search, order, selection and column widths.
     pub fn fill(&self, columns: Vec<GridColumn>, records: Vec<Record>) {
-        let widths = self.columns.iter().map(|old| Some(old.width)).chain(std::iter::repeat(None));
+        let widths = self.widths().into_iter().map(Some).chain(std::iter::repeat(None));
         let columns: Vec<_> = columns
             .into_iter()
             .zip(widths)
@@ -146,9 +156,51 @@ impl Grid {
         self.arrange();
     }
 
+    pub fn widths(&self) -> Vec<f32> {
+        if self.columns.row_count() == 0 {
+            self.remembered.borrow().clone()
+        } else {
+            self.columns.iter().map(|column| column.width).collect()
+        }
+    }
+
+    pub fn remember_widths(&self, widths: Vec<f32>) {
+        self.remembered.replace(widths);
+    }
+
+    pub fn tick(&self, keys: Vec<String>) {
+        self.state.borrow_mut().selected = keys.into_iter().map(Into::into).collect();
+    }
+
+    pub fn current(&self) -> Option<SharedString> {
+        self.state.borrow().current.clone()
+    }
+
+    /// The rows that are shown, in their order.
+    pub fn sheet(&self) -> Sheet {
+        let cell = |(cell, column): (&GridCell, GridColumn)| {
+            cell.text
+                .parse()
+                .ok()
+                .filter(|_| column.numeric)
+                .map_or_else(|| Cell::Text(cell.text.clone()), Cell::Number)
+        };
+        let rows: Vec<_> = self
+            .state
+            .borrow()
+            .shown()
+            .map(|record| record.cells.iter().zip(self.columns.iter()).map(cell).collect())
+            .collect();
+        Sheet {
+            header: self.columns.iter().map(|column| column.title.into()).collect(),
+            rows: Box::new(rows.into_iter()),
+        }
+    }
+
     /// Starts afresh, for a box that is opened again.
     pub fn reset(&self, selected: impl IntoIterator<Item = impl ToString>) {
         self.columns.clear();
+        self.remembered.take();
         self.state.replace(State {
             selected: selected.into_iter().map(|key| key.to_string().into()).collect(),
             ..State::default()

@@ -245,8 +245,9 @@ fn save(app: &App, Editing { kind, existing, fields: old }: Editing) {
     let name = (new.name != old.name).then_some(new.name);
     if kind == WhoKind::Group {
         let change = GroupChange { name, join, leave };
-        return app.write(
-            move |desk| desk.save_group(existing.as_ref(), &change, Mode::Apply),
+        return app.write_after_review(
+            move |desk, mode| desk.save_group(existing.as_ref(), &change, mode),
+            None,
             |app, result| {
                 let Some(outcome) = accepted(app, result) else { return };
                 app.change_grid(List::Groups, |grid| grid.point_at(&outcome.value));
@@ -257,8 +258,9 @@ fn save(app: &App, Editing { kind, existing, fields: old }: Editing) {
     let (full_name, active) =
         ((new.full_name != old.full_name).then_some(new.full_name), (new.active != old.active).then_some(new.active));
     let change = UserChange { login: name, full_name, active, join, leave };
-    app.write(
-        move |desk| desk.save_user(existing.as_ref(), &change, Mode::Apply),
+    app.write_after_review(
+        move |desk, mode| desk.save_user(existing.as_ref(), &change, mode),
+        None,
         |app, result| {
             let Some(outcome) = accepted(app, result) else { return };
             app.change_grid(List::Users, |grid| grid.point_at(&outcome.value.user.name));

@@ -52,11 +52,19 @@ pub fn act(app: &App, action: Action) {
     let find = |key: &str| data.cards.iter().find(|stored| stored.id.0.to_string() == key);
     let focused = app.grid(List::Servers).focused().and_then(|key| find(&key));
     match (action, focused) {
-        (Action::Add, _) => card::open(app, Draft::new_card(), None),
+        (Action::Add, _) => card::open(app, Draft::new_card(), None, false),
         (Action::AddPreset, _) => presets::choose(app),
-        (Action::Edit, Some(stored)) => card::open(app, Draft::for_editing(&stored.card), Some(stored.version())),
+        (Action::Edit | Action::Inspect, Some(stored)) => {
+            card::open(app, Draft::for_editing(&stored.card), Some(stored.version()), action == Action::Inspect)
+        }
+        (Action::MoveUp | Action::MoveDown, Some(&StoredCard { id, .. })) => {
+            app.write(
+                move |desk| desk.move_card(id, action == Action::MoveUp, Mode::Apply),
+                |app, result| app.conclude("", result),
+            );
+        }
         (Action::Copy, Some(stored)) => {
-            card::open(app, Draft { code: String::new(), ..Draft::for_editing(&stored.card) }, None)
+            card::open(app, Draft { code: String::new(), ..Draft::for_editing(&stored.card) }, None, false)
         }
         (Action::Delete, Some(_)) => {
             delete(app, app.grid(List::Servers).selection().iter().filter_map(|key| find(key)).collect())

@@ -1,6 +1,7 @@
 //! Typed secrets in the operating system's keyring, each tied to the address or command that it was saved for.
 
-use std::sync::mpsc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 use base64::Engine;
@@ -45,6 +46,40 @@ pub fn seal(vault: &dyn Vault, id: SecretId, secret: &Secret, destination: &str)
 
 pub(super) fn release(vault: &dyn Vault, id: SecretId, destination: &str) -> Result<Secret, VaultError> {
     vault.read(id)?.expose().strip_prefix(&label(destination)).map(Secret::new).ok_or(VaultError::OtherDestination)
+}
+
+/// Secrets that last as long as it does: those of a card that is tested before it is saved, or of the demo.
+#[derive(Default)]
+pub struct MemoryVault {
+    entries: Mutex<HashMap<SecretId, Secret>>,
+    behind: Option<Arc<dyn Vault>>,
+}
+
+impl MemoryVault {
+    /// Reads from `behind` what it does not hold itself.
+    pub fn over(behind: Arc<dyn Vault>) -> Self {
+        Self { behind: Some(behind), ..Self::default() }
+    }
+
+    fn entries(&self) -> MutexGuard<'_, HashMap<SecretId, Secret>> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Vault for MemoryVault {
+    fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError> {
+        self.entries().insert(id, content);
+        Ok(())
+    }
+
+    fn read(&self, id: SecretId) -> Result<Secret, VaultError> {
+        let own = self.entries().get(&id).cloned();
+        own.map_or_else(|| self.behind.as_ref().ok_or(VaultError::NotFound)?.read(id), Ok)
+    }
+
+    fn delete(&self, id: SecretId) -> Result<(), VaultError> {
+        self.entries().remove(&id).map(drop).ok_or(VaultError::NotFound)
+    }
 }
 
 pub struct OsKeyring;

@@ -102,7 +102,7 @@ impl Tx<'_> {
         let id = self.insert(
             "INSERT INTO cards (id, revision, code, key, project, name, active, transport, address, api_key, command, arguments,
                                 parameters, allowed_tools, approval, timeout_ms, position, note, all_users)
-             VALUES (?1, 1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
+             VALUES (?1, 1 + (SELECT count(*) FROM history WHERE subject = 'card' AND subject_id = ?1), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
              ON CONFLICT (id) DO UPDATE SET revision = revision + 1, code = ?2, key = ?3, project = ?4, name = ?5, active = ?6,
                 transport = ?7, address = ?8, api_key = ?9, command = ?10, arguments = ?11, parameters = ?12, allowed_tools = ?13,
                 approval = ?14, timeout_ms = ?15, position = ?16, note = ?17, all_users = ?18

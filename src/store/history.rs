@@ -3,8 +3,8 @@
 use rusqlite::params;
 use serde::Serialize;
 
-use super::{GroupId, Result, TargetId, Tx, UserId, json};
-use crate::card::{CardId, Name};
+use super::{GroupId, Result, TargetId, Tx, UserId, json, parsed, word};
+use crate::card::{CardId, Name, Word, words};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Subject {
@@ -15,7 +15,61 @@ pub enum Subject {
     Setting,
 }
 
+words! {
+    SubjectKind { Card = "card", User = "user", Group = "group", Target = "target", Setting = "setting" }
+}
+
+pub struct HistoryRow {
+    pub number: i64,
+    pub at: jiff::Timestamp,
+    pub actor: String,
+    pub kind: SubjectKind,
+    pub subject_id: Option<i64>,
+    pub label: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
 impl Tx<'_> {
+    /// The newest first, as are the others.
+    pub fn history(&self, most: usize) -> Result<Vec<HistoryRow>> {
+        self.history_where("1 ORDER BY id DESC LIMIT ?1", [i64::try_from(most).unwrap_or(-1)])
+    }
+
+    pub fn history_of(&self, kind: SubjectKind, id: i64) -> Result<Vec<HistoryRow>> {
+        self.history_where("subject = ?1 AND subject_id = ?2 ORDER BY id DESC", params![kind.word(), id])
+    }
+
+    pub fn history_row(&self, number: i64) -> Result<Option<HistoryRow>> {
+        Ok(self.history_where("id = ?1", [number])?.pop())
+    }
+
+    /// Every name that anything has had.
+    pub fn history_subjects(&self) -> Result<Vec<(SubjectKind, i64, String)>> {
+        let sql = "SELECT subject, subject_id, label FROM history WHERE subject_id IS NOT NULL GROUP BY 1, 2, 3 ORDER BY max(id) DESC";
+        self.all(sql, [], |row| Ok((word(row, 0)?, row.get(1)?, row.get(2)?)))
+    }
+
+    fn history_where(&self, filter: &'static str, params: impl rusqlite::Params) -> Result<Vec<HistoryRow>> {
+        self.all(
+            &format!("SELECT id, at, actor, subject, subject_id, label, before, after FROM history WHERE {filter}"),
+            params,
+            |row| {
+                let (at, kind) = (parsed(row, 1, str::parse)?, word(row, 3)?);
+                Ok(HistoryRow {
+                    number: row.get(0)?,
+                    at,
+                    actor: row.get(2)?,
+                    kind,
+                    subject_id: row.get(4)?,
+                    label: row.get(5)?,
+                    before: row.get(6)?,
+                    after: row.get(7)?,
+                })
+            },
+        )
+    }
+
     /// Adds a history row unless nothing changed, and says whether something did.
     pub fn record<T: Serialize>(
         &self,
@@ -31,15 +85,15 @@ impl Tx<'_> {
             return Ok(false);
         }
         let (subject, id) = match subject {
-            Subject::Card(CardId(id)) => ("card", Some(id)),
-            Subject::User(UserId(id)) => ("user", Some(id)),
-            Subject::Group(GroupId(id)) => ("group", Some(id)),
-            Subject::Target(TargetId(id)) => ("target", Some(id)),
-            Subject::Setting => ("setting", None),
+            Subject::Card(CardId(id)) => (SubjectKind::Card, Some(id)),
+            Subject::User(UserId(id)) => (SubjectKind::User, Some(id)),
+            Subject::Group(GroupId(id)) => (SubjectKind::Group, Some(id)),
+            Subject::Target(TargetId(id)) => (SubjectKind::Target, Some(id)),
+            Subject::Setting => (SubjectKind::Setting, None),
         };
         self.run(
             "INSERT INTO history (actor, subject, subject_id, label, before, after) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-            params![actor.as_str(), subject, id, label, before, after],
+            params![actor.as_str(), subject.word(), id, label, before, after],
         )?;
         Ok(true)
     }

@@ -7,6 +7,7 @@ mod history;
 mod people;
 mod settings;
 mod targets;
+mod tools;
 
 use std::fs::File;
 use std::io::ErrorKind;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use cards::{StoredCard, Version};
-pub use history::Subject;
+pub use history::{HistoryRow, Subject, SubjectKind};
 pub use people::{Group, GroupId, StoredUser, UserId};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
@@ -102,6 +103,11 @@ impl Store {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Differs from its last value once another connection has changed the database.
+    pub fn outside_version(&self) -> Result<i64> {
+        Ok(self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?)
     }
 
     pub fn take_turn(&self) -> Result<Turn> {

@@ -68,3 +68,13 @@ fn lists_hold_and_everything_else_passes() {
         );
     }
 }
+
+#[test]
+fn the_connection_test_lists_its_tools() {
+    let mut sandbox = Sandbox::new();
+    for (flags, _server) in on_each_transport(&mut sandbox) {
+        sandbox.ok(&format!("add all --scope none {flags}"));
+        sandbox.ok("test all").says("get-sum").says("trigger-long-running-operation");
+        sandbox.ok("remove all");
+    }
+}

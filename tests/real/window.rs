@@ -6,8 +6,11 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
+use serde_json::json;
+
 use crate::rig::{Running, SCRIPTS, sealed};
-use crate::support::{Run, Sandbox, eventually};
+use crate::support::assistant::{Assistant, text_of};
+use crate::support::{Run, Sandbox, eventually, test_server};
 
 const QUIET: Duration = Duration::from_millis(200);
 
@@ -144,7 +147,7 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
     eventually("the window closes", || program.0.try_wait().unwrap().is_some_and(|status| status.success()));
 
     let _program = desktop.open(&sandbox);
-    desktop.picture("servers").click(80, 286).keys("Tab Tab Tab").write("ayse").picture("export").click(1290, 82);
+    desktop.picture("servers").click(80, 322).keys("Tab Tab Tab").write("ayse").picture("export").click(1290, 82);
     eventually("the file is written", || sandbox.path("project/.mcp.json").exists());
     assert_eq!(sandbox.names("project/.mcp.json"), ["erp", "notes"]);
     let call = |words: &str| {
@@ -157,4 +160,22 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
 
     desktop.click(500, 243).keys("ctrl+a").write("mehmet").picture("export-excluded").keys("F2");
     eventually("the excluded member's file has no such entry", || sandbox.names("project/.mcp.json") == ["erp"]);
+}
+
+#[test]
+fn the_guard_asks_in_its_own_window_when_the_assistant_cannot() {
+    let mut sandbox = Sandbox::new();
+    let desktop = Desktop::start(&mut sandbox);
+    let line = format!("guard notes --lang tr --ask -- {}", test_server());
+    let mut assistant = Assistant::start(&mut sandbox.mcpdesk(&line)).greeted(json!({}));
+    for (message, keys, is_allowed) in
+        [("bir", "Escape", false), ("iki", "Return", false), ("üç", "shift+Tab space", true)]
+    {
+        assistant.begin("tools/call", json!({ "name": "echo", "arguments": { "message": message } }));
+        desktop.take("Onay iste");
+        // The button that allows is disabled at first.
+        sleep(Duration::from_secs(2));
+        desktop.picture("approval").keys(keys);
+        assert_eq!(text_of(&assistant.next()) == message, is_allowed, "{keys}");
+    }
 }

@@ -21,5 +21,7 @@ mod secrets;
 mod servers;
 mod store;
 mod translations;
+#[cfg(unix)]
+mod trials;
 #[cfg(feature = "gui")]
 mod window;

@@ -11,10 +11,10 @@ use serde_json::Value;
 use tr::tr;
 use uuid::Uuid;
 
-use super::Outgoing;
 use super::approval::{Call, Tickets};
 use super::catalog::Catalog;
 use super::wire::{self, Id};
+use super::{Outgoing, Question};
 use crate::access::Grant;
 use crate::card::Transport;
 use crate::secrets::Redactor;
@@ -24,6 +24,8 @@ use crate::secrets::Redactor;
 pub struct Outbox {
     pub to_assistant: Vec<String>,
     pub to_server: Vec<Outgoing>,
+    /// To ask in our own window or, with `None`, to close.
+    pub to_window: Vec<(Id, Option<Question>)>,
     /// For the log, already cleared of secrets.
     pub remarks: Vec<String>,
 }
@@ -35,6 +37,7 @@ pub struct Relay {
     tickets: Tickets,
     /// From a legacy assistant's handshake.
     assistant_can_ask: bool,
+    pub has_window: bool,
     open: HashMap<Id, Open>,
     lookup: Option<Lookup>,
     /// The progress tokens of requests that were given up, whose notifications must stop.
@@ -59,7 +62,7 @@ enum Stage {
     /// Waiting for the lookup.
     Held { line: String },
     /// Waiting for a person.
-    Asked { line: String, question: Id },
+    Asked { line: String, question: Id, in_window: bool },
 }
 
 /// The relay's own reading of the tool list. Under a list, only a tool that the server has listed is called:
@@ -92,6 +95,7 @@ impl Relay {
             catalog: Catalog::default(),
             tickets: Tickets::default(),
             assistant_can_ask: false,
+            has_window: false,
             open: HashMap::new(),
             lookup: None,
             silenced: Vec::new(),
@@ -140,10 +144,16 @@ impl Relay {
     pub fn fail_all(&mut self, cause: &str) {
         self.lookup = None;
         for (id, open) in std::mem::take(&mut self.open) {
-            if let Stage::Asked { question, .. } = &open.stage {
-                self.out.to_assistant.push(wire::cancellation(question, "server gone"));
-            }
+            self.void_question(&open.stage, "server gone");
             self.answer_failure(&id, &open, cause);
+        }
+    }
+
+    fn void_question(&mut self, stage: &Stage, reason: &str) {
+        match stage {
+            Stage::Asked { question, in_window: true, .. } => self.out.to_window.push((question.clone(), None)),
+            Stage::Asked { question, .. } => self.out.to_assistant.push(wire::cancellation(question, reason)),
+            Stage::Sent { .. } | Stage::Held { .. } => {}
         }
     }
 
@@ -163,7 +173,7 @@ impl Relay {
         let open = self.open.remove(id)?;
         match &open.stage {
             Stage::Sent { .. } => self.out.to_server.push(Outgoing::plain(wire::cancellation(id, reason))),
-            Stage::Asked { question, .. } => self.out.to_assistant.push(wire::cancellation(question, reason)),
+            Stage::Asked { .. } => self.void_question(&open.stage, reason),
             Stage::Held { .. } => {
                 self.lookup.iter_mut().for_each(|lookup| lookup.waiting.retain(|waiting| waiting != id));
                 // A lookup that nobody waits for may never end, and would hold every later call.

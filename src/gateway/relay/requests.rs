@@ -11,7 +11,7 @@ use crate::card::Timeout;
 use crate::gateway::approval::{Call, ELICIT, Redeemed, can_ask, is_accepted};
 use crate::gateway::catalog::{Catalog, hide_other_subscriptions, is_tool_business};
 use crate::gateway::wire::{self, FromAssistant, Id, Object};
-use crate::gateway::{MESSAGE_LIMIT, Outgoing};
+use crate::gateway::{MESSAGE_LIMIT, Outgoing, Question};
 
 /// How far a call has come.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +32,7 @@ enum Verdict {
     Answer(String),
     Hold,
     Ask(Value),
+    AskInWindow(Question),
 }
 
 impl Verdict {
@@ -150,7 +151,7 @@ impl Relay {
             return invalid(&format!("Unknown tool: {tool}"));
         }
         let headers = self.catalog.headers_for(&tool, message.params());
-        if decision != Decision::Ask || passed == Passed::Question {
+        if decision != Decision::Ask {
             return Verdict::Send { rewritten: None, headers, approved: None };
         }
 
@@ -160,8 +161,15 @@ impl Relay {
         let call = Call { tool, arguments };
         let refuse = |code, cause: String| Verdict::Answer(wire::tool_failure(id, modern, &format!("{code}: {cause}")));
         let code = &self.grant.code;
+        if passed == Passed::Question {
+            return Verdict::Send { rewritten: None, headers, approved: modern.then(|| call.into()) };
+        }
+        let has_window = self.has_window;
+        let otherwise = |call: &Call| {
+            if has_window { Verdict::AskInWindow(call.question(code)) } else { refuse(code, cannot_ask()) }
+        };
         if !modern {
-            return if self.assistant_can_ask { Verdict::Ask(call.question(code)) } else { refuse(code, cannot_ask()) };
+            return if self.assistant_can_ask { Verdict::Ask(call.elicitation(code)) } else { otherwise(&call) };
         }
         let mut params = message.params().clone();
         match self.tickets.redeem(&call, &mut params, now) {
@@ -174,7 +182,7 @@ impl Relay {
             Redeemed::NotAsked if can_ask(message.meta().get(wire::META_CAPABILITIES)) => {
                 Verdict::Answer(wire::result(id, &self.tickets.ask(call, code, now)))
             }
-            Redeemed::NotAsked => refuse(code, cannot_ask()),
+            Redeemed::NotAsked => otherwise(&call),
         }
     }
 
@@ -185,7 +193,12 @@ impl Relay {
             Verdict::Ask(params) => {
                 let question = own_id();
                 self.out.to_assistant.push(wire::request(&question, ELICIT, &params));
-                (Stage::Asked { line, question }, Some(Grant::TIME_TO_ANSWER))
+                (Stage::Asked { line, question, in_window: false }, Some(Grant::TIME_TO_ANSWER))
+            }
+            Verdict::AskInWindow(shown) => {
+                let question = own_id();
+                self.out.to_window.push((question.clone(), Some(shown)));
+                (Stage::Asked { line, question, in_window: true }, Some(Grant::TIME_TO_ANSWER))
             }
             Verdict::Send { rewritten, headers, approved } => {
                 self.out.to_server.push(Outgoing { line: rewritten.unwrap_or(line), headers });
@@ -206,7 +219,7 @@ impl Relay {
         }
     }
 
-    fn take_answer(&mut self, answered: &Id, accepted: bool, now: Instant) {
+    pub fn take_answer(&mut self, answered: &Id, accepted: bool, now: Instant) {
         let is_asked =
             |_: &Id, open: &mut Open| matches!(&open.stage, Stage::Asked { question, .. } if question == answered);
         let Some((id, open)) = self.open.extract_if(is_asked).next() else { return };
@@ -245,6 +258,6 @@ fn declined() -> String {
 
 fn cannot_ask() -> String {
     tr!(
-        "This server's calls need the user's approval, and this assistant cannot ask for it, so the call was not made. Use an assistant that supports MCP elicitation."
+        "This server's calls need the user's approval, and this assistant cannot ask for it, so the call was not made. Use an assistant that supports MCP elicitation, or run it on a desktop."
     )
 }

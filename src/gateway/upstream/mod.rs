@@ -83,13 +83,14 @@ pub struct Upstream {
 }
 
 impl Upstream {
-    pub fn start(endpoint: Endpoint, redactor: &Redactor) -> Result<Self, UpstreamError> {
+    /// `log` gets each line of a process's standard error, cleared of secrets.
+    pub fn start(endpoint: Endpoint, redactor: &Redactor, log: fn(&str)) -> Result<Self, UpstreamError> {
         let (outgoing, unsent) = mpsc::unbounded_channel();
         let (happened, events) = mpsc::channel(BACKLOG);
         let (stop, stopped) = oneshot::channel();
         let link = Link { outgoing: unsent, events: happened, stop: stopped };
         let task = match endpoint {
-            Endpoint::Process(process) => tokio::spawn(process::start(&process, redactor.clone(), link)?),
+            Endpoint::Process(process) => tokio::spawn(process::start(&process, redactor.clone(), log, link)?),
             Endpoint::Remote(remote) if remote.legacy_sse => {
                 tokio::spawn(legacy_sse::run(web::Web::new(remote, redactor)?, link))
             }

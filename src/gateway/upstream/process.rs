@@ -12,7 +12,6 @@ use tokio::time::timeout;
 use super::{Event, Link, Outgoing, UpstreamError};
 use crate::gateway::MESSAGE_LIMIT;
 use crate::gateway::lines::{Line, Lines, lossy, write_line};
-use crate::gateway::log::log;
 use crate::secrets::{ProcessEndpoint, Redactor};
 
 /// For each step of stopping: its input closed, then a signal.
@@ -24,6 +23,7 @@ const LONGEST_LOG_LINE: usize = 16 * 1024;
 pub(super) fn start(
     endpoint: &ProcessEndpoint,
     redactor: Redactor,
+    log: fn(&str),
     link: Link,
 ) -> Result<impl Future<Output = ()> + use<>, UpstreamError> {
     let not_started = |error: std::io::Error| UpstreamError::NotStarted(error.to_string());
@@ -57,7 +57,7 @@ pub(super) fn start(
         let (heard, last_words) = watch::channel(VecDeque::new());
         let mut writer = tokio::spawn(write(outgoing, stdin));
         let mut reader = tokio::spawn(read(stdout, events.clone()));
-        let logger = tokio::spawn(copy_log(stderr, redactor, heard));
+        let logger = tokio::spawn(copy_log(stderr, redactor, log, heard));
         let mut too_large = false;
         tokio::select! {
             _ = stop => drop(timeout(TIME_TO_DRAIN, &mut writer).await),
@@ -130,7 +130,12 @@ async fn read(stdout: impl AsyncRead + Unpin, events: mpsc::Sender<Event>) -> Op
 }
 
 /// A line that is too long is dropped whole: cutting it could leave half a secret that is not recognised.
-async fn copy_log(stderr: impl AsyncRead + Unpin, redactor: Redactor, last_words: watch::Sender<VecDeque<String>>) {
+async fn copy_log(
+    stderr: impl AsyncRead + Unpin,
+    redactor: Redactor,
+    log: fn(&str),
+    last_words: watch::Sender<VecDeque<String>>,
+) {
     let mut lines = Lines::new(stderr, LONGEST_LOG_LINE);
     while let Some(line) = lines.next().await {
         let Line::Whole(line) = line else { continue };

@@ -44,7 +44,7 @@ fn lists_the_exported_files_with_their_state() {
     let good = sandbox.read(PROJECT);
     sandbox.write(PROJECT, "{");
     let window = Window::turkish(&sandbox);
-    window.press(Key::Return).click("active").press(Key::F2).shows("question-text", "Güncel değil");
+    window.press(Key::Return).click("active").press(Key::F2).click("confirm").shows("question-text", "Güncel değil");
     window.press(Key::Escape).click("go-export").click("export-tab-1").shows("targets-row", "Güncel değil");
     sandbox.write(PROJECT, good);
     window.click("target-refresh");

@@ -55,7 +55,13 @@ fn a_list_is_searched_sorted_and_filtered_in_turkish() {
     assert_eq!(shown(), "cabd");
     window.chord(Key::Control, "f").write("paylasim izmir");
     assert_eq!((shown().as_str(), window.label("servers-count").as_str()), ("b", "4 kayıttan 1 tanesi"));
-    window.press(Key::Return).click("active").press(Key::F2).fill("servers-search", "").choose("state-filter", 1);
+    window
+        .press(Key::Return)
+        .click("active")
+        .press(Key::F2)
+        .click("confirm")
+        .fill("servers-search", "")
+        .choose("state-filter", 1);
     assert_eq!(shown(), "cad");
     window.click("servers-row").chord(Key::Shift, Key::UpArrow).press(Key::Delete).shows("question-text", ": a, d");
     window.click("confirm");

@@ -3,6 +3,7 @@
 mod card;
 mod export;
 mod lists;
+mod review;
 mod states;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

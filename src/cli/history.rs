@@ -1,0 +1,76 @@
+//! `mcpdesk history` and `mcpdesk restore`
+
+use clap::Args;
+use serde_json::{Value, json};
+use tr::tr;
+
+use super::files::changed;
+use super::{Context, Failure, Reply};
+use crate::desk::{Error, Event};
+
+#[derive(Args)]
+pub struct History {
+    #[arg(help = tr!("A card's code, or a user's or a group's name; without it, everything"))]
+    code: Option<String>,
+    #[arg(long, value_name = "N", default_value_t = 100, help = tr!("Show only the newest N changes"))]
+    last: usize,
+}
+
+#[derive(Args)]
+pub struct Restore {
+    #[arg(help = tr!("The card's code"))]
+    code: String,
+    #[arg(long, value_name = "N", help = tr!("The number that history shows; by default the version before the last change or the deletion"))]
+    to: Option<i64>,
+}
+
+impl History {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let mut events = self.code.map_or_else(
+            || context.desk.history(None, self.last),
+            |name| context.desk.history_of(&name, &context.project),
+        )?;
+        events.truncate(self.last);
+        let lines = |event: &Event| {
+            let heading = format!(
+                "#{}  {}  {}  {} {}: {}",
+                event.number,
+                event.local_time(),
+                event.actor,
+                event.kind_label(),
+                event.label,
+                event.deed_label()
+            );
+            [heading].into_iter().chain(event.lines().into_iter().map(|line| format!("    {line}")))
+        };
+        let json = |event: &Event| {
+            let changes: Value = event
+                .changes
+                .iter()
+                .map(|[field, before, after]| json!({ "field": field, "before": before, "after": after }))
+                .collect();
+            json!({ "number": event.number, "at": event.at.to_string(), "actor": event.actor, "kind": event.kind, "name": event.label, "action": event.deed, "changes": changes })
+        };
+        Ok(context.reply(
+            || events.iter().flat_map(lines).collect(),
+            || json!({ "history": events.iter().map(json).collect::<Value>() }),
+        ))
+    }
+}
+
+impl Restore {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let number = self.to.map_or_else(|| context.desk.previous_version(&self.code, &context.project), Ok)?;
+        if !context.desk.history_of(&self.code, &context.project)?.iter().any(|event| event.number == number) {
+            return Err(Error::NoSuchVersion(number).into());
+        }
+        let outcome = context.desk.restore(number, context.mode)?;
+        let code = &outcome.value.card.code;
+        Ok(changed(
+            context,
+            &outcome,
+            tr!("Restored the card {} to version {}.", code, number),
+            json!({ "name": code.as_str(), "version": number }),
+        ))
+    }
+}

@@ -1,0 +1,93 @@
+//! `mcpdesk test`
+
+use std::io::IsTerminal;
+
+use clap::Args;
+use serde_json::{Value, json};
+use tr::tr;
+
+use super::list::Named;
+use super::reply::{Line, table};
+use super::{Context, Exit, Failure, Reply};
+use crate::card::text::printable;
+use crate::card::tools::{Tool, warnings};
+use crate::desk::Mode;
+
+#[derive(Args)]
+pub struct Test {
+    #[command(flatten)]
+    server: Named,
+    #[arg(long, help = tr!("Run a command that came from a preset or a file without asking"))]
+    yes: bool,
+}
+
+impl Test {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let trial = context.desk.trial_by_name(&self.server.code, self.server.scope, &context.project)?;
+        if let Some(command) = &trial.needs_consent {
+            if !self.yes && !is_agreed(command) {
+                return Err(Failure::NoConsent(command.clone()));
+            }
+            context.desk.consent_to(command)?;
+        }
+        let (_keep_running, cancel) = tokio::sync::oneshot::channel();
+        let found = match trial.run(cancel) {
+            Ok(found) => found,
+            Err(error) => {
+                let reply =
+                    context.reply(Vec::<Line>::new, || json!({ "ok": false, "error": error.to_string(), "tools": [] }));
+                return Ok(reply.warn([format!("{}: {error}", self.server.code)]).exit(Exit::Finding));
+            }
+        };
+        trial
+            .card
+            .filter(|_| context.mode == Mode::Apply)
+            .map_or(Ok(()), |card| context.desk.keep_tools(card, &found.tools))?;
+        let list = trial.allowed_tools.as_ref();
+        let lines = || {
+            let row = |tool: &Tool| {
+                let about = tool.description.lines().next().unwrap_or_default().chars().take(70).collect();
+                [
+                    tool.name.clone(),
+                    if tool.is_on(list) { tr!("Yes") } else { tr!("No") },
+                    tool.hint(),
+                    tool.change.label(),
+                    about,
+                ]
+            };
+            let tools = table(
+                [tr!("TOOL"), tr!("ALLOWED"), tr!("HINT"), tr!("CHANGE"), tr!("DESCRIPTION")],
+                found.tools.iter().map(row),
+            );
+            [found.summary().into()]
+                .into_iter()
+                .chain(tools)
+                .chain(warnings(&found.tools, list).into_iter().map(Line::from))
+                .collect()
+        };
+        let json = || {
+            let (offered, gone): (Vec<_>, Vec<_>) = found.tools.iter().partition(|tool| tool.is_offered());
+            let tool = |tool: &&Tool| json!({ "name": tool.name, "allowed": tool.is_on(list), "description": tool.description, "read_only": tool.read_only, "destructive": tool.destructive, "change": tool.change });
+            json!({
+                "ok": true, "server": found.server, "protocol": found.protocol, "milliseconds": found.elapsed.as_millis(),
+                "tools": offered.iter().map(tool).collect::<Value>(), "gone": gone.iter().map(|tool| tool.name.as_str()).collect::<Value>(),
+                "warnings": warnings(&found.tools, list),
+            })
+        };
+        Ok(context.reply::<Line>(lines, json))
+    }
+}
+
+fn is_agreed(command: &str) -> bool {
+    if !std::io::stdin().is_terminal() {
+        return false;
+    }
+    eprint!(
+        "{} ",
+        printable(&tr!("This command came from elsewhere, and will run with your rights:\n{}\nRun it? [y/N]", command))
+    );
+    std::io::stdin()
+        .lines()
+        .next()
+        .is_some_and(|answer| answer.is_ok_and(|answer| answer.trim().starts_with(['y', 'Y', 'e', 'E'])))
+}

@@ -1,0 +1,127 @@
+//! Testing a connection. Getting ready and storing the result use the database; the run itself needs none, and may be on any thread.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+
+use super::{At, Desk, Error, Result, StoredCard};
+use crate::card::credentials::{Secret, take_out};
+use crate::card::tools::{Tool, compare};
+use crate::card::{CardId, Connection, Draft, Field, SecretId, Timeout, ToolList, Transport};
+use crate::clients::{Reading, State};
+use crate::gateway::{Probe, ProbeError, probe};
+use crate::machine::Environment;
+use crate::secrets::{MemoryVault, Vault, resolve, seal};
+
+/// A short timeout for calls must not fail a server that is slow to start.
+const LEAST_PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Trial {
+    connection: Connection,
+    /// Typed and not yet saved.
+    secrets: Vec<(SecretId, Secret)>,
+    timeout: Timeout,
+    environment: Environment,
+    vault: Arc<dyn Vault>,
+    known_tools: Option<Vec<Tool>>,
+    /// The whole command, when it came from elsewhere and nobody has yet agreed to run it.
+    pub needs_consent: Option<String>,
+    /// The card whose saved connection this is.
+    pub card: Option<CardId>,
+    pub allowed_tools: Option<ToolList>,
+}
+
+impl Trial {
+    /// The tools come compared with the stored ones. Dropping the other end of `cancel` cancels.
+    pub fn run(&self, cancel: oneshot::Receiver<()>) -> std::result::Result<Probe, ProbeError> {
+        let failed = |cause: &dyn ToString| ProbeError::Failed(cause.to_string());
+        let vault = MemoryVault::over(self.vault.clone());
+        self.secrets
+            .iter()
+            .try_for_each(|(id, secret)| seal(&vault, *id, secret, &self.connection.destination()))
+            .map_err(|error| failed(&error))?;
+        let (endpoint, redactor) =
+            resolve(&self.connection, &self.environment, &vault).map_err(|error| failed(&error))?;
+        let found = probe(endpoint, &redactor, self.timeout.duration().max(LEAST_PATIENCE), cancel)?;
+        Ok(Probe { tools: compare(self.known_tools.as_deref(), found.tools), ..found })
+    }
+}
+
+impl Desk {
+    /// For the card as it is typed. Only its connection and timeout need to be valid.
+    pub fn trial(&self, draft: &Draft, saved: Option<CardId>) -> Result<Trial> {
+        let typed = draft.connection().map_err(Error::Invalid)?;
+        let timeout = Timeout::parse(&draft.timeout).map_err(|error| error.at(Field::Timeout))?;
+        let tx = self.store.read()?;
+        let stored = saved.map(|id| tx.card(id)).transpose()?.flatten();
+        Ok(Trial {
+            known_tools: saved.map(|id| tx.tools(id)).transpose()?.flatten(),
+            needs_consent: tx.is_unvetted(&typed.destination())?.then(|| typed.destination()),
+            card: stored.filter(|stored| stored.card.connection == typed).map(|stored| stored.id),
+            allowed_tools: ToolList::parse(&draft.allowed_tools).ok().flatten(),
+            ..self.trial_of(&typed.with_preset_defaults(draft.code.trim()), timeout)
+        })
+    }
+
+    /// For a card, or else for someone's entry in a file, which must be approved if a repository brought it.
+    pub fn trial_by_name(&self, name: &str, scope: Option<At>, project: &Path) -> Result<Trial> {
+        let inventory = self.inventory(project)?;
+        let found = inventory.called(name, scope)?;
+        let server = found.iter().find(|server| server.card().is_some()).unwrap_or(&found[found.len() - 1]);
+        let stored = server.card().map(|id| self.store.read()?.card(id)).transpose()?.flatten();
+        if let Some(StoredCard { id, card, .. }) = stored {
+            return self.trial(&Draft::from(&card), Some(id));
+        }
+        if server.state == State::Rejected
+            || inventory.approval(server).is_some_and(|(standing, _)| !standing.is_approved())
+        {
+            return Err(Error::NotApproved(server.name.clone()));
+        }
+        let Reading { connection, timeout, limits } =
+            Reading::of(&server.entry()).ok_or_else(|| Error::CannotTest(server.name.clone()))?;
+        let needs_consent =
+            (connection.transport() == Transport::Stdio && !server.needs_approval).then(|| server.target.clone());
+        Ok(Trial { needs_consent, allowed_tools: limits.allowed, ..self.trial_of(&connection, timeout) })
+    }
+
+    fn trial_of(&self, connection: &Connection, timeout: Option<Timeout>) -> Trial {
+        // Taken out as on a save, so that they are known for secrets if the server echoes them.
+        let mut secrets = Vec::new();
+        let connection = take_out(connection, |guess| {
+            let id = guess.movable.then(super::cards::random_id)?;
+            secrets.push((id, guess.text));
+            Some(id)
+        });
+        let (environment, vault) = (self.machine.environment.clone(), self.vault.clone());
+        Trial {
+            connection,
+            secrets,
+            timeout: timeout.unwrap_or_default(),
+            environment,
+            vault,
+            known_tools: None,
+            needs_consent: None,
+            card: None,
+            allowed_tools: None,
+        }
+    }
+
+    /// The person has seen this command whole, and lets it run.
+    pub fn consent_to(&self, command: &str) -> Result<()> {
+        let tx = self.store.write()?;
+        tx.set_unvetted(command, false)?;
+        Ok(tx.commit()?)
+    }
+
+    pub fn tools(&self, card: CardId) -> Result<Option<Vec<Tool>>> {
+        Ok(self.store.read()?.tools(card)?)
+    }
+
+    pub fn keep_tools(&self, card: CardId, tools: &[Tool]) -> Result<()> {
+        let tx = self.store.write()?;
+        tx.put_tools(card, tools)?;
+        Ok(tx.commit()?)
+    }
+}

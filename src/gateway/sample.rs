@@ -1,0 +1,68 @@
+//! Small stdio servers for the demo. They answer from fixed sample text, and touch nothing.
+
+use std::io::{BufRead, Write};
+
+use serde_json::{Value, json};
+
+use super::wire::{self, FromAssistant};
+use crate::card::words;
+
+words! {
+    Sample { Files = "files", Erp = "erp", Payroll = "payroll" }
+}
+
+impl Sample {
+    /// Each tool's name, description and answer. Those that read or list are read-only.
+    fn tools(self) -> &'static [(&'static str, &'static str, &'static str)] {
+        match self {
+            Self::Files => &[
+                ("list_files", "Paylaşımdaki dosyaları listeler.", "mizan-2026.xlsx\nfiyat-listesi.pdf"),
+                ("read_file", "Bir dosyanın içeriğini okur.", "Örnek dosya içeriği."),
+                ("write_file", "Bir dosyanın üzerine yazar.", "Örnek sunucu: hiçbir şey yazılmadı."),
+                ("delete_file", "Bir dosyayı siler.", "Örnek sunucu: hiçbir şey silinmedi."),
+            ],
+            Self::Erp => &[
+                ("list_invoices", "Dönemin faturalarını listeler.", "FT-0001 12.500,00 TL\nFT-0002 8.240,00 TL"),
+                ("list_stock", "Depodaki stok miktarlarını listeler.", "STK-001 120 adet"),
+                ("read_account", "Bir cari hesabın bakiyesini gösterir.", "120.01.001 bakiye 20.740,00 TL"),
+                ("create_invoice", "Yeni bir satış faturası keser.", "Örnek sunucu: fatura kesilmedi."),
+                ("cancel_invoice", "Bir faturayı iptal eder.", "Örnek sunucu: fatura iptal edilmedi."),
+            ],
+            Self::Payroll => &[
+                ("read_payslip", "Bir çalışanın bordrosunu gösterir.", "Örnek bordro."),
+                ("list_leave", "İzin kayıtlarını listeler.", "Örnek izin kaydı."),
+            ],
+        }
+    }
+
+    pub fn serve(self) -> std::io::Result<()> {
+        for line in std::io::stdin().lock().lines() {
+            if let Some(answer) = FromAssistant::parse(&line?).and_then(|request| self.answer(&request)) {
+                writeln!(std::io::stdout(), "{answer}")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn answer(self, request: &FromAssistant<'_>) -> Option<String> {
+        let (id, method) = request.id.as_ref().zip(request.method.as_deref())?;
+        let definition = |(name, description, _): &(&str, &str, &str)| {
+            let reads = name.starts_with("read_") || name.starts_with("list_");
+            json!({ "name": name, "description": description, "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": reads, "destructiveHint": !reads } })
+        };
+        let result = match (
+            method,
+            self.tools().iter().find(|(name, ..)| request.params().text("name").is_some_and(|called| called == *name)),
+        ) {
+            (wire::INITIALIZE, _) => {
+                json!({ "protocolVersion": "2025-11-25", "capabilities": { "tools": {} }, "serverInfo": { "name": self, "version": "1.0" } })
+            }
+            ("ping", _) => json!({}),
+            (wire::LIST_TOOLS, _) => json!({ "tools": self.tools().iter().map(definition).collect::<Value>() }),
+            (wire::CALL_TOOL, Some((.., text))) => json!({ "content": [{ "type": "text", "text": text }] }),
+            (wire::CALL_TOOL, None) => return Some(wire::error(Some(id), wire::INVALID_PARAMS, "Unknown tool")),
+            _ => return Some(wire::error(Some(id), wire::METHOD_NOT_FOUND, "Method not found")),
+        };
+        Some(wire::result(id, &result))
+    }
+}

@@ -1,0 +1,57 @@
+//! Real tools, the access matrix, history and the spreadsheet.
+
+use calamine::{Data, Reader, Xlsx};
+use slint::platform::Key;
+
+use super::Window;
+use crate::support::{Sandbox, eventually, test_server};
+
+fn company_with_a_card() -> Sandbox {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok(&format!("add own --scope none --allow echo --include group:Muhasebe -- {}", test_server()));
+    sandbox
+}
+
+#[test]
+fn a_tested_card_shows_the_real_tools_and_flags_a_pattern_without_one() {
+    let sandbox = company_with_a_card();
+    let window = Window::turkish(&sandbox);
+    window.click("servers-row").press(Key::Return).press(Key::F6);
+    eventually("the test ends", || window.click("card-tab-3").rows("tools").len() > 3);
+    window.shows("test-result", "araç sayısı: 9");
+    window.fill("tools-allowed", "echo;yok*").shows("tool-warnings", "yok*");
+}
+
+#[test]
+fn the_matrix_says_who_may_use_a_server_and_why() {
+    let sandbox = company_with_a_card();
+    let window = Window::turkish(&sandbox);
+    window.click("go-matrix");
+    assert_eq!(
+        window.labels("matrix-cell"),
+        ["ayse, own: Bazı araçlar", "mehmet, own: Bazı araçlar", "zeynep, own: Yok"]
+    );
+    window.shows("matrix-explanation", "Muhasebe");
+}
+
+#[test]
+fn a_deleted_card_comes_back_from_history() {
+    let sandbox = company_with_a_card();
+    sandbox.ok("remove own");
+    let window = Window::turkish(&sandbox);
+    window.click("go-history").click("history-search").write("silindi").click("history-row");
+    window.click("restore").click("confirm");
+    sandbox.ok("can ayse own echo");
+}
+
+#[test]
+fn a_formula_reaches_the_spreadsheet_as_text() {
+    let sandbox = company_with_a_card();
+    sandbox.ok("edit own --name =1+1");
+    let (window, file) = (Window::turkish(&sandbox), sandbox.path("project/list.xlsx"));
+    window.click("excel").fill("answer", file.to_str().unwrap()).click("confirm");
+    eventually("the file is written", || file.exists());
+    let mut workbook: Xlsx<_> = calamine::open_workbook(&file).unwrap();
+    let sheet = workbook.worksheet_range_at(0).unwrap().unwrap();
+    assert!(sheet.rows().nth(1).unwrap().contains(&Data::String("=1+1".to_owned())));
+}
