@@ -1,5 +1,5 @@
-//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|guard]`.
-//! Needs Node and socat.
+//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|guard|window]`.
+//! Needs Node and socat, and Xvfb and xdotool for the window.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -9,6 +9,7 @@ mod support;
 mod commands;
 mod company;
 mod guard;
+mod window;
 
 use std::time::{Duration, Instant};
 
@@ -52,7 +53,7 @@ fn memory(process: u32, field: &str) -> String {
 
 fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let parts: [(&str, fn()); 2] = [("commands", commands::run), ("guard", guard::run)];
+    let parts: [(&str, fn()); 3] = [("commands", commands::run), ("guard", guard::run), ("window", window::run)];
     parts
         .into_iter()
         .filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))
