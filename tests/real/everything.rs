@@ -78,3 +78,16 @@ fn the_connection_test_lists_its_tools() {
         sandbox.ok("remove all");
     }
 }
+
+#[test]
+fn the_connection_test_starts_a_server_through_npx() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("PATH", search_path());
+    let tools = crate::rig::folder().join("tools");
+    sandbox.ok(&format!(
+        "add files --scope none --param CWD={} -- npx --offline mcp-server-filesystem {}",
+        tools.display(),
+        sandbox.path("project").display()
+    ));
+    sandbox.ok("test files").says("read_text_file").says("write_file");
+}

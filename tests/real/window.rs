@@ -179,3 +179,20 @@ fn the_guard_asks_in_its_own_window_when_the_assistant_cannot() {
         assert_eq!(text_of(&assistant.next()) == message, is_allowed, "{keys}");
     }
 }
+
+#[test]
+fn the_test_of_a_server_that_hangs_can_be_stopped_and_leaves_no_process() {
+    let mut sandbox = Sandbox::new();
+    let desktop = Desktop::start(&mut sandbox);
+    let folder = sandbox.path("project");
+    sandbox.write("project/hangs.sh", "echo $$ > pid; exec sleep 600");
+    sandbox.ok(&format!("add own --scope none --timeout 600000 --param CWD={} -- /bin/sh hangs.sh", folder.display()));
+    let _program = desktop.open(&sandbox);
+    desktop.keys("Return F6");
+    eventually("the server starts", || folder.join("pid").exists() && sandbox.read("project/pid").ends_with('\n'));
+    let server = Path::new("/proc").join(sandbox.read("project/pid").trim());
+    assert!(server.exists());
+    desktop.keys("F6");
+    eventually("the server is gone", || !server.exists());
+    desktop.picture("test-stopped");
+}

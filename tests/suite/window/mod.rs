@@ -3,6 +3,7 @@
 mod card;
 mod export;
 mod lists;
+#[cfg(unix)]
 mod review;
 mod states;
 

@@ -55,3 +55,25 @@ fn a_formula_reaches_the_spreadsheet_as_text() {
     let sheet = workbook.worksheet_range_at(0).unwrap().unwrap();
     assert!(sheet.rows().nth(1).unwrap().contains(&Data::String("=1+1".to_owned())));
 }
+
+#[test]
+fn a_card_moves_in_the_order() {
+    let sandbox = Sandbox::new();
+    for code in ["a", "b", "c"] {
+        sandbox.ok(&format!("add {code} --scope none -- server"));
+    }
+    let window = Window::turkish(&sandbox);
+    window.press(Key::Home).click("move-down");
+    assert_eq!(window.rows("servers"), ["b", "a", "c"]);
+    window.press(Key::F5).click("move-down").click("move-down");
+    assert_eq!(window.rows("servers"), ["b", "c", "a"]);
+}
+
+#[test]
+fn an_inspected_card_cannot_be_saved() {
+    let sandbox = company_with_a_card();
+    let window = Window::turkish(&sandbox);
+    window.click("inspect").fill("name", "changed").press(Key::F2);
+    assert!(!window.has("save"));
+    sandbox.ok("get own").hides("changed");
+}
