@@ -28,7 +28,7 @@ mod view {
     slint::include_modules!();
 }
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use app::App;
@@ -91,15 +91,11 @@ pub fn run(start: Start) -> Result<(), WindowError> {
 /// Nothing outside its temporary folder is touched, the keyring included, and the folder goes when the window closes.
 pub fn demo(machine: Machine, language: Option<Language>) -> Result<(), WindowError> {
     let folder = tempfile::Builder::new().prefix("mcpdesk-demo-").tempdir().map_err(WindowError::NoFolder)?;
-    run(sample_company(machine, folder.path(), language)?)
-}
-
-pub fn sample_company(machine: Machine, folder: &Path, language: Option<Language>) -> Result<Start, WindowError> {
-    let project = desk::project_folder(folder)?;
+    let project = desk::project_folder(folder.path())?;
     let (machine, vault) = (machine.at_home(&project), Arc::new(MemoryVault::default()));
     let database = machine.default_database();
     Desk::open(&database, machine.clone(), vault.clone())?.fill_with_samples(&project)?;
-    Ok(Start { database, project, language, machine, vault })
+    run(Start { database, project, language, machine, vault })
 }
 
 /// The window on its database, not yet shown.
