@@ -53,6 +53,9 @@ fn memory(process: u32, field: &str) -> String {
 
 fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    if asked == [window::EMPTY] {
+        return window::show_empty();
+    }
     let parts: [(&str, fn()); 3] = [("commands", commands::run), ("guard", guard::run), ("window", window::run)];
     parts
         .into_iter()

@@ -9,7 +9,7 @@ use super::cards::{check, find_card, put_card};
 use super::{Desk, Error, Mode, Outcome, Result, StoredCard};
 use crate::card::text::join;
 use crate::card::{CardId, Code, Connection, Draft, Field, Part, Template, User, Word};
-use crate::store::{HistoryRow, SubjectKind, Tx};
+use crate::store::{HistoryRow, Routing, SubjectKind, Tx};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -83,7 +83,14 @@ fn fields(kind: SubjectKind, json: &str) -> Vec<(String, String)> {
         }
         SubjectKind::Group => vec![(Field::GroupName.label(), text(&value))],
         SubjectKind::Setting => vec![(tr!("Value"), text(&value))],
-        SubjectKind::Target => vec![(tr!("Scope"), text(&value["scope"])), (tr!("Route"), text(&value["routing"]))],
+        SubjectKind::Target => {
+            let route = if value["routing"] == Routing::Direct.word() {
+                tr!("For a machine without mcpdesk")
+            } else {
+                tr!("Through the guard where needed")
+            };
+            vec![(tr!("Scope"), text(&value["scope"])), (tr!("Route"), route)]
+        }
     }
 }
 

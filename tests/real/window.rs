@@ -178,6 +178,9 @@ fn the_guard_asks_in_its_own_window_when_the_assistant_cannot() {
         desktop.picture("approval").keys(keys);
         assert_eq!(text_of(&assistant.next()) == message, is_allowed, "{keys}");
     }
+    assistant.begin("tools/call", json!({ "name": "echo", "arguments": { "message": "dört" } }));
+    desktop.run("xdotool", &["windowkill", &desktop.take("Onay iste")]);
+    assert_eq!(assistant.next()["result"]["isError"], true);
 }
 
 #[test]
@@ -195,4 +198,15 @@ fn the_test_of_a_server_that_hangs_can_be_stopped_and_leaves_no_process() {
     desktop.keys("F6");
     eventually("the server is gone", || !server.exists());
     desktop.picture("test-stopped");
+}
+
+#[test]
+fn a_change_made_by_a_command_appears_in_the_open_window() {
+    let mut sandbox = Sandbox::new();
+    let desktop = Desktop::start(&mut sandbox);
+    let _program = desktop.open(&sandbox);
+    sandbox.ok("add late --scope none -- server");
+    // Enter opens a card only once the list has one.
+    desktop.picture("refreshed").keys("Return").write("r").keys("F2");
+    eventually("the card is renamed", || sandbox.run("get later").code == 0);
 }

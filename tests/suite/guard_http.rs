@@ -279,3 +279,16 @@ fn a_modern_request_carries_its_headers_and_is_cancelled_by_closing_its_stream()
     eventually("the stream closes", || slow.lock().unwrap().as_ref().unwrap().send(":\n".to_owned()).is_err());
     assert!(server.requests().iter().all(|request| request.body["method"] != "notifications/cancelled"));
 }
+
+#[test]
+fn a_test_tells_a_refused_key_from_a_wrong_transport() {
+    let server = Server::start(|request| match request.path.as_str() {
+        "/locked" => reply(401, &[], ""),
+        "/page" => reply(200, &[("content-type", "text/html")], "<html>"),
+        _ => plainly(request),
+    });
+    for (path, cause) in [("/locked", "HTTP 401"), ("/page", "the transport"), ("/mcp --sse", "the transport")] {
+        server.sandbox.ok(&format!("add erp --replace --scope none --url {}{path}", server.url));
+        server.sandbox.run("test erp").exits(1).says(cause);
+    }
+}

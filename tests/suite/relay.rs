@@ -323,3 +323,16 @@ fn a_modern_approval_is_good_once_for_exactly_that_call() {
         (&json!("theirs"), &json!({ "q": 1 }))
     );
 }
+
+#[test]
+fn a_question_in_our_own_window_that_waits_too_long_is_closed_and_refuses() {
+    let mut wire = Wire::new("--ask").greeted(false);
+    wire.relay.has_window = true;
+    wire.assistant(request(1, "tools/call", json!({ "name": "read_note" }))).nothing();
+    wire.relay.expire(wire.now + Grant::TIME_TO_ANSWER);
+    let [(question, None)] = &wire.relay.out.to_window[..] else { panic!("the window stays open") };
+    let question = question.clone();
+    assert_eq!(wire.sent().answer()["result"]["isError"], true);
+    wire.relay.take_answer(&question, true, wire.now);
+    wire.sent().nothing();
+}

@@ -5,6 +5,8 @@ mod export;
 mod lists;
 #[cfg(unix)]
 mod review;
+#[cfg(unix)]
+mod shell;
 mod states;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -135,6 +137,20 @@ impl Window {
         self.app.window().window().dispatch_event(WindowEvent::KeyReleased { text: modifier.into() });
         self.settle();
         self
+    }
+
+    pub fn drag(&self, (x, y): (f32, f32), by: f32) {
+        let (from, to, button) =
+            (slint::LogicalPosition::new(x, y), slint::LogicalPosition::new(x + by, y), PointerEventButton::Left);
+        for event in [
+            WindowEvent::PointerMoved { position: from },
+            WindowEvent::PointerPressed { position: from, button },
+            WindowEvent::PointerMoved { position: to },
+            WindowEvent::PointerReleased { position: to, button },
+        ] {
+            self.app.window().window().dispatch_event(event);
+        }
+        self.settle();
     }
 
     /// Opens a combo box and moves through its choices.

@@ -4,6 +4,8 @@ use calamine::{Data, Reader, Xlsx};
 use slint::platform::Key;
 
 use super::Window;
+use crate::drift::by_hand;
+use crate::exports::PROJECT;
 use crate::support::{Sandbox, eventually, test_server};
 
 fn company_with_a_card() -> Sandbox {
@@ -76,4 +78,42 @@ fn an_inspected_card_cannot_be_saved() {
     window.click("inspect").fill("name", "changed").press(Key::F2);
     assert!(!window.has("save"));
     sandbox.ok("get own").hides("changed");
+}
+
+#[test]
+fn a_tick_writes_the_list_and_a_user_sees_only_their_tools() {
+    let sandbox = company_with_a_card();
+    sandbox.ok("test own");
+    let window = Window::turkish(&sandbox);
+    window.press(Key::Return).click("card-tab-3").fill("tools-search", "read_note").click("tools-row");
+    assert_eq!(window.value("tools-allowed"), "echo;read_note");
+    for (user, answer) in [("zeynep", ", Yok"), ("ayse", ", İzinli")] {
+        window.click("tools-pick-user").write(user).press(Key::Return);
+        assert_eq!(window.find("tools-row").accessible_description().unwrap(), answer);
+    }
+}
+
+#[test]
+fn a_command_from_elsewhere_is_shown_before_it_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add own --scope project -- /bin/sh a.sh");
+    let command = format!("touch {}", sandbox.path("ran").display());
+    by_hand(&sandbox, PROJECT, |servers| servers["own"]["args"] = serde_json::json!(["-c", format!("/bin/{command}")]));
+    sandbox.ok("export --take");
+    let window = Window::turkish(&sandbox);
+    window.press(Key::Return).press(Key::F6).shows("question-text", &command);
+    assert!(!window.press(Key::Escape).has("test-result") && !sandbox.path("ran").exists());
+    window.press(Key::F6).click("confirm");
+    assert!(sandbox.path("ran").exists());
+}
+
+#[test]
+fn the_matrix_goes_to_a_spreadsheet() {
+    let sandbox = company_with_a_card();
+    let (window, file) = (Window::turkish(&sandbox), sandbox.path("project/access.xlsx"));
+    window.click("go-matrix").click("excel").fill("answer", file.to_str().unwrap()).click("confirm");
+    let mut workbook: Xlsx<_> = calamine::open_workbook(&file).unwrap();
+    let sheet = workbook.worksheet_range_at(0).unwrap().unwrap();
+    let rows: Vec<_> = sheet.rows().map(|row| format!("{}={}", row[0], row[1])).collect();
+    assert_eq!(rows, ["Kullanıcı=own", "ayse=Bazı araçlar", "mehmet=Bazı araçlar", "zeynep=Yok"]);
 }
