@@ -87,6 +87,7 @@ CREATE TABLE secrets (
 CREATE TABLE targets (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
     path      TEXT NOT NULL UNIQUE,
+    client    TEXT NOT NULL,
     scope     TEXT NOT NULL,
     project   TEXT,
     audience  TEXT NOT NULL CHECK (audience IN ('anyone', 'login', 'user')),
@@ -99,6 +100,7 @@ CREATE TABLE targets (
     stale     INTEGER NOT NULL CHECK (stale IN (0, 1))
 ) STRICT;
 CREATE INDEX targets_by_user ON targets (user_id);
+CREATE INDEX targets_by_login ON targets (login);
 
 -- The cards named for a target or, when it has all cards, those taken out of it.
 CREATE TABLE target_cards (
@@ -140,3 +142,20 @@ CREATE TABLE history (
     after      TEXT
 ) STRICT;
 CREATE INDEX history_by_subject ON history (subject, subject_id);
+
+-- The file that a card was imported from, and the card's revision then. While that is its revision, nobody has edited it.
+CREATE TABLE card_sources (
+    card_id  INTEGER PRIMARY KEY REFERENCES cards ON DELETE CASCADE,
+    source   TEXT NOT NULL,
+    revision INTEGER NOT NULL
+) STRICT;
+
+-- The users and groups that the directory had at the last sync.
+CREATE TABLE synced_users (
+    user_id INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    active  INTEGER NOT NULL CHECK (active IN (0, 1))
+) STRICT;
+
+CREATE TABLE synced_groups (
+    group_id INTEGER PRIMARY KEY REFERENCES groups ON DELETE CASCADE
+) STRICT;

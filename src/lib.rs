@@ -13,5 +13,7 @@ pub mod gui;
 pub mod i18n;
 pub mod json;
 pub mod machine;
+pub mod progress;
+pub mod roster;
 pub mod secrets;
 pub mod store;

@@ -8,6 +8,10 @@ use tr::tr;
 
 use crate::card::Name;
 
+/// They move an assistant's file out of the home folder.
+const FOLDER_VARIABLES: [&str; 6] =
+    ["XDG_CONFIG_HOME", "PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "APPDATA", "LOCALAPPDATA"];
+
 /// Environment variables, with names that ignore case on Windows.
 #[derive(Clone, Default)]
 pub struct Environment(BTreeMap<String, String>);
@@ -91,11 +95,7 @@ impl Machine {
 
     /// The same computer with another home, in which every scope's file then lies.
     pub fn at_home(self, home: &Path) -> Self {
-        let environment = self
-            .environment
-            .iter()
-            .filter(|(name, _)| !["XDG_CONFIG_HOME", "PI_CODING_AGENT_DIR"].contains(name))
-            .collect();
+        let environment = self.environment.iter().filter(|(name, _)| !FOLDER_VARIABLES.contains(name)).collect();
         Self { environment, home: home.to_owned(), data: home.join("mcpdesk"), ..self }
     }
 

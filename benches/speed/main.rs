@@ -1,4 +1,4 @@
-//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|guard|window]`.
+//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|imports|guard|window]`.
 //! Needs Node and socat, and Xvfb and xdotool for the window.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -9,6 +9,7 @@ mod support;
 mod commands;
 mod company;
 mod guard;
+mod imports;
 mod window;
 
 use std::time::{Duration, Instant};
@@ -56,7 +57,8 @@ fn main() {
     if asked == [window::EMPTY] {
         return window::show_empty();
     }
-    let parts: [(&str, fn()); 3] = [("commands", commands::run), ("guard", guard::run), ("window", window::run)];
+    let parts: [(&str, fn()); 4] =
+        [("imports", imports::run), ("commands", commands::run), ("guard", guard::run), ("window", window::run)];
     parts
         .into_iter()
         .filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))

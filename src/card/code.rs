@@ -34,6 +34,14 @@ impl Code {
         (!code.is_empty()).then_some(Self(code))
     }
 
+    /// The nearest code to any name, with a number after it from the second on.
+    pub fn numbered(name: &str, number: usize) -> Self {
+        let nearest =
+            Self::parse(name).ok().or_else(|| Self::nearest(name)).map_or_else(|| "server".to_owned(), |code| code.0);
+        let suffix = if number > 1 { format!("-{number}") } else { String::new() };
+        Self(nearest.chars().take(LONGEST - suffix.len()).chain(suffix.chars()).collect())
+    }
+
     /// What two names share when assistants take them for one server.
     pub fn key_of(name: &str) -> String {
         name.to_ascii_lowercase().replace('-', "_")

@@ -2,7 +2,7 @@
 
 use tr::tr;
 
-use super::credentials::is_credential_name;
+use super::credentials::{is_credential_name, take_out};
 use super::error::Problems;
 use super::parameters::{Parameters, Side, local_lines, remote_lines};
 use super::presets::CATALOG;
@@ -194,6 +194,11 @@ impl Connection {
         templates.flat_map(|(slot, template)| template.secrets().map(move |id| (slot.field(), id))).collect()
     }
 
+    /// For a typed secret, or for the tokens of a sign-in.
+    pub fn uses_keyring(&self) -> bool {
+        !self.secrets().is_empty() || self.options().oauth.is_some()
+    }
+
     /// The variables that must be set, each once.
     pub fn required_variables(&self) -> Vec<&VariableName> {
         let variables = self.templates().into_iter().flat_map(|(_, template)| template.variables());
@@ -254,6 +259,12 @@ impl Local {
 }
 
 impl Remote {
+    /// Like [`Remote::needs_encryption`], for a connection that may still hold its secrets as literals.
+    pub fn sends_secret(&self) -> bool {
+        let sealed = take_out(&Connection::Remote(self.clone()), |_| Some(SecretId(uuid::Uuid::nil())));
+        matches!(sealed, Connection::Remote(sealed) if sealed.needs_encryption())
+    }
+
     fn parse(text: &ConnectionText, problems: &mut Problems) -> Option<Self> {
         let address = problems.take(Field::Address, Address::parse(&text.address));
         let key = problems.take(Field::Key, parse_key(&text.key));

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::text::{fold_loosely, pattern};
-use super::{Connection, Field, Part, SecretId, Slot, Template};
+use super::{Connection, Field, Part, SecretId, Slot};
 
 /// What stands for a secret wherever one would be shown.
 pub const MASK: &str = "••••";
@@ -98,7 +98,10 @@ pub fn is_credential_name(name: &str) -> bool {
 }
 
 /// How well-known tokens begin.
-const TOKEN_PREFIXES: [&str; 26] = [
+const TOKEN_PREFIXES: [&str; 29] = [
+    "figd_",
+    "ctx7sk-",
+    "xapp-",
     "ghp_",
     "gho_",
     "ghu_",
@@ -129,11 +132,21 @@ const TOKEN_PREFIXES: [&str; 26] = [
 const SHORTEST_TOKEN: usize = 20;
 const SCHEMES: [&str; 3] = ["bearer ", "basic ", "token "];
 
+/// A long run of letters and digits, after a short prefix or in both cases. Bare hexadecimal is more often a digest or an id.
+fn is_random(word: &[u8]) -> bool {
+    let run = word.rsplit(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default();
+    let has = |class: fn(&u8) -> bool| run.iter().any(class);
+    let is_marked =
+        || (2..=12).contains(&(word.len() - run.len())) || (has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase));
+    run.len() >= 32 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic) && is_marked()
+}
+
 fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
     let words = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte));
     let placed = words.scan(0, |start, word| Some((std::mem::replace(start, *start + word.len() + 1), word)));
     let is_token = |word: &[u8]| {
-        word.len() >= SHORTEST_TOKEN && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix.as_bytes()))
+        word.len() >= SHORTEST_TOKEN
+            && (TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix.as_bytes())) || is_random(word))
     };
     placed.filter(move |(_, word)| is_token(word)).map(|(start, word)| start..start + word.len())
 }
@@ -161,13 +174,14 @@ fn shaped(text: &str) -> Vec<Range<usize>> {
 
 /// Each `name=value` or `name: value` in a connection string, a query, JSON or a sentence: the name, and where the value starts.
 fn pairs(text: &str) -> impl Iterator<Item = (&str, usize)> {
-    const QUOTES: [char; 2] = ['"', '\''];
+    // With the backslashes of JSON that is quoted inside JSON.
+    const QUOTES: [char; 3] = ['"', '\'', '\\'];
     text.match_indices(['=', ':']).filter(|(at, _)| !text[*at..].starts_with("://")).map(|(at, _)| {
         let before = text[..at].trim_end_matches(' ').trim_end_matches(QUOTES);
         let name =
             before.rsplit(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.')).next().unwrap_or_default();
         let value = text[at + 1..].trim_start_matches(' ');
-        let value = value.strip_prefix(QUOTES).unwrap_or(value);
+        let value = value.trim_start_matches('\\').strip_prefix(QUOTES).unwrap_or(value);
         let after = |scheme: &str| {
             value
                 .split_at_checked(scheme.len())
@@ -297,8 +311,7 @@ pub fn take_out(connection: &Connection, mut seal: impl FnMut(Guess) -> Option<S
                 reference => parts.push(reference.clone()),
             }
         }
-        parts.retain(|part| !matches!(part, Part::Text(text) if text.is_empty()));
-        Template(parts)
+        parts.into_iter().collect()
     })
 }
 
@@ -360,6 +373,8 @@ mod tests {
         for line in forms.into_iter().chain(["DBPASS=a", "PRIVATEKEY=a", "ERP_TOKENI=a"]) {
             assert_eq!(local("", &format!("ENV.{line}")), "run ••••", "{line}");
         }
+        assert_eq!(local(&format!("napi_{0} {0}", "a1".repeat(20)), ""), format!("run •••• {}", "a1".repeat(20)));
+        assert_eq!(local(r#"'"{\"apiKey\":\"a\"}"'"#, ""), "run ••••");
         assert_eq!(local("", "ENV.PASSWORD=${X}abc"), "run ${X}••••");
         assert_eq!(mask("", "https://a.example/?password=a;b'c&d=1"), "https://a.example/?password=••••&d=1");
     }

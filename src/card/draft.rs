@@ -80,17 +80,10 @@ impl RowDraft {
 
 impl From<&Card> for Draft {
     fn from(card: &Card) -> Self {
-        let connection = card.connection.to_text();
-        Self {
+        let mut draft = Self {
             code: card.code.to_string(),
             name: card.name.clone(),
             active: card.active,
-            transport: connection.transport,
-            address: connection.address,
-            key: connection.key,
-            command: connection.command,
-            arguments: arguments::join(&connection.arguments),
-            parameters: connection.parameters,
             allowed_tools: shown(card.allowed_tools.as_ref()),
             approval: card.approval,
             timeout: shown(card.timeout.as_ref()),
@@ -99,8 +92,10 @@ impl From<&Card> for Draft {
             project: shown(card.project.as_ref().map(|folder| folder.display()).as_ref()),
             all_users: card.all_users,
             rows: card.rows.iter().map(|row| RowDraft::new(&row.who, row.effect, shown(row.tools.as_ref()))).collect(),
-            plain: BTreeSet::new(),
-        }
+            ..Self::default()
+        };
+        draft.set_connection(&card.connection);
+        draft
     }
 }
 
@@ -150,6 +145,19 @@ impl Draft {
             .splice(at.map_or(lines.len()..lines.len(), |at| at..at + 1), value.map(|value| format!("{name}={value}")));
         self.parameters = lines.join("\n");
         at.is_some()
+    }
+
+    pub fn set_connection(&mut self, connection: &Connection) {
+        let ConnectionText { transport, address, key, command, arguments, parameters } = connection.to_text();
+        *self = Self {
+            transport,
+            address,
+            key,
+            command,
+            arguments: arguments::join(&arguments),
+            parameters,
+            ..std::mem::take(self)
+        };
     }
 
     pub fn connection(&self) -> Result<Connection, Vec<Problem>> {

@@ -31,6 +31,7 @@ pub enum Field {
     Login,
     FullName,
     GroupName,
+    Password,
 }
 
 impl Field {
@@ -56,6 +57,7 @@ impl Field {
             Self::Row(index) => tr!("Users, row {}", index + 1),
             Self::Login => tr!("Login name"),
             Self::FullName => tr!("Full name"),
+            Self::Password => tr!("Password"),
             Self::GroupName => tr!("Group name"),
         }
     }

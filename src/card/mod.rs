@@ -26,7 +26,7 @@ pub use draft::{Checked, Draft, RowDraft, one_line};
 pub use error::{Field, InputError, Problem};
 pub use name::Name;
 pub use notice::Notice;
-pub use parameters::{OAuth, Options, ParameterError};
+pub use parameters::{OAuth, Options, ParameterError, is_sendable_header};
 pub use template::{Part, SecretId, Template, VariableName};
 pub use timeout::Timeout;
 pub use tool_list::ToolList;
@@ -219,6 +219,25 @@ impl User {
 words! {
     /// The four files that piagent reads, from the lowest precedence to the highest.
     Scope { Global = "global", PiGlobal = "pi-global", Project = "project", PiProject = "pi-project" }
+}
+
+words! {
+/// The assistant that a file is for. Each but piagent has a personal file, the `global` scope, and most a `project` one.
+Client { Piagent = "piagent", ClaudeCode = "claude-code", ClaudeDesktop = "claude-desktop", Cursor = "cursor", VsCode = "vscode", Codex = "codex", Gemini = "gemini" }
+}
+
+impl Client {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Piagent => "piagent, Pi",
+            Self::ClaudeCode => "Claude Code",
+            Self::ClaudeDesktop => "Claude Desktop",
+            Self::Cursor => "Cursor",
+            Self::VsCode => "VS Code",
+            Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
+        }
+    }
 }
 
 impl Scope {

@@ -67,6 +67,20 @@ impl Name {
         &self.text
     }
 
+    /// A name that every system takes for a plain file, and that no other name shares.
+    pub fn as_file_name(&self) -> String {
+        const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
+        let stem = self.key.split('.').next().unwrap_or_default().trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_unsafe = |at: usize, c: char| {
+            r#"/\:*?"<>|%"#.contains(c) || (at == 0 && (c == '.' || c == '-' || DEVICES.contains(&stem)))
+        };
+        let spelt = self
+            .text
+            .char_indices()
+            .map(|(at, c)| if is_unsafe(at, c) { format!("%{:02X}", u32::from(c)) } else { c.into() });
+        spelt.collect()
+    }
+
     pub fn turkish_order(&self, other: &Self) -> Ordering {
         turkish_order(&self.text, &other.text)
     }
@@ -107,6 +121,12 @@ impl<'de> serde::Deserialize<'de> for Name {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_login_cannot_leave_its_folder() {
+        let file = |login| Name::login(login).unwrap().as_file_name();
+        assert_eq!(["../a", "Şule.k", "COM1", "a%2Fb"].map(file), ["%2E.%2Fa", "Şule.k", "%43OM1", "a%252Fb"]);
+    }
 
     #[test]
     fn a_domain_login_is_the_plain_one() {

@@ -195,6 +195,10 @@ impl Parameters {
     }
 }
 
+pub fn is_sendable_header(name: &str, has_key: bool) -> bool {
+    check_header(name, has_key).is_ok()
+}
+
 fn check_header(name: &str, has_key: bool) -> Result<(), ParameterError> {
     let lower = name.to_ascii_lowercase();
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {

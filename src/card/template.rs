@@ -107,6 +107,11 @@ impl Template {
         }
     }
 
+    /// The variable's name, when the text is one reference and nothing else.
+    pub fn whole_variable(&self) -> Option<&VariableName> {
+        if let [Part::Variable { name, .. }] = self.0.as_slice() { Some(name) } else { None }
+    }
+
     pub fn is_literal(&self) -> bool {
         self.0.iter().all(|part| matches!(part, Part::Text(_)))
     }
@@ -117,6 +122,14 @@ impl Template {
 
     pub fn secrets(&self) -> impl Iterator<Item = SecretId> {
         self.0.iter().filter_map(|part| if let Part::Secret(id) = part { Some(*id) } else { None })
+    }
+
+    /// The same, with each secret that `replace` has a part for replaced.
+    pub fn with_secrets(&self, mut replace: impl FnMut(SecretId) -> Option<Part>) -> Self {
+        self.0
+            .iter()
+            .map(|part| if let Part::Secret(id) = part { replace(*id) } else { None }.unwrap_or_else(|| part.clone()))
+            .collect()
     }
 
     /// Each variable, and whether it is optional.
@@ -135,6 +148,21 @@ impl Template {
             variable => Self(vec![variable.clone()]).to_string(),
         });
         shown.collect()
+    }
+}
+
+/// Joins neighbouring texts and drops empty ones, as [`Template::parse`] would.
+impl FromIterator<Part> for Template {
+    fn from_iter<I: IntoIterator<Item = Part>>(parts: I) -> Self {
+        let mut joined = Vec::new();
+        for part in parts {
+            match (joined.last_mut(), part) {
+                (_, Part::Text(text)) if text.is_empty() => {}
+                (Some(Part::Text(before)), Part::Text(text)) => before.push_str(&text),
+                (_, part) => joined.push(part),
+            }
+        }
+        Self(joined)
     }
 }
 

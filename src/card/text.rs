@@ -5,10 +5,18 @@ use std::cmp::Ordering;
 use std::fmt::{Display, Write};
 use std::sync::LazyLock;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use icu_collator::options::CollatorOptions;
 use icu_collator::{Collator, CollatorBorrowed};
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
+
+/// A file's text, in whichever encoding it was saved. Where several could be meant, the Turkish one wins.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(Some(b"tr"), Utf8Detection::Allow).decode(bytes).0
+}
 
 /// Lower case, with `I`, `İ`, `ı` and `i` as one letter.
 pub fn fold(text: &str) -> String {

@@ -116,22 +116,24 @@ impl CardOptions {
 
     fn key(&self) -> Result<Option<String>, Failure> {
         if self.key_stdin {
-            let mut key = String::new();
-            std::io::stdin()
-                .take(FIELD_LIMIT as u64 + 1)
-                .read_to_string(&mut key)
-                .map_err(|_| Failure::NoKeyOnInput)?;
-            // PowerShell starts what it pipes with a byte order mark.
-            let key = Some(key.trim_start_matches('\u{feff}').trim())
-                .filter(|key| !key.is_empty())
-                .ok_or(Failure::NoKeyOnInput)?;
-            return Ok(Some(Template(vec![Part::Text(key.to_owned())]).to_value_text()));
+            return piped_secret("--key-stdin").map(Some);
         }
         let key = self.key.clone().or_else(|| self.bearer_token_env_var.as_ref().map(|name| format!("@{name}")));
-        let is_literal =
-            |key: &String| Template::parse_value(key.trim()).is_ok_and(|key| key.literals().next().is_some());
-        if key.as_ref().is_some_and(is_literal) { Err(Failure::LiteralKey) } else { Ok(key) }
+        if key.as_deref().is_some_and(is_literal) { Err(Failure::LiteralKey("--key")) } else { Ok(key) }
     }
+}
+
+pub fn is_literal(text: &str) -> bool {
+    Template::parse_value(text.trim()).is_ok_and(|key| key.literals().next().is_some())
+}
+
+/// Written so that nothing in it is taken for a reference.
+pub fn piped_secret(flag: &'static str) -> Result<String, Failure> {
+    let mut text = String::new();
+    std::io::stdin().take(FIELD_LIMIT as u64 + 1).read_to_string(&mut text).map_err(|_| Failure::NoKeyOnInput(flag))?;
+    // PowerShell starts what it pipes with a byte order mark.
+    let secret = Some(text.trim_start_matches('\u{feff}').trim()).filter(|secret| !secret.is_empty());
+    Ok(Template(vec![Part::Text(secret.ok_or(Failure::NoKeyOnInput(flag))?.to_owned())]).to_value_text())
 }
 
 fn row(flag: &'static str, effect: Effect, text: &str) -> Result<RowDraft, Failure> {

@@ -4,8 +4,8 @@ use clap::Subcommand;
 use tr::tr;
 
 use super::{
-    Context, Failure, Reply, add, approve, can, config, doctor, edit, export, group, history, list, pi, preset, switch,
-    test, user,
+    Context, Failure, Reply, add, approve, can, config, doctor, edit, export, group, history, import, list, pi, preset,
+    switch, test, user,
 };
 use crate::clients::GuardLine;
 use crate::gateway::Sample;
@@ -55,7 +55,7 @@ pub enum Command {
     Restore(history::Restore),
     #[command(hide = true)]
     Preset(preset::Preset),
-    #[command(subcommand, about = tr!("Manage users"), after_help = examples(&["user add zeynep --name Zeynep --group Muhasebe", "user disable zeynep"]))]
+    #[command(subcommand, about = tr!("Manage users"), after_help = examples(&["user add zeynep --name Zeynep --group Muhasebe", "user disable zeynep", "user export personel.xlsx", "user import personel.xlsx --dry-run"]))]
     User(user::UserCommand),
     #[command(subcommand, about = tr!("Manage groups"), after_help = examples(&["group add Depo", "group join Depo ayse"]))]
     Group(group::GroupCommand),
@@ -64,10 +64,14 @@ pub enum Command {
     #[command(about = tr!("Write the cards to a scope's file, and keep it up to date"), after_help = examples(&[
         "export --user ayse --dry-run",
         "export --user ayse",
-        "export --check",
+        "export --client codex --scope global",
+"export --each-user --out dagitim",
+"export --check",
         "export files --direct --scope pi-project",
     ]))]
     Export(export::Export),
+    #[command(about = tr!("Make cards from the servers in assistants' files"), after_help = examples(&["import --dry-run", "import .mcp.json", "import --client cursor --adopt"]))]
+    Import(import::Import),
     #[command(about = tr!("Show or change a setting"), after_help = examples(&["config tool-use ask"]))]
     Config(config::Config),
     #[command(about = tr!("Stand between an assistant and one server, and enforce its limits"))]
@@ -110,6 +114,7 @@ impl Command {
             Self::Group(group) => group.run(context),
             Self::Can(can) => can.run(context),
             Self::Export(export) => export.run(context),
+            Self::Import(import) => import.run(context),
             Self::Config(config) => config.run(context),
             Self::PiExtension => pi::install(context),
             Self::PiCommand(command) => Ok(command.run(context)),

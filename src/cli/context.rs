@@ -42,7 +42,7 @@ pub struct Context {
     pub desk: Desk,
     pub project: PathBuf,
     pub mode: Mode,
-    json: bool,
+    pub json: bool,
 }
 
 impl Context {

@@ -1,23 +1,28 @@
 //! `mcpdesk export`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
 use tr::tr;
 
-use super::files::{changed, describe, dry_run_notice, with_files};
+use super::files::{changed, describe, dry_run_notice, file_line, with_files};
 use super::{Context, Failure, Reply};
-use crate::card::{Name, Scope};
-use crate::desk::{Cards, ExportRequest, Mode, Routing};
+use crate::card::{Client, Name, Scope};
+use crate::clients::Kind;
+use crate::desk::{Cards, ExportRequest, Mode, Routing, remarks_on_many};
 
 #[derive(Args)]
-#[command(group = clap::ArgGroup::new("remembered").conflicts_with_all(["user", "direct"]))]
+#[command(group = clap::ArgGroup::new("remembered").conflicts_with_all(["user", "direct", "each_user"]))]
 pub struct Export {
     #[arg(value_name = "CODE", help = tr!("Only these cards; by default all, now and later"))]
     codes: Vec<String>,
-    #[arg(long, default_value = "project", help = tr!("The file to write"))]
-    scope: Scope,
+    #[arg(long, help = tr!("The file to write; project unless given. Another assistant's personal file is global"))]
+    scope: Option<Scope>,
+    #[arg(long, value_name = "NAME", help = tr!("The assistant that reads the file; piagent unless given"))]
+    client: Option<Client>,
+    #[arg(long, requires = "out", conflicts_with = "user", help = tr!("Write one file for each active user, into the folder given by --out"))]
+    each_user: bool,
     #[arg(long, value_name = "NAME", value_parser = Name::login, help = tr!("Whose file it is. Without it, a personal file is yours, and a repository's holds only cards open to all"))]
     user: Option<Name>,
     #[arg(long, value_name = "PATH", help = tr!("Write here instead of the scope's own place"))]
@@ -41,7 +46,8 @@ pub struct Export {
 impl Export {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let request = ExportRequest {
-            scope: self.scope,
+            client: self.client,
+            scope: self.scope.unwrap_or(Kind::usual_scope(self.client.unwrap_or_default())),
             project: context.project.clone(),
             out: self.out,
             user: self.user,
@@ -49,6 +55,9 @@ impl Export {
             routing: if self.direct { Routing::Direct } else { Routing::Auto },
             overwrite_drift: self.force,
         };
+        if let Some(folder) = request.out.as_deref().filter(|_| self.each_user) {
+            return each_user(context, &request, folder, self.check);
+        }
         let (desk, path) = (&context.desk, context.desk.file_of(&request)?);
         if self.forget {
             return Ok(changed(
@@ -94,4 +103,18 @@ impl Export {
         let falls_short = asked_for().any(|file| !file.is_faithful() || (self.check && file.modified));
         Ok(with_files(context, &outcome, lines, json!({})).finding_if(falls_short))
     }
+}
+
+fn each_user(context: &Context, request: &ExportRequest, folder: &Path, check: bool) -> Result<Reply, Failure> {
+    let mode = if check { Mode::DryRun } else { context.mode };
+    let outcome = context.watched(|desk| desk.export_each_user(request, folder, mode))?;
+    let lines = || {
+        let mut lines: Vec<_> =
+            outcome.files.iter().filter(|file| file.modified).map(|file| file_line(&file.path, true, mode)).collect();
+        lines.extend(remarks_on_many(&outcome.files));
+        lines.extend(dry_run_notice(context.mode));
+        lines
+    };
+    let falls_short = outcome.files.iter().any(|file| !file.is_faithful() || (check && file.modified));
+    Ok(with_files(context, &outcome, lines, json!({})).finding_if(falls_short))
 }

@@ -24,10 +24,10 @@ pub enum Failure {
     Flag { flag: &'static str, error: InputError },
     #[error("{}", tr!("{} takes {}, on one line.", flag, form))]
     FlagForm { flag: &'static str, form: &'static str },
-    #[error("{}", tr!("Other programs can read a command line, so --key takes only @NAME. Pipe a key to --key-stdin instead."))]
-    LiteralKey,
-    #[error("{}", tr!("--key-stdin found no key on standard input. Pipe the key to it, as text."))]
-    NoKeyOnInput,
+    #[error("{}", tr!("Other programs can read a command line, so {} takes only @NAME. Pipe the secret to {}-stdin instead.", _0, _0))]
+    LiteralKey(&'static str),
+    #[error("{}", tr!("{} found nothing on standard input. Pipe the secret to it, as text.", _0))]
+    NoKeyOnInput(&'static str),
     #[error("{}", tr!("A local process takes no API key or header. Give it a variable with --env."))]
     KeyForLocal,
     #[error("{}", tr!("The card has nothing that matches {} {}.", flag, value))]
@@ -71,7 +71,7 @@ impl Failure {
     fn hint(&self) -> Option<String> {
         let Self::Desk(desk::Error::Invalid(problems)) = self else { return None };
         let may_be_false = |problem: &Problem| {
-            problem.field != Field::Key
+            ![Field::Key, Field::Password].contains(&problem.field)
                 && matches!(problem.error, InputError::LooksSecret { .. } | InputError::SecretNotStored { .. })
         };
         problems

@@ -99,7 +99,8 @@ fn to_json(file: &FileReport, mode: Mode) -> Value {
     let card = |card: &CardReport| json!({ "name": card.name, "route": card.route_word(), "status": card.status_word(), "reason": card.explanation() });
     let mut fields = json!({
         "path": file.path.to_string_lossy(),
-        "scope": file.scope.word(),
+        "client": file.kind.client.word(),
+    "scope": file.kind.scope.word(),
         "modified": file.modified,
         "error": file.failure.as_ref().map(ToString::to_string),
         "servers": file.cards.iter().map(card).collect::<Value>(),

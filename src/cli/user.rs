@@ -6,6 +6,7 @@ use tr::tr;
 
 use super::files::changed;
 use super::reply::table;
+use super::roster::{ExportUsers, ImportUsers, SyncUsers};
 use super::{Context, Failure, Reply};
 use crate::card::Name;
 use crate::card::text::join;
@@ -39,6 +40,12 @@ pub enum UserCommand {
     Disable(Login),
     #[command(about = tr!("Delete a user that no card names"))]
     Remove(Login),
+    #[command(about = tr!("Add and update users and groups from Excel or CSV"))]
+    Import(ImportUsers),
+    #[command(about = tr!("Write the users to a file that import reads"))]
+    Export(ExportUsers),
+    #[command(about = tr!("Add and update users and groups from LDAP or Active Directory; the flags are remembered"))]
+    Sync(SyncUsers),
 }
 
 #[derive(Args)]
@@ -66,6 +73,9 @@ impl UserCommand {
         let switch = |active| UserChange { active: Some(active), ..UserChange::default() };
         let (user, change) = match self {
             Self::List => return list(context),
+            Self::Import(import) => return import.run(context),
+            Self::Export(export) => return export.run(context),
+            Self::Sync(sync) => return sync.run(context),
             Self::Remove(user) => {
                 let outcome = context.desk.delete_users(&[user.login], context.mode)?;
                 let outcome = outcome.map(|mut users| users.remove(0));

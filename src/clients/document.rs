@@ -1,16 +1,14 @@
-//! A config file's JSON: reading it, and changing single entries while everything else stays as written.
+//! A config file's content: reading it, and changing single entries while everything else stays as written.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
-use jsonc_parser::errors::ParseError;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::FileFault;
+use super::dialect::Syntax;
+use super::{Dialect, FileFault, json_text, toml_text};
 
 pub(super) const SERVERS: &str = "mcpServers";
-const DEEPEST: usize = 128;
+pub(super) const DEEPEST: usize = 128;
 
 /// What piagent starts a file with.
 const NEW_FILE: &str = r#"{
@@ -24,24 +22,14 @@ const NEW_FILE: &str = r#"{
 }
 "#;
 
-/// JSON with comments and trailing commas, and no other liberty.
-const SYNTAX: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+/// The place of each entry of ours among ours.
+pub(super) type Rank<'a> = HashMap<&'a str, usize>;
 
 pub struct Document {
     text: String,
-    root: Map<String, Value>,
-    /// False with a comment or a trailing comma, for which Claude Code and piagent drop the whole file.
+    root: Value,
+    dialect: &'static Dialect,
+    /// False with a comment or a trailing comma, for which some readers drop the whole file.
     pub is_strict: bool,
 }
 
@@ -51,74 +39,55 @@ pub enum Edit {
     Remove(String),
 }
 
-impl From<ParseError> for FileFault {
-    fn from(error: ParseError) -> Self {
-        if matches!(error.kind(), jsonc_parser::errors::ParseErrorKind::NestingDepthExceeded) {
-            return Self::TooDeep { limit: DEEPEST };
-        }
-        Self::Syntax { line: error.line_display(), column: error.column_display() }
-    }
+/// With whether the strictest reader takes it.
+pub(super) fn parse_value(text: &str, syntax: Syntax) -> Result<(Value, bool), FileFault> {
+    let (value, is_strict) =
+        if syntax == Syntax::Toml { (toml_text::parse(text)?, true) } else { json_text::parse(text)? };
+    if depth(&value) > DEEPEST { Err(FileFault::TooDeep { limit: DEEPEST }) } else { Ok((value, is_strict)) }
 }
 
 impl Document {
     /// A blank text is a new file. A byte order mark is dropped: readers take it for broken JSON.
-    pub fn parse(text: &str) -> Result<Self, FileFault> {
-        let text = text.trim_start_matches('\u{feff}');
-        let text = if text.trim().is_empty() { NEW_FILE } else { text };
-        let strict = serde_json::from_str::<Value>(text).ok();
-        let is_strict = strict.is_some();
-        let value =
-            strict.map_or_else(|| jsonc_parser::parse_to_serde_value(text, &SYNTAX), |value| Ok(Some(value)))?;
-        if value.as_ref().map_or(0, depth) > DEEPEST {
-            return Err(FileFault::TooDeep { limit: DEEPEST });
-        }
-        match value {
-            Some(Value::Object(root)) if root.get(SERVERS).is_none_or(Value::is_object) => {
-                Ok(Self { text: text.to_owned(), root, is_strict })
-            }
-            Some(Value::Object(_)) => Err(FileFault::NotAnObject(SERVERS)),
-            _ => Err(FileFault::NotAConfig),
+    pub fn parse(text: &str, dialect: &'static Dialect) -> Result<Self, FileFault> {
+        let text = match text.trim_start_matches('\u{feff}') {
+            text if !text.trim().is_empty() || dialect.syntax == Syntax::Toml => text.to_owned(),
+            _ if dialect.has_adapter => NEW_FILE.to_owned(),
+            _ => format!("{{\n  \"{}\": {{}}\n}}\n", dialect.servers),
+        };
+        let (root, is_strict) = parse_value(&text, dialect.syntax)?;
+        match root.get(dialect.servers) {
+            _ if !root.is_object() => Err(FileFault::NotAConfig),
+            Some(servers) if !servers.is_object() => Err(FileFault::NotAnObject(dialect.servers)),
+            _ => Ok(Self { text, root, dialect, is_strict: is_strict || dialect.syntax == Syntax::JsonWithComments }),
         }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Value> {
-        self.root.get(key)
+    pub fn root(&self) -> &Value {
+        &self.root
     }
 
     pub fn servers(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.get(SERVERS).and_then(Value::as_object).into_iter().flatten()
+        self.root[self.dialect.servers].as_object().into_iter().flatten()
     }
 
     pub fn server(&self, name: &str) -> Option<&Value> {
-        self.get(SERVERS)?.get(name)
-    }
-
-    pub fn to_strict(&self) -> String {
-        serde_json::to_string(&self.root).unwrap_or_default()
+        self.root[self.dialect.servers].get(name)
     }
 
     /// The text after `edits`. The entries named in `order` are put in that order, among the places that they hold.
     pub fn edited(&self, edits: &[Edit], order: &[&str]) -> Result<String, FileFault> {
-        let rank: HashMap<_, _> = order.iter().copied().zip(0_usize..).collect();
+        let rank: Rank<'_> = order.iter().copied().zip(0..).collect();
         if edits.is_empty() && self.servers().filter_map(|(name, _)| rank.get(name.as_str())).is_sorted() {
             return Ok(self.text.clone());
         }
-        let tree = CstRootNode::parse(&self.text, &SYNTAX)?;
-        let root = tree.object_value().ok_or(FileFault::NotAConfig)?;
-        by_name(&root)?;
-        let servers = root.object_value_or_create(SERVERS).ok_or(FileFault::NotAnObject(SERVERS))?;
-        let mut entries = by_name(&servers)?;
-        for edit in edits {
-            match edit {
-                Edit::Remove(name) => entries.remove(name).into_iter().for_each(CstObjectProp::remove),
-                Edit::Put(name, value) => match entries.get(name) {
-                    Some(entry) => update(entry, value)?,
-                    None => _ = servers.append(name, input(value)),
-                },
-            }
-        }
-        arrange(&servers, &rank);
-        Ok(tree.to_string())
+        let edited = if self.dialect.syntax == Syntax::Toml { toml_text::edited } else { json_text::edited };
+        edited(&self.text, self.dialect.servers, edits, &rank)
+    }
+
+    pub(super) fn with_strings(&self, replacements: &HashMap<String, String>) -> String {
+        let replace =
+            if self.dialect.syntax == Syntax::Toml { toml_text::with_strings } else { json_text::with_strings };
+        replace(&self.text, replacements)
     }
 }
 
@@ -130,60 +99,15 @@ fn depth(value: &Value) -> usize {
     }
 }
 
-/// Readers keep the last of two equal keys, so an edit to the first would only look right.
-fn by_name(object: &CstObject) -> Result<HashMap<String, CstObjectProp>, FileFault> {
-    let mut found = HashMap::new();
-    for property in object.properties() {
-        let name = property.decoded_name().unwrap_or_default();
-        if found.insert(name.clone(), property).is_some() {
-            return Err(FileFault::RepeatedKey(name));
-        }
-    }
-    Ok(found)
-}
-
-/// Changes only the keys that differ, which keeps the comments between the others.
-fn update(property: &CstObjectProp, value: &Value) -> Result<(), FileFault> {
-    let (Some(object), Value::Object(fields)) = (property.object_value(), value) else {
-        property.set_value(input(value));
-        return Ok(());
-    };
-    let mut present = by_name(&object)?;
-    for (key, field) in fields {
-        match present.remove(key) {
-            Some(known) if known.to_serde_value().as_ref() == Some(field) => {}
-            Some(known) => update(&known, field)?,
-            None => _ = object.append(key, input(field)),
-        }
-    }
-    present.into_values().for_each(CstObjectProp::remove);
-    Ok(())
-}
-
-fn arrange(servers: &CstObject, rank: &HashMap<&str, usize>) {
-    let names: Vec<_> =
-        servers.properties().iter().map(|property| property.decoded_name().unwrap_or_default()).collect();
+/// Each entry's new place, unless ours are in their order already.
+pub(super) fn arranged(names: Vec<String>, rank: &Rank<'_>) -> Option<HashMap<String, usize>> {
     let mut ours: Vec<_> = names.iter().filter(|name| rank.contains_key(name.as_str())).collect();
     if ours.is_sorted_by_key(|name| rank.get(name.as_str())) {
-        return;
+        return None;
     }
     ours.sort_by_key(|name| rank.get(name.as_str()));
-    let movable: HashSet<_> = ours.iter().copied().collect();
     let mut ours = ours.into_iter();
-    let arranged = names.iter().map(|name| if movable.contains(name) { ours.next().unwrap_or(name) } else { name });
-    let place: HashMap<_, _> = arranged.zip(0_usize..).collect();
-    servers.sort_properties().by_key(|property| property.decoded_name().and_then(|name| place.get(&name).copied()));
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => text.into(),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, field)| (key.clone(), input(field))).collect())
-        }
-    }
+    let arranged =
+        names.iter().map(|name| if rank.contains_key(name.as_str()) { ours.next().unwrap_or(name) } else { name });
+    Some(arranged.cloned().zip(0..).collect())
 }

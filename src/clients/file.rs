@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 use tr::tr;
 
-const LARGEST_MIB: u64 = 64;
+pub const LARGEST_MIB: u64 = 64;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}: {fault}", path.display())]
@@ -18,8 +18,8 @@ pub struct FileError {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum FileFault {
-    #[error("{}", tr!("The file is not valid JSON at line {}, column {}. Correct it, or move it away.", line, column))]
-    Syntax { line: usize, column: usize },
+    #[error("{}", tr!("The file is not valid {} at line {}, column {}. Correct it, or move it away.", format, line, column))]
+    Syntax { format: &'static str, line: usize, column: usize },
     #[error("{}", tr!("The file is not a JSON object, so it is no MCP configuration. Correct it, or move it away."))]
     NotAConfig,
     #[error("{}", tr!("\"{}\" in the file is not a JSON object. Correct it, or move the file away.", _0))]
@@ -28,12 +28,13 @@ pub enum FileFault {
     RepeatedKey(String),
     #[error("{}", tr!("The file is not UTF-8 text, which assistants need. Save it as UTF-8."))]
     NotUtf8,
-    #[error("{}", tr!("The file is larger than the limit of {} MiB.", LARGEST_MIB))]
-    TooLarge,
+    #[error("{}", tr!("The file is larger than the limit of {} MiB.", _0))]
+    TooLarge(u64),
+    #[error("{}", tr!("There is no such file. Check the path."))]
+    Missing,
     #[error("{}", tr!("The file is nested deeper than the limit of {} levels.", limit))]
     TooDeep { limit: usize },
-    #[error("{}", tr!("The file is not valid TOML. Correct it."))]
-    NotToml,
+
     #[error("{}", tr!("The file is not an approval store that piagent can read, so nothing counts as approved. Correct it, or move it away."))]
     NotApprovals,
     #[error("{}", tr!("The approval store would pass piagent's limit of 256 KiB. Reset the decisions of old projects."))]
@@ -163,18 +164,24 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-fn read_text(path: &Path) -> Result<Option<String>, FileFault> {
+/// `None` when there is no file.
+pub fn read_bytes(path: &Path, largest_mib: u64) -> Result<Option<Vec<u8>>, FileFault> {
     let size = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         Err(error) => return Err(error.into()),
         Ok(metadata) if !metadata.is_file() => return Err(FileFault::NotAFile),
-        Ok(metadata) if metadata.len() > LARGEST_MIB << 20 => return Err(FileFault::TooLarge),
+        Ok(metadata) if metadata.len() > largest_mib << 20 => return Err(FileFault::TooLarge(largest_mib)),
         Ok(metadata) => metadata.len(),
     };
     let mut bytes = Vec::with_capacity(size as usize);
-    File::open(path)?.take(LARGEST_MIB << 20).read_to_end(&mut bytes)?;
+    File::open(path)?.take(largest_mib << 20).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}
+
+fn read_text(path: &Path) -> Result<Option<String>, FileFault> {
     // UTF-16 without a byte order mark is valid UTF-8, with a NUL in every other place.
-    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).map(Some).ok_or(FileFault::NotUtf8)
+    let text = |bytes| String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or(FileFault::NotUtf8);
+    read_bytes(path, LARGEST_MIB)?.map(text).transpose()
 }
 
 #[cfg_attr(not(unix), expect(unused_variables))]

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::document::SERVERS;
-use super::{Document, FileError, FileFault, Snapshot, scope_file};
+use super::{Dialect, Document, FileError, FileFault, Snapshot, scope_file};
 use crate::card::{Scope, Word};
 use crate::json::Object;
 use crate::machine::Machine;
@@ -163,10 +163,8 @@ impl Layers {
                 return Ok(Some((read(outline), true)));
             }
             let is_toml = path.extension().is_some_and(|extension| extension == "toml");
-            let toml =
-                is_toml.then(|| toml_edit::de::from_str::<Value>(text).map_err(|_| FileFault::NotToml)).transpose()?;
-            let document = Document::parse(toml.map(|value| value.to_string()).as_deref().unwrap_or(text))?;
-            let strict = document.to_strict();
+            let document = Document::parse(text, if is_toml { &Dialect::CODEX } else { &Dialect::ADAPTER })?;
+            let strict = document.root().to_string();
             Ok(Some((
                 read(serde_json::from_str(&strict).map_err(|_| FileFault::NotAConfig)?),
                 document.is_strict && !text.starts_with('\u{feff}'),

@@ -7,7 +7,7 @@ use tr::tr;
 
 use super::mask::secrets_in;
 use super::own_keys::adapter_widens;
-use super::{Readers, is_switched_off};
+use super::{Dialect, is_switched_off};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lint {
@@ -30,13 +30,13 @@ pub enum Lint {
 
 const ADAPTER: &str = "pi-mcp-adapter";
 
-pub fn lint(name: &str, entry: &Value, readers: Readers) -> Vec<Lint> {
+pub fn lint(name: &str, entry: &Value, dialect: &Dialect) -> Vec<Lint> {
     let mut found = Vec::new();
     let mut note = |lint, present: bool| found.extend(present.then_some(lint));
     let is_off = is_switched_off(entry);
     note(Lint::HalfDisabled { runs_in: ADAPTER }, is_off && entry["disabled"] != true);
-    note(Lint::HalfDisabled { runs_in: "Pi" }, is_off && entry["enabled"] != false && readers == Readers::Pi);
-    note(Lint::DisabledForClaudeCode, is_off && readers == Readers::Editors);
+    note(Lint::HalfDisabled { runs_in: "Pi" }, is_off && entry["enabled"] != false && *dialect == Dialect::PI);
+    note(Lint::DisabledForClaudeCode, is_off && *dialect == Dialect::SHARED);
 
     let has_header = entry["headers"]
         .as_object()
@@ -47,8 +47,8 @@ pub fn lint(name: &str, entry: &Value, readers: Readers) -> Vec<Lint> {
     let has_list = included.is_some() || entry["excludeTools"].as_array().is_some_and(|list| !list.is_empty());
     let hides_in_pi =
         if included.is_some() { entry["exposure"] == "hidden" } else { entry["toolExposure"].is_object() };
-    note(Lint::ListIgnored { by: "Pi" }, has_list && readers == Readers::Pi && !hides_in_pi);
-    note(Lint::ListIgnored { by: "Claude Code" }, has_list && readers == Readers::Editors);
+    note(Lint::ListIgnored { by: "Pi" }, has_list && *dialect == Dialect::PI && !hides_in_pi);
+    note(Lint::ListIgnored { by: "Claude Code" }, has_list && *dialect == Dialect::SHARED);
     note(Lint::EmptyList, included.is_some_and(Vec::is_empty));
     // An exact name with a dash is common, and admits little besides itself.
     let patterns =

@@ -1,13 +1,10 @@
 //! Other people's entries may hold literal secrets. These make them fit to show.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
-use jsonc_parser::tokens::Token;
-use jsonc_parser::{Scanner, ScannerOptions};
 use serde_json::Value;
 
-use super::Document;
+use super::{Dialect, Document};
 use crate::card::credentials::{MASK, mask};
 use crate::card::{Template, arguments};
 
@@ -15,6 +12,8 @@ use crate::card::{Template, arguments};
 fn each_string(name: &str, value: &mut Value, visit: &mut impl FnMut(&str, &mut String)) {
     match value {
         Value::String(text) => visit(name, text),
+        // Codex names variables here.
+        Value::Object(_) if name == "env_http_headers" => {}
         Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| each_string(key, field, visit)),
         Value::Array(items) => {
             let mut flag = String::new();
@@ -38,22 +37,11 @@ pub fn secrets_in(value: &Value) -> Vec<(String, String)> {
     found
 }
 
-pub fn masked_text(text: &str) -> String {
-    let secrets: HashMap<_, _> =
-        Document::parse(text).iter().flat_map(Document::servers).flat_map(|(_, entry)| secrets_in(entry)).collect();
-    let (mut masked, mut kept_from) = (String::new(), 0);
-    // By token, since one string has many spellings.
-    let mut scanner = Scanner::new(text, &ScannerOptions::default());
-    while let Ok(Some(token)) = scanner.scan() {
-        if let Token::String(decoded) = token
-            && let Some(replacement) = secrets.get(decoded.as_ref())
-        {
-            masked.extend([&text[kept_from..scanner.token_start()], &Value::from(replacement.as_str()).to_string()]);
-            kept_from = scanner.token_end();
-        }
-    }
-    // Comments and keys outside the servers.
-    mask("", &(masked + &text[kept_from..])).into_owned()
+pub fn masked_text(text: &str, dialect: &'static Dialect) -> String {
+    let document = Document::parse(text, dialect).ok().filter(|_| !text.trim().is_empty());
+    let masked = document.map(|document| document.with_strings(&secrets_in(document.root()).into_iter().collect()));
+    // For the comments.
+    mask("", masked.as_deref().unwrap_or(text)).into_owned()
 }
 
 /// Stricter than guessing, for showing a whole entry: as in piagent, every value of a variable or a header is hidden unless it is a reference.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Document, Edit, GuardLine};
+use super::{Dialect, Document, Edit, GuardLine};
 use crate::access::Limits;
 use crate::card::{CardId, Code};
 use crate::store::Written;
@@ -172,24 +172,48 @@ fn both_changes(old: &Value, now: &Value, new: &Value) -> Option<Value> {
 }
 
 /// The keys in which readers take a tool list.
-const LIST_KEYS: [&str; 5] = ["includeTools", "excludeTools", "exposeResources", "exposure", "toolExposure"];
-const CONNECTION_KEYS: [&str; 5] = ["command", "args", "type", "url", "headers"];
+const LIST_KEYS: [&str; 7] =
+    ["includeTools", "excludeTools", "exposeResources", "exposure", "toolExposure", "enabled_tools", "disabled_tools"];
+const CONNECTION_KEYS: [&str; 9] = [
+    "command",
+    "args",
+    "type",
+    "url",
+    "headers",
+    "httpUrl",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token_env_var",
+];
 
 /// Whether `entry` surely gives no more than `bound` does.
 pub fn gives_no_more(entry: &Value, bound: &Value) -> bool {
     let limits = |entry| GuardLine::read(entry).map_or(Limits::NONE, |grant| grant.limits);
-    let guard_bypassed = entry.get("url").is_some()
+    let guard_bypassed = entry.get("url").or(entry.get("httpUrl")).is_some()
         || !entry.get("command").and_then(Value::as_str).is_some_and(|command| {
             bound.get("command").and_then(Value::as_str) == Some(command) || command.contains("mcpdesk")
         });
     let keeps_lists = LIST_KEYS.iter().all(|key| bound.get(key).is_none_or(|list| entry.get(key) == Some(list)));
-    let keeps_prompt = entry["approveTools"] != false || bound["approveTools"] == false;
+    let keeps_prompt = !runs_unasked(entry) || runs_unasked(bound);
     keeps_lists && keeps_prompt && limits(bound).covers(&if guard_bypassed { Limits::NONE } else { limits(entry) })
 }
 
 /// The other keys that a card decides.
-const CARD_KEYS: [&str; 8] =
-    ["env", "cwd", "auth", "oauth", "requestTimeoutMs", "timeout", "approveTools", "directTools"];
+const CARD_KEYS: [&str; 13] = [
+    "env",
+    "env_vars",
+    "cwd",
+    "auth",
+    "oauth",
+    "scopes",
+    "requestTimeoutMs",
+    "timeout",
+    "tool_timeout_sec",
+    "approveTools",
+    "trust",
+    "default_tools_approval_mode",
+    "directTools",
+];
 
 /// Copies the keys that no card decides, such as `idleTimeout`. They are in a written entry once the file's version was taken.
 pub fn carry_over(from: &Value, to: &mut Value) {
@@ -223,4 +247,13 @@ fn keeping_additions(now: &Value, old: &Value, new: &Value) -> Value {
 
 pub fn is_switched_off(entry: &Value) -> bool {
     entry["enabled"] == false || entry["disabled"] == true
+}
+
+pub(super) fn runs_unasked(entry: &Value) -> bool {
+    let keys = [&Dialect::ADAPTER, &Dialect::CODEX, &Dialect::GEMINI].into_iter().filter_map(|dialect| dialect.unasked);
+    keys.into_iter().any(|(key, value)| entry[key] == Value::from(value))
+}
+
+pub fn has_own_lists(entry: &Value) -> bool {
+    LIST_KEYS.iter().any(|key| entry.get(key).is_some())
 }

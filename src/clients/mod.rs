@@ -2,28 +2,39 @@
 
 pub mod approvals;
 mod backups;
+mod dialect;
 mod document;
 mod entry;
 mod file;
 mod guard_line;
+mod json_text;
 mod layers;
 mod lint;
 pub mod mask;
 mod merge;
+mod obstacle;
 mod own_keys;
 pub mod pi_extension;
-mod readers;
-mod reading;
+mod places;
+mod reach;
+pub mod reading;
+pub mod source;
 mod state;
+mod toml_text;
 
 pub use backups::{Backups, hex_digest};
+pub use dialect::Dialect;
 pub use document::{Document, Edit};
-pub use entry::{Entry, Obstacle, Route, variables_for_secrets};
-pub use file::{FileError, FileFault, Snapshot, Staged};
+pub use entry::{Entry, Route, variables_for_secrets};
+pub use file::{FileError, FileFault, LARGEST_MIB, Snapshot, Staged, read_bytes};
 pub use guard_line::{GuardLine, GuardLineError};
 pub use layers::{Layers, Listed};
 pub use lint::{Lint, lint};
-pub use merge::{Drift, Force, Merge, Status, carry_over, gives_no_more, is_switched_off, merge, switched};
-pub use readers::{Readers, scope_file};
-pub use reading::{Reach, Reading};
-pub use state::{State, StateReader, variables_in};
+pub use merge::{
+    Drift, Force, Merge, Status, carry_over, gives_no_more, has_own_lists, is_switched_off, merge, switched,
+};
+pub use obstacle::Obstacle;
+pub use places::{Kind, scope_file};
+pub use reach::Reach;
+pub use reading::Reading;
+pub use state::{State, StateReader};

@@ -2,19 +2,19 @@
 
 use serde_json::{Map, Value};
 
-use super::Readers;
+use super::Dialect;
+use super::dialect::Lists;
 use crate::access::{Decision, Grant, Limits};
 use crate::card::ToolList;
 
 /// `None` when some reader of the file would offer more than the lists do.
-pub(super) fn for_lists(grant: &Grant, readers: Readers) -> Option<Map<String, Value>> {
+pub(super) fn for_lists(grant: &Grant, dialect: &Dialect) -> Option<Map<String, Value>> {
     let limits = &grant.limits;
     let mut keys = Map::new();
     if !limits.has_lists() {
         return Some(keys);
     }
-    // Claude Code and VS Code have no such key.
-    if readers == Readers::Editors {
+    if dialect.lists == Lists::None {
         return None;
     }
     let excluded = patterns(&limits.excluded);
@@ -22,6 +22,11 @@ pub(super) fn for_lists(grant: &Grant, readers: Readers) -> Option<Map<String, V
     // Pi lets an exact name win over a pattern that hides it.
     admitted.retain(|pattern| pattern.contains('*') || limits.decide(pattern) != Decision::Deny);
     admitted.retain(|pattern| !excluded.contains(pattern));
+    if let Lists::Names(allow, deny) = dialect.lists {
+        return exact_names(&admitted, &excluded).map(|(is_allow_list, names)| {
+            Map::from_iter([(if is_allow_list { allow } else { deny }.to_owned(), names.into())])
+        });
+    }
     // To the adapter, an empty list admits every tool.
     if admitted.is_empty() || admitted.iter().any(|pattern| adapter_widens(pattern, grant.code.as_str())) {
         return None;
@@ -29,7 +34,7 @@ pub(super) fn for_lists(grant: &Grant, readers: Readers) -> Option<Map<String, V
     keys.insert("includeTools".into(), admitted.clone().into());
     keys.extend((!excluded.is_empty()).then(|| ("excludeTools".into(), excluded.clone().into())));
     keys.insert("exposeResources".into(), false.into());
-    if readers == Readers::Pi {
+    if dialect.lists == Lists::AdapterAndPi {
         // The first pattern that matches decides, so the hidden ones come first.
         let exposures = excluded
             .iter()
@@ -39,6 +44,13 @@ pub(super) fn for_lists(grant: &Grant, readers: Readers) -> Option<Map<String, V
         keys.insert("toolExposure".into(), exposures.collect());
     }
     Some(keys)
+}
+
+/// The names to allow or, when all are admitted, to deny. Gemini CLI reads `a(b` as `a`.
+fn exact_names<'a>(admitted: &'a [&'a str], excluded: &'a [&'a str]) -> Option<(bool, &'a [&'a str])> {
+    let (is_allow_list, names) = if admitted == ["*"] { (false, excluded) } else { (true, admitted) };
+    let are_exact = !names.is_empty() && !names.iter().any(|name| name.contains(['*', '(']));
+    are_exact.then_some((is_allow_list, names))
 }
 
 fn patterns(lists: &[ToolList]) -> Vec<&str> {

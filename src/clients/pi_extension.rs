@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::readers::pi_folder;
+use super::places::pi_folder;
 use crate::machine::Machine;
 
 const SOURCE: &str = include_str!("pi_extension.ts");

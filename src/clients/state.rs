@@ -126,7 +126,7 @@ impl<'a> StateReader<'a> {
 }
 
 /// Each `${NAME}` anywhere in an entry's JSON.
-pub fn variables_in(json: &str) -> impl Iterator<Item = &str> {
+fn variables_in(json: &str) -> impl Iterator<Item = &str> {
     let names = json.split('$').skip(1).filter_map(|rest| Some(rest.strip_prefix('{')?.split_once('}')?.0));
     names.filter(|name| VariableName::parse(name).is_some())
 }

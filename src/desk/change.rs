@@ -9,6 +9,7 @@ use super::{Desk, Error, FileReport, Mode, Result};
 use crate::card::{CardId, Connection, SecretId, Transport};
 use crate::clients::{Backups, FileFault, Staged, Status, hex_digest};
 use crate::machine::Machine;
+use crate::progress::Progress;
 use crate::store::{Audience, LastWrite, Subject, Target, TargetId, Tx, UserId};
 
 /// What an operation did, or in a dry run would do.
@@ -86,7 +87,7 @@ impl Change<'_> {
     }
 
     /// Reads only the files whose entries are to change, or that are already behind.
-    fn plans(&mut self) -> Result<Vec<Plan>> {
+    fn plans(&mut self, progress: &Progress) -> Result<Vec<Plan>> {
         if let Some(plan) = self.ready.take() {
             return Ok(vec![plan]);
         }
@@ -114,7 +115,10 @@ impl Change<'_> {
             })
         };
         let mut plans = Vec::new();
-        for (id, target) in self.tx.targets()? {
+        let targets = self.tx.targets()?;
+        progress.begin(targets.len());
+        for (id, target) in targets {
+            progress.step()?;
             if is_due(id, &target)? {
                 plans.push(planner.plan(id, target, self.requested.get(&id))?);
             }
@@ -162,16 +166,22 @@ impl Desk {
             retired_secrets: Vec::new(),
         };
         let value = operation(&mut change)?;
-        let mut plans = change.plans()?;
+        let mut plans = change.plans(&self.progress)?;
         plans.iter().filter(|plan| plan.report.requested).try_for_each(|plan| refuse_if_unmet(&plan.report))?;
         let Change { tx, changed, earlier, retired_secrets, .. } = change;
         if mode == Mode::Apply {
+            self.progress.begin(2 * plans.len());
             let staged = plans
                 .iter_mut()
-                .map(|plan| self.prepare(&tx, earlier.get(&plan.id), plan))
+                .map(|plan| {
+                    self.progress.step()?;
+                    self.prepare(&tx, earlier.get(&plan.id), plan)
+                })
                 .collect::<Result<Vec<_>>>()?;
             tx.commit()?;
             for (plan, staged) in plans.iter_mut().zip(staged) {
+                // It is too late to cancel.
+                _ = self.progress.step();
                 staged.map_or(Ok(()), Staged::replace).unwrap_or_else(|fault| plan.report.fail(fault));
             }
             self.settle(&plans)?;

@@ -10,7 +10,7 @@ use tr::tr;
 use super::inventory::{Inventory, Origin, Precedence, Server};
 use super::{CardReport, Desk, Result, TargetSummary};
 use crate::card::{Scope, Word};
-use crate::clients::{Drift, FileError, Lint, Status, lint, scope_file};
+use crate::clients::{Drift, FileError, Kind, Lint, Status, lint, scope_file};
 
 pub struct Diagnosis {
     pub inventory: Inventory,
@@ -58,7 +58,7 @@ impl Desk {
                 .flat_map(|server| of_server(server, &inventory)),
         );
         findings.extend(
-            self.targets()?.into_iter().filter(|target| is_asked(Some(target.report.scope))).flat_map(of_target),
+            self.targets()?.into_iter().filter(|target| is_asked(Some(target.report.kind.scope))).flat_map(of_target),
         );
         inventory.servers.retain(|server| is_asked(server.scope));
         let uses_docker =
@@ -120,9 +120,9 @@ fn of_server(server: &Server, inventory: &Inventory) -> Vec<Finding> {
     let as_card = |flags: &str| format!("{} --replace {flags}", server.command("add"));
     let connection = if server.entry()["url"].is_string() { "--url URL" } else { "-- COMMAND..." };
     // Only the adapter follows imports.
-    let readers = if is_editable { scope } else { Scope::Global }.into();
+    let dialect = Kind::from(if is_editable { scope } else { Scope::Global }).dialect();
     let mut findings = Vec::new();
-    for lint in lint(&server.name, &server.entry(), readers) {
+    for lint in lint(&server.name, &server.entry(), dialect) {
         let remedy = match lint {
             Lint::HalfDisabled { .. } => server.command("disable"),
             Lint::DisabledForClaudeCode => server.command("remove"),

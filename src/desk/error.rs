@@ -7,8 +7,11 @@ use tr::tr;
 
 use super::At;
 use crate::card::text::{fold_loosely, join};
-use crate::card::{Code, Field, Problem, Who, Word};
+use crate::card::{Client, Code, Field, Problem, Scope, Who, Word};
 use crate::clients::FileError;
+use crate::progress::Cancelled;
+use crate::roster::{DirectoryError, RosterError};
+use crate::secrets::VaultError;
 use crate::store::StoreError;
 
 #[derive(Debug, thiserror::Error)]
@@ -67,6 +70,22 @@ pub enum Error {
     NoEarlierVersion(String),
     #[error("{}", tr!("The card has no version {}. History shows the numbers.", _0))]
     NoSuchVersion(i64),
+    #[error("{}", tr!("{} has no file for the {} scope. Its personal file is global, and a project's is project.", client.word(), scope.word()))]
+    NoSuchScope { client: Client, scope: Scope },
+    #[error("{}", tr!("{} was exported for another assistant. Choose another file, or have mcpdesk forget this one first.", _0.display()))]
+    OtherClientsFile(PathBuf),
+    #[error("{}", tr!("There is no active user. Add or import users first."))]
+    NoActiveUser,
+    #[error("{}", tr!("Only the entries of an assistant's own file can be adopted. Import this one without adopting."))]
+    NotAdoptable,
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    #[error(transparent)]
+    Roster(#[from] RosterError),
+    #[error(transparent)]
+    Directory(#[from] DirectoryError),
+    #[error(transparent)]
+    Keyring(#[from] VaultError),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]

@@ -8,7 +8,7 @@ use tr::tr;
 use super::cards::{check, find_card, put_card};
 use super::{Desk, Error, Mode, Outcome, Result, StoredCard};
 use crate::card::text::join;
-use crate::card::{CardId, Code, Connection, Draft, Field, Part, Template, User, Word};
+use crate::card::{CardId, Code, Connection, Draft, Field, Part, User, Word};
 use crate::store::{HistoryRow, Routing, SubjectKind, Tx};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -163,17 +163,7 @@ fn with_current_secrets(old: &Connection, current: &Connection) -> Connection {
             .into_iter()
             .filter(|(own, _)| *own == slot && old.destination() == current.destination())
             .flat_map(|(_, template)| template.secrets());
-        Template(
-            template
-                .0
-                .iter()
-                .map(
-                    |part| {
-                        if let Part::Secret(id) = part { Part::Secret(now.next().unwrap_or(*id)) } else { part.clone() }
-                    },
-                )
-                .collect(),
-        )
+        template.with_secrets(|_| now.next().map(Part::Secret))
     })
 }
 

@@ -14,7 +14,7 @@ use crate::access::{Grant, Limits};
 use crate::card::{Card, CardId, Code, Scope, Transport, Word, arguments};
 use crate::clients::approvals::{Approvals, Standing, digest};
 use crate::clients::mask::{masked_entry, masked_words};
-use crate::clients::{Entry, Layers, Lint, Listed, Reach, Readers, State, StateReader, is_switched_off, scope_file};
+use crate::clients::{Dialect, Entry, Layers, Lint, Listed, Reach, State, StateReader, is_switched_off, scope_file};
 use crate::json::Object;
 use crate::store::{Target, Tx};
 
@@ -209,7 +209,7 @@ impl Server {
         let limits = Limits { allowed: card.allowed_tools.clone(), ..Limits::NONE };
         let grant =
             Grant { code: card.code.clone(), connection: card.connection.clone(), timeout: card.timeout, limits };
-        let entry = Entry::safest(&grant, Readers::AdapterAlone, &program.to_string_lossy()).json;
+        let entry = Entry::safest(&grant, &Dialect::ADAPTER, &program.to_string_lossy()).json;
         let entry = serde_json::value::to_raw_value(&entry).unwrap_or_default();
         let listed = Listed {
             name: card.code.to_string(),

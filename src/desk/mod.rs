@@ -10,6 +10,7 @@ mod error;
 mod exports;
 mod groups;
 mod history;
+mod import;
 mod inventory;
 mod keyring;
 mod offer;
@@ -36,15 +37,17 @@ pub use error::{Difference, Error};
 pub use exports::{Cards, ExportRequest, TargetSummary};
 pub use groups::GroupChange;
 pub use history::{Deed, Event};
+pub use import::{CardImport, ConfigInput, Configs, DirectoryReading, DirectorySettings, ImportReport, Item, Step};
 pub use inventory::{At, Inventory, Origin, Precedence, Server};
 pub use presets::PresetReport;
-pub use report::{CardReport, FileReport, LeftOut, Note, Shift, Whose, shifts};
+pub use report::{CardReport, FileReport, LeftOut, Note, Shift, Whose, remarks_on_many, shifts};
 pub use servers::{Place, Removal};
 pub use settings::Settings;
 pub use trial::Trial;
 pub use users::{SavedUser, UserChange};
 
 use crate::machine::Machine;
+use crate::progress::Progress;
 use crate::secrets::Vault;
 use crate::store::Store;
 pub use crate::store::{Group, Routing, StoredCard, StoredUser, SubjectKind, Version};
@@ -63,11 +66,16 @@ pub struct Desk {
     store: Store,
     machine: Machine,
     vault: Arc<dyn Vault>,
+    progress: Arc<Progress>,
 }
 
 impl Desk {
     pub fn open(database: &Path, machine: Machine, vault: Arc<dyn Vault>) -> Result<Self> {
-        Ok(Self { store: Store::open(database)?, machine, vault })
+        Ok(Self { store: Store::open(database)?, machine, vault, progress: Arc::default() })
+    }
+
+    pub fn progress(&self) -> Arc<Progress> {
+        self.progress.clone()
     }
 
     pub fn machine(&self) -> &Machine {

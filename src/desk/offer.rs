@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::Result;
+use super::exports::kind_of;
 use super::report::{LeftOut, Whose};
 use crate::access::{Grant, Reason, decide};
-use crate::card::{CardId, ToolUse, User, VariableName};
+use crate::card::{CardId, Connection, ToolUse, User, VariableName};
 use crate::clients::{Entry, Route, carry_over, variables_for_secrets};
 use crate::store::{Audience, Routing, StoredCard, Target, Tx, Written};
 
@@ -14,6 +15,8 @@ pub(super) struct Offer {
     pub route: Route,
     /// The variables that stand in for the card's keyring secrets.
     pub variables: Vec<VariableName>,
+    /// Those that the card needs and the file's reader has no way to hand over.
+    pub unpassed: Vec<VariableName>,
 }
 
 /// A target, with its user as the database has them now.
@@ -62,11 +65,13 @@ impl<'a> Recipient<'a> {
         };
         let grant = Grant { code: card.code.clone(), connection, timeout: card.timeout, limits };
         let Entry { route, mut json } = match target.routing {
-            Routing::Auto => Entry::safest(&grant, target.scope.into(), &target.launcher),
-            Routing::Direct => Entry::unguarded(&grant, target.scope.into()).map_err(LeftOut::NeedsGuard)?,
+            Routing::Auto => Entry::safest(&grant, kind_of(target).dialect(), &target.launcher),
+            Routing::Direct => Entry::unguarded(&grant, kind_of(target).dialect()).map_err(LeftOut::NeedsGuard)?,
         };
         before.into_iter().for_each(|before| carry_over(&before.entry, &mut json));
+        let unpassed = Some(&grant.connection).filter(|_| !kind_of(target).dialect().passes_variables());
         Ok(Offer {
+            unpassed: unpassed.into_iter().flat_map(Connection::required_variables).cloned().collect(),
             written: Written {
                 card: stored.id,
                 name: card.code.to_string(),

@@ -2,13 +2,16 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use super::offer::{Offer, Recipient};
 use super::report::{CardReport, FileReport, LeftOut, Note, Shift};
 use super::{Result, Settings};
 use crate::card::{CardId, ToolUse};
 use crate::clients::approvals::{Approvals, Standing};
-use crate::clients::{Document, Edit, FileFault, Force, Merge, Route, Snapshot, Status, gives_no_more, merge};
+use crate::clients::{
+    Document, Edit, FileFault, Force, Merge, Route, Snapshot, Status, gives_no_more, has_own_lists, merge, scope_file,
+};
 use crate::machine::Machine;
 use crate::store::{Selection, StoredCard, Target, TargetId, Tx, Written};
 
@@ -82,13 +85,21 @@ impl<'a> Planner<'a> {
         let mut wanted = Vec::new();
         let has_all = matches!(target.selection, Selection::AllBut(_));
         for stored in self.cards()?.iter().filter(|card| has_all || target.selection.holds(card.id)) {
-            let route = recipient.offer(stored, before.get(&stored.id)).map(|Offer { written, route, variables }| {
-                report.notes.extend(
-                    variables.into_iter().map(|variable| Note::KeyAsVariable { name: written.name.clone(), variable }),
-                );
-                wanted.push(written);
-                route
-            });
+            let route =
+                recipient.offer(stored, before.get(&stored.id)).map(|Offer { written, route, variables, unpassed }| {
+                    report.notes.extend(
+                        unpassed
+                            .into_iter()
+                            .map(|variable| Note::VariableNotPassed { name: written.name.clone(), variable }),
+                    );
+                    report.notes.extend(
+                        variables
+                            .into_iter()
+                            .map(|variable| Note::KeyAsVariable { name: written.name.clone(), variable }),
+                    );
+                    wanted.push(written);
+                    route
+                });
             report.cards.push(CardReport { id: stored.id, name: stored.card.code.to_string(), route, status: None });
         }
         let listed: HashSet<_> = report.cards.iter().map(|card| card.id).collect();
@@ -117,9 +128,10 @@ impl<'a> Planner<'a> {
         intent: Option<&Intent>,
     ) -> std::result::Result<(), FileFault> {
         let file = Snapshot::read(&plan.target.path, plan.target.project.as_deref())?;
-        let mut document = Document::parse(file.text().unwrap_or_default())?;
+        let dialect = plan.report.kind.dialect();
+        let mut document = Document::parse(file.text().unwrap_or_default(), dialect)?;
         if let Some(Intent { edits, .. }) = intent.filter(|intent| !intent.edits.is_empty()) {
-            document = Document::parse(&document.edited(edits, &[])?)?;
+            document = Document::parse(&document.edited(edits, &[])?, dialect)?;
         }
         let is_missing = file.text().is_none();
         let stays_missing = is_missing && intent.is_none() && pending.is_empty();
@@ -156,10 +168,14 @@ impl<'a> Planner<'a> {
         if report.cards.iter().any(|card| matches!(card.route, Ok(Route::Guarded(_)))) {
             report.notes.push(Note::Launcher(target.launcher.clone()));
         }
-        let has_own_lists = merged.written.iter().any(|entry| entry.entry.get("includeTools").is_some());
-        report.notes.extend(has_own_lists.then_some(Note::ListsLeftToReaders));
+        let has_own_lists = merged.written.iter().any(|written| has_own_lists(&written.entry));
+        let left =
+            if report.kind.dialect().hides_resources() { Note::ListsLeftToReaders } else { Note::ResourcesLeftVisible };
+        report.notes.extend(has_own_lists.then_some(left));
         report.notes.extend((!document.is_strict).then_some(Note::NotStrictJson));
-        let Some(project) = &target.project else { return };
+        // Only piagent asks for approval, and only of the files that it reads.
+        let is_gated = |project: &&PathBuf| scope_file(target.scope, self.machine, project) == target.path;
+        let Some(project) = target.project.as_ref().filter(is_gated) else { return };
         let approvals = Approvals::read(self.machine);
         let mut waiting = Vec::new();
         for Written { card, name, entry, .. } in &merged.written {

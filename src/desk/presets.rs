@@ -6,7 +6,7 @@ use tr::tr;
 
 use super::cards::{add_to_file, check, put_card};
 use super::error::closest;
-use super::exports::target_for;
+use super::exports::{kind_of, target_for};
 use super::{Desk, Destination, Error, Mode, Outcome, Result};
 use crate::card::presets::{CATALOG, PresetServer};
 use crate::card::text::join;
@@ -60,7 +60,7 @@ impl Desk {
             if let Some(into) = into {
                 let (_, target) = target_for(change, into.scope, &into.project, into.out.as_deref())?;
                 let document = Snapshot::read(&target.path, target.project.as_deref())
-                    .and_then(|file| Document::parse(file.text().unwrap_or_default()));
+                    .and_then(|file| Document::parse(file.text().unwrap_or_default(), kind_of(&target).dialect()));
                 in_file.extend(
                     document.map_err(|fault| fault.at(&target.path))?.servers().map(|(name, _)| Code::key_of(name)),
                 );

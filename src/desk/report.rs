@@ -10,15 +10,15 @@ use tr::tr;
 use super::plan::Intent;
 use crate::access::Reason;
 use crate::card::text::join;
-use crate::card::{CardId, Name, Scope, VariableName, arguments};
+use crate::card::{CardId, Name, VariableName, arguments};
 use crate::clients::mask::masked_text;
-use crate::clients::{Drift, FileFault, Obstacle, Route, Status};
+use crate::clients::{Drift, FileFault, Kind, Obstacle, Route, Status};
 use crate::store::Target;
 
 #[derive(Clone)]
 pub struct FileReport {
     pub path: PathBuf,
-    pub scope: Scope,
+    pub kind: Kind,
     pub whose: Whose,
     /// Asked for by name, rather than following another change.
     pub requested: bool,
@@ -80,6 +80,20 @@ pub fn shifts(files: &[FileReport], own: &Name) -> Vec<String> {
     people.into_iter().map(line).collect()
 }
 
+/// For the files of many users at once: how many there are, each note once, and why each card is left out of how many.
+pub fn remarks_on_many(files: &[FileReport]) -> Vec<String> {
+    let mut left_out: BTreeMap<_, usize> = BTreeMap::new();
+    for card in files.iter().flat_map(|file| &file.cards).filter(|card| card.route.is_err()) {
+        *left_out.entry((&card.name, card.explanation())).or_default() += 1;
+    }
+    let left_out = left_out
+        .into_iter()
+        .map(|((name, reason), count)| tr!("{} is left out of {} of the files. {}", name, count, reason));
+    let notes: BTreeSet<_> = files.iter().flat_map(|file| &file.notes).map(Note::to_string).collect();
+    let summary = tr!("Files: {}. With changes: {}.", files.len(), files.iter().filter(|file| file.modified).count());
+    left_out.chain(notes).chain(files.iter().flat_map(FileReport::warnings)).chain([summary]).collect()
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Whose {
     Anyone,
@@ -100,7 +114,9 @@ pub enum LeftOut {
 pub enum Note {
     Launcher(String),
     KeyAsVariable { name: String, variable: VariableName },
+    VariableNotPassed { name: String, variable: VariableName },
     ListsLeftToReaders,
+    ResourcesLeftVisible,
     NotStrictJson,
     NeedsApproval(Vec<String>),
     ApprovalVoided(String),
@@ -110,7 +126,7 @@ impl FileReport {
     pub(super) fn new(target: &Target, whose: Whose, intent: Option<&Intent>) -> Self {
         Self {
             path: target.path.clone(),
-            scope: target.scope,
+            kind: super::exports::kind_of(target),
             whose,
             requested: intent.is_some(),
             subjects: intent.and_then(|intent| intent.cards.clone()).unwrap_or_default(),
@@ -142,8 +158,9 @@ impl FileReport {
 
     /// The whole new file with the removed lines among it, each line marked `+`, `-` or with a space.
     pub fn preview(&self) -> Vec<(char, String)> {
+        let dialect = self.kind.dialect();
         let (before, after) =
-            (masked_text(self.before.trim_start_matches('\u{feff}')), masked_text(self.new_text().unwrap_or_default()));
+            (masked_text(&self.before, dialect), masked_text(self.new_text().unwrap_or_default(), dialect));
         let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
         let mark = |tag| match tag {
             similar::ChangeTag::Equal => ' ',
@@ -270,7 +287,13 @@ impl fmt::Display for Whose {
 impl Note {
     /// Whether it comes from this change, rather than holding for the file all along.
     pub fn is_news(&self) -> bool {
-        matches!(self, Self::KeyAsVariable { .. } | Self::NeedsApproval(_) | Self::ApprovalVoided(_))
+        matches!(
+            self,
+            Self::KeyAsVariable { .. }
+                | Self::VariableNotPassed { .. }
+                | Self::NeedsApproval(_)
+                | Self::ApprovalVoided(_)
+        )
     }
 }
 
@@ -283,7 +306,9 @@ impl fmt::Display for Note {
             Self::Launcher(command) => tr!("mcpdesk is not on PATH, so guarded entries start {}", command),
             Self::KeyAsVariable { name, variable } => tr!("The key of {} stays in this keyring. Where the file is used, set the variable {} to it.", name, variable),
             Self::ListsLeftToReaders => tr!("Tool lists are left to the assistant. pi-mcp-adapter takes - and _ in a tool's name for one character."),
-            Self::NotStrictJson => tr!("The file has a comment or a trailing comma. It is kept, but Claude Code and piagent cannot read such a file."),
+            Self::VariableNotPassed { name, variable } => tr!("{} needs the variable {}, which this assistant's file cannot hand over. If the server does not start, type the key on the card, or use the gateway.", name, variable),
+            Self::ResourcesLeftVisible => tr!("Tool lists are left to the assistant, which still offers the server's resources and prompts."),
+            Self::NotStrictJson => tr!("The file has a comment or a trailing comma. It is kept, but some assistants cannot read such a file."),
             Self::NeedsApproval(names) => {
                 tr!("piagent uses a repository's server only once it is approved: {}", join(names.iter().map(|name| format!("mcpdesk approve {name}")), "; "))
             }

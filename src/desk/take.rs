@@ -11,7 +11,7 @@ use super::{Desk, Error, Mode, Outcome, Result};
 use crate::access::Decision;
 use crate::card::{Approval, Card, Connection, Draft, Part, Template};
 use crate::clients::mask::secrets_in;
-use crate::clients::{Document, Force, Reading, Status, carry_over, variables_for_secrets};
+use crate::clients::{Dialect, Document, Force, Reading, Status, carry_over, variables_for_secrets};
 use crate::store::{StoredCard, Written};
 
 impl Desk {
@@ -23,7 +23,8 @@ impl Desk {
         let plan = Planner::new(&tx, &self.machine)?.plan(id, target.clone(), None)?;
         plan.report.failure.clone().map_or(Ok(()), |fault| Err(fault.at(path)))?;
         let text = plan.file.as_ref().and_then(|file| file.text()).unwrap_or_default();
-        let document = Document::parse(text).map_err(|fault| fault.at(path))?;
+        let dialect = plan.report.kind.dialect();
+        let document = Document::parse(text, dialect).map_err(|fault| fault.at(path))?;
         let is_named = |name: &str| codes.is_empty() || codes.iter().any(|code| code.eq_ignore_ascii_case(name));
         let drifted = plan
             .report
@@ -36,13 +37,14 @@ impl Desk {
         let (mut checked, mut edited) = (Vec::new(), Vec::new());
         for old in &drifted {
             let Some((now, stored)) = document.server(&old.name).zip(tx.card(old.card)?) else { continue };
-            let card = taken(&stored.card, &old.entry, now).ok_or_else(|| Error::CannotTake(old.name.clone()))?;
+            let card =
+                taken(&stored.card, &old.entry, now, dialect).ok_or_else(|| Error::CannotTake(old.name.clone()))?;
             checked.push(check(&Draft { plain: Draft::for_editing(&stored.card).plain, ..Draft::from(&card) })?);
             let mut entry = old.entry.clone();
             carry_over(now, &mut entry);
             let written = Written { entry, ..(*old).clone() };
             let offer = recipient.offer(&StoredCard { card, ..stored.clone() }, Some(&written));
-            if !offer.is_ok_and(|offer| keeps_the_edit(&old.entry, now, &offer.written.entry)) {
+            if !offer.is_ok_and(|offer| keeps_the_edit(&old.entry, now, &offer.written.entry, dialect)) {
                 return Err(Error::CannotTake(old.name.clone()));
             }
             edited.push((stored.version(), written));
@@ -71,8 +73,8 @@ impl Desk {
 }
 
 /// Whether the card's new entry says all that was edited. What we write is stored, so it can hold no new secret.
-fn keeps_the_edit(old: &Value, now: &Value, new: &Value) -> bool {
-    let same_meaning = Reading::of(now) == Reading::of(new);
+fn keeps_the_edit(old: &Value, now: &Value, new: &Value, dialect: &'static Dialect) -> bool {
+    let same_meaning = Reading::exact(now, dialect) == Reading::exact(new, dialect);
     let is_kept =
         |(key, value): (&String, &Value)| old[key] == *value || new[key] == *value || (key == "args" && same_meaning);
     now.as_object().is_some_and(|keys| keys.iter().all(is_kept))
@@ -80,8 +82,8 @@ fn keeps_the_edit(old: &Value, now: &Value, new: &Value) -> bool {
 }
 
 /// The card with what differs between the two entries. `None` when a card cannot say that: one user's rows are not the file's to change.
-fn taken(card: &Card, written: &Value, now: &Value) -> Option<Card> {
-    let (was, now) = (Reading::of(written)?, Reading::of(now)?);
+fn taken(card: &Card, written: &Value, now: &Value, dialect: &'static Dialect) -> Option<Card> {
+    let (was, now) = (Reading::exact(written, dialect)?, Reading::exact(now, dialect)?);
     let asks = |reading: &Reading| reading.limits.approval == Decision::Ask;
     let mut card = card.clone();
     if (&now.limits.included, &now.limits.excluded) != (&was.limits.included, &was.limits.excluded) {

@@ -10,7 +10,7 @@ use super::{At, Desk, Error, Result, StoredCard};
 use crate::card::credentials::{Secret, take_out};
 use crate::card::tools::{Tool, compare};
 use crate::card::{CardId, Connection, Draft, Field, SecretId, Timeout, ToolList, Transport};
-use crate::clients::{Reading, State};
+use crate::clients::{Kind, Reading, State};
 use crate::gateway::{Probe, ProbeError, probe};
 use crate::machine::Environment;
 use crate::secrets::{MemoryVault, Vault, resolve, seal};
@@ -79,8 +79,9 @@ impl Desk {
         {
             return Err(Error::NotApproved(server.name.clone()));
         }
-        let Reading { connection, timeout, limits } =
-            Reading::of(&server.entry()).ok_or_else(|| Error::CannotTest(server.name.clone()))?;
+        let dialect = Kind::from(server.scope.unwrap_or_default()).dialect();
+        let Reading { connection, timeout, limits, .. } =
+            Reading::exact(&server.entry(), dialect).ok_or_else(|| Error::CannotTest(server.name.clone()))?;
         let needs_consent =
             (connection.transport() == Transport::Stdio && !server.needs_approval).then(|| server.target.clone());
         Ok(Trial { needs_consent, allowed_tools: limits.allowed, ..self.trial_of(&connection, timeout) })

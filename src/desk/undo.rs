@@ -49,8 +49,8 @@ impl Desk {
 }
 
 fn refuse_if_wider(change: &Change<'_>, plan: &Plan) -> Result<()> {
-    let document =
-        Document::parse(plan.report.new_text().unwrap_or_default()).map_err(|fault| fault.at(&plan.target.path))?;
+    let document = Document::parse(plan.report.new_text().unwrap_or_default(), plan.report.kind.dialect())
+        .map_err(|fault| fault.at(&plan.target.path))?;
     let recipient = Planner::new(&change.tx, change.machine)?.recipient(&plan.target)?;
     for old in &plan.after {
         let Some(entry) = document.server(&old.name) else { continue };

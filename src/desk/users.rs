@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::change::Change;
 use super::error::closest;
+use super::exports::kind_of;
 use super::groups::find_group_name;
 use super::{Desk, Error, Mode, Outcome, Result};
 use crate::card::{Field, InputError, Name, User, VariableName, Who, WhoKind, one_line};
-use crate::clients::variables_in;
-use crate::store::{Audience, StoredUser, Subject, Tx, UserId};
+use crate::clients::Reading;
+use crate::store::{StoredUser, Subject, Tx, UserId};
 
 /// Only what is given changes, so two people's edits of one user do not overwrite each other.
 #[derive(Clone, Debug, Default)]
@@ -113,12 +114,12 @@ pub(super) fn edited(tx: &Tx<'_>, before: Option<&StoredUser>, edit: &UserChange
     Ok(User { name, full_name, groups, active: edit.active.or(old.map(|user| user.active)).unwrap_or(true) })
 }
 
-fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName>> {
-    let own = [Audience::User(stored.id), Audience::Login(stored.user.name.clone())];
+pub(super) fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName>> {
     let mut keys = BTreeSet::new();
-    for (id, _) in tx.targets()?.into_iter().filter(|(_, target)| own.contains(&target.audience)) {
+    for (id, target) in tx.targets_of(stored.id, &stored.user.name)? {
         for written in tx.entries(id, false)? {
-            keys.extend(variables_in(&written.entry.to_string()).filter_map(VariableName::parse));
+            let reading = Reading::exact(&written.entry, kind_of(&target).dialect());
+            keys.extend(reading.iter().flat_map(|reading| reading.connection.required_variables()).cloned());
         }
     }
     Ok(keys.into_iter().collect())

@@ -12,11 +12,13 @@ use super::preferences::Preferences;
 use super::view::{Action, GridState, Grids, MainWindow, Message, Modal, Page, Pick, Shell, Theme, Tone};
 use super::worker::Worker;
 use super::{
-    card, dialogs, export, help, history, matrix, people, servers, settings, spreadsheet, states, targets, trial, work,
+    card, dialogs, export, help, history, import, matrix, people, servers, settings, spreadsheet, states, targets,
+    trial, work,
 };
 use crate::desk::{Desk, Group, Settings, StoredCard, StoredUser};
 use crate::i18n::Language;
 use crate::machine::Machine;
+use crate::progress::Progress;
 
 /// The first three are also numbered in `app.slint`.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,10 +32,11 @@ pub(super) enum List {
     Tools,
     Lookup,
     Memberships,
+    Import,
 }
 
-const LISTS: [&str; 9] =
-    ["servers", "users", "groups", "targets", "states", "history", "tools", "lookup", "memberships"];
+const LISTS: [&str; 10] =
+    ["servers", "users", "groups", "targets", "states", "history", "tools", "lookup", "memberships", "import"];
 
 /// The database as it was last read.
 #[derive(Default)]
@@ -57,6 +60,8 @@ pub struct Shared {
     pub(super) machine: Machine,
     pub(super) matrix: Rc<matrix::Rows>,
     pub(super) history: history::State,
+    pub(super) import: import::State,
+    pub(super) progress: Arc<Progress>,
     grids: [Rc<Grid>; LISTS.len()],
     grid_states: Rc<VecModel<GridState>>,
     pub(super) data: RefCell<Arc<Data>>,
@@ -119,6 +124,8 @@ impl App {
             machine,
             matrix: Rc::default(),
             history: history::State::default(),
+            import: import::State::default(),
+            progress: desk.progress(),
             window,
             worker: Worker::start(desk, move || {
                 _ = weak.upgrade_in_event_loop(|window| window.global::<Shell>().invoke_work_done())
@@ -145,6 +152,7 @@ impl App {
         trial::bind(&app);
         matrix::bind(&app);
         history::bind(&app);
+        import::bind(&app);
         Preferences::apply(&app, preferences.as_deref());
         app.reload();
         app.show(Page::Servers);
@@ -163,6 +171,11 @@ impl App {
         self.global::<Shell>().set_version(env!("CARGO_PKG_VERSION").into());
         bind!(self, Shell.on_work_done, |app| app.worker.deliver_finished(app));
         bind!(self, Shell.on_database_touched, |app| app.reload_if_changed_outside());
+        bind!(self, Shell.on_look_at_progress, |app| {
+            app.global::<Shell>().set_progress_text(app.progress.text().into());
+            app.global::<Shell>().set_progress(app.progress.fraction().unwrap_or(-1.0));
+        });
+
         bind!(self, Shell.on_act, |app, action| app.act(action));
         bind!(self, Shell.on_go, |app, page| app.leave_then(move |app| app.show(page)));
         bind!(self, Shell.on_show_stale, |app| app.leave_then(targets::show));
@@ -242,6 +255,7 @@ impl App {
             (List::States, states::show_detail),
             (List::History, history::show_detail),
             (List::Tools, trial::show_detail),
+            (List::Import, import::show_detail),
         ];
         details.into_iter().filter(|(list, _)| *list as usize == at).for_each(|(_, show)| show(self));
     }
@@ -267,6 +281,7 @@ impl App {
             Page::States => states::render(self),
             Page::Matrix => matrix::render(self),
             Page::History => history::render(self),
+            Page::Import => import::render(self),
             Page::Settings => {}
         }
     }
@@ -280,6 +295,9 @@ impl App {
         if page != Page::Card && self.page() == Page::Card {
             card::close(self);
         }
+        if (page == Page::Import) != (self.page() == Page::Import) {
+            import::reset(self);
+        }
         self.global::<Shell>().set_focused(Default::default());
         self.global::<Shell>().set_page(page);
         self.render();
@@ -289,7 +307,8 @@ impl App {
     pub(super) fn focus_page(&self) {
         self.focus(match self.page() {
             Page::Card => card::first_control(self),
-            Page::Export if !targets::is_shown(self) => "export-scope",
+            Page::Export if !targets::is_shown(self) => "export-client",
+            Page::Import => import::first_control(self),
             Page::Settings => "language",
             Page::Matrix => "matrix",
             _ => self.page_list().map_or("", |list| self.grid(list).name()),
@@ -306,6 +325,7 @@ impl App {
             (Modal::None, Page::Export) if targets::is_shown(self) => Some(List::Targets),
             (Modal::None, Page::States) => Some(List::States),
             (Modal::None, Page::History) => Some(List::History),
+            (Modal::None, Page::Import) => Some(List::Import),
             (Modal::None, Page::Card) => card::list_of_tab(self),
             _ => None,
         }
@@ -342,6 +362,7 @@ impl App {
     fn act(&self, action: Action) {
         let shell = self.global::<Shell>();
         match (action, shell.get_modal(), self.page()) {
+            (Action::Cancel, ..) if shell.get_busy() && shell.get_can_cancel() => self.progress.set_cancelled(true),
             _ if shell.get_busy() => {}
             (Action::Help, Modal::None | Modal::Person | Modal::Lookup, _) => help::show(self),
             (Action::Find, Modal::None, Page::Matrix) => self.focus("matrix-search"),
@@ -355,6 +376,9 @@ impl App {
                 self.page_list().into_iter().for_each(|list| self.focus(&format!("{}-search", self.grid(list).name())))
             }
             (Action::Refresh, ..) => self.reload(),
+            (Action::Import, Modal::None, page) => {
+                import::show(self, if page == Page::Servers { import::CONFIGS_TAB } else { import::USERS_TAB })
+            }
             (_, Modal::Person, _) => people::act_in_box(self, action),
             (_, Modal::Question | Modal::Lookup | Modal::About, _) => dialogs::act(self, action),
             (_, _, Page::Servers) => servers::act(self, action),
@@ -364,7 +388,9 @@ impl App {
             (_, _, Page::Export) if targets::is_shown(self) => targets::act(self, action),
             (_, _, Page::Matrix) => matrix::act(self, action),
             (_, _, Page::States) => states::act(self, action),
+            (_, _, Page::Import) => import::act(self, action),
             (Action::Save, _, Page::Export) => export::write(self),
+            (Action::Alternative, _, Page::Export) => export::write_for_each_user(self),
             (_, _, Page::Export | Page::History | Page::Settings) => {}
         }
     }

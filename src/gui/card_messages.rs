@@ -117,7 +117,7 @@ fn guess_row(guess: &Guess, draft: &Draft) -> GuessRow {
 }
 
 /// A reference is shown as it is typed, even a mistyped one; all else is dots.
-fn is_secret(key: &str) -> bool {
+pub fn is_secret(key: &str) -> bool {
     match Template::parse_value(key.trim()) {
         Ok(key) => key.variables().count() < key.0.len(),
         Err(_) => !key.trim_start().starts_with(['@', '$']),

@@ -185,12 +185,23 @@ pub fn look_up(
 
 /// The system's chooser, which some Linux desktops lack; a path can always be typed instead.
 pub fn choose_folder(app: &App, start: &str, chosen: impl FnOnce(&App, PathBuf) + 'static) {
-    let choosing = rfd::AsyncFileDialog::new().set_directory(start).pick_folder();
+    choose(app, rfd::AsyncFileDialog::new().set_directory(start).pick_folder(), chosen);
+}
+
+pub fn choose_file(app: &App, chosen: impl FnOnce(&App, PathBuf) + 'static) {
+    choose(app, rfd::AsyncFileDialog::new().pick_file(), chosen);
+}
+
+fn choose(
+    app: &App,
+    choosing: impl Future<Output = Option<rfd::FileHandle>> + 'static,
+    chosen: impl FnOnce(&App, PathBuf) + 'static,
+) {
     let app = app.clone();
     _ = slint::spawn_local(async move {
         match choosing.await {
-            Some(folder) => chosen(&app, folder.path().to_owned()),
-            None => app.set_status(tr!("No folder was chosen. You can also type its path."), Tone::Muted),
+            Some(handle) => chosen(&app, handle.path().to_owned()),
+            None => app.set_status(tr!("Nothing was chosen. You can also type the path."), Tone::Muted),
         }
     });
 }

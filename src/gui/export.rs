@@ -8,14 +8,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use slint::{ModelRc, VecModel};
 use tr::tr;
 
-use super::app::{bind, message};
+use super::app::{bind, index, message, number};
 use super::card::{chosen, labels, position};
-use super::view::{ExportForm, ExportedCard, Message, Tone};
+use super::view::{ExportForm, ExportedCard, Message, Shell, Tone};
 use super::{App, dialogs, people, targets};
 use crate::card::text::join;
-use crate::card::{Field, Name, Scope, Word};
-use crate::clients::{Readers, Route};
-use crate::desk::{self, CardReport, Error, ExportRequest, FileReport, Mode, Routing};
+use crate::card::{Client, Field, Name, Scope, Word};
+use crate::clients::{Kind, Route};
+use crate::desk::{self, CardReport, Error, ExportRequest, FileReport, Mode, Routing, remarks_on_many};
 
 #[derive(Default)]
 pub struct State {
@@ -27,8 +27,13 @@ pub struct State {
 
 pub fn bind(app: &App, project: &Path) {
     let form = app.global::<ExportForm>();
-    form.set_scope(position(Scope::Project));
+    point_at(app, Kind::from(Scope::Project));
     form.set_folder(project.display().to_string().into());
+    bind!(app, ExportForm.on_client_chosen, |app| {
+        let client = chosen(app.global::<ExportForm>().get_client());
+        point_at(app, Kind { client, scope: Kind::usual_scope(client) });
+        preview(app);
+    });
     bind!(app, ExportForm.on_edited, |app| preview(app));
     bind!(app, ExportForm.on_browse, |app| {
         dialogs::choose_folder(app, &app.global::<ExportForm>().get_folder(), |app, folder| {
@@ -50,7 +55,7 @@ pub fn bind(app: &App, project: &Path) {
 pub fn choose(app: &App, request: &ExportRequest) {
     let form = app.global::<ExportForm>();
     form.set_tab(0);
-    form.set_scope(position(request.scope));
+    point_at(app, Kind { client: request.client.unwrap_or_default(), scope: request.scope });
     if request.scope.is_repository() {
         form.set_folder(request.project.display().to_string().into());
     }
@@ -72,23 +77,45 @@ pub fn scope_label(scope: Scope) -> String {
     format!("{} – {meaning}", scope.word())
 }
 
+fn scopes_of(client: Client) -> impl Iterator<Item = Scope> {
+    Scope::ALL.iter().copied().filter(move |scope| Kind::new(client, *scope).is_some())
+}
+
+fn point_at(app: &App, Kind { client, scope }: Kind) {
+    let form = app.global::<ExportForm>();
+    let label = |scope: Scope| match client {
+        Client::Piagent => scope_label(scope),
+        _ if scope.is_repository() => format!("{} – {}", scope.word(), tr!("the project's file")),
+        _ => scope_label(scope),
+    };
+    form.set_clients(labels(|client: Client| client.label().to_owned()));
+    form.set_client(position(client));
+    form.set_scopes(ModelRc::new(scopes_of(client).map(|scope| label(scope).into()).collect::<VecModel<_>>()));
+    form.set_scope(scopes_of(client).position(|own| own == scope).map_or(0, number));
+}
+
+/// As the form has it: Claude Code's project file is not yet piagent's.
+fn kind(app: &App) -> Kind {
+    let form = app.global::<ExportForm>();
+    let client = chosen(form.get_client());
+    Kind { client, scope: scopes_of(client).nth(index(form.get_scope())).unwrap_or_default() }
+}
+
 pub fn render(app: &App) {
-    app.global::<ExportForm>().set_scopes(labels(scope_label));
+    point_at(app, kind(app));
     if targets::is_shown(app) { targets::render(app) } else { preview(app) }
 }
 
 fn request(app: &App) -> desk::Result<ExportRequest> {
     let form = app.global::<ExportForm>();
     let user = Some(form.get_user()).filter(|name| !name.trim().is_empty());
-    let (scope, project) = (chosen::<Scope>(form.get_scope()), form.get_folder().trim().into());
+    let (Kind { client, scope }, project) = (kind(app), form.get_folder().trim().into());
     // A remembered file keeps its place and its cards for as long as the form still points at it.
-    let remembered = app
-        .export
-        .remembered
-        .borrow()
-        .clone()
-        .filter(|known| known.scope == scope && (!scope.is_repository() || known.project == project));
+    let remembered = app.export.remembered.borrow().clone().filter(|known| {
+        known.client == Some(client) && known.scope == scope && (!scope.is_repository() || known.project == project)
+    });
     Ok(ExportRequest {
+        client: Some(client),
         scope,
         project,
         user: user.map(|name| Name::login(&name)).transpose().map_err(|error| error.at(Field::Login))?,
@@ -100,9 +127,9 @@ fn request(app: &App) -> desk::Result<ExportRequest> {
 
 fn preview(app: &App) {
     let form = app.global::<ExportForm>();
-    let scope = chosen::<Scope>(form.get_scope());
+    let Kind { client, scope } = kind(app);
     form.set_needs_folder(scope.is_repository());
-    form.set_scope_hint(tr!("Read by: {}", Readers::from(scope).names()).into());
+    form.set_scope_hint(tr!("Read by: {}", Kind::new(client, scope).unwrap_or_default().dialect().readers).into());
     let (request, latest) = (request(app), app.export.latest.clone());
     let own = latest.fetch_add(1, Ordering::Relaxed) + 1;
     let job = move |desk: &desk::Desk| {
@@ -170,4 +197,22 @@ pub fn write(app: &App) {
             app.conclude(&if is_modified { tr!("Exported.") } else { tr!("The file needed no change.") }, result);
         },
     );
+}
+
+pub fn write_for_each_user(app: &App) {
+    let offered = app.machine.home.join(format!("mcpdesk-{}", kind(app).client.word())).display().to_string();
+    let question =
+        tr!("Each active user gets a file of their own, which then follows every change. They go to this folder:");
+    dialogs::ask_for_text(app, &tr!("For each user"), &question, &offered, &tr!("Export"), |app| {
+        let (request, folder) = (request(app), app.global::<Shell>().get_answer());
+        let job = move |desk: &desk::Desk| {
+            let request = ExportRequest { user: None, out: None, ..request? };
+            desk.export_each_user(&request, folder.trim().as_ref(), Mode::Apply)
+                .map(|outcome| remarks_on_many(&outcome.files))
+        };
+        app.write(job, |app, result| match result {
+            Ok(remarks) => dialogs::tell(app, &tr!("Exported."), &join(remarks.iter().rev().take(100), "\n")),
+            Err(error) => dialogs::refusal(app, &error),
+        });
+    });
 }

@@ -8,9 +8,9 @@ use slint::{Model, ModelNotify, ModelRc, ModelTracker, SharedString, VecModel};
 use tr::tr;
 
 use super::app::number;
-use super::spreadsheet::{Cell, Sheet};
 use super::view::{GridCell, GridColumn, GridRow, GridState, Pick, Tone};
 use crate::card::text::{fold_loosely, turkish_order};
+use crate::roster::sheet::{Cell, Sheet};
 
 /// One row's data. It is known by its key, never by its place.
 #[derive(Clone)]
@@ -183,7 +183,7 @@ impl Grid {
                 .parse()
                 .ok()
                 .filter(|_| column.numeric)
-                .map_or_else(|| Cell::Text(cell.text.clone()), Cell::Number)
+                .map_or_else(|| Cell::Text(cell.text.to_string()), Cell::Number)
         };
         let rows: Vec<_> = self
             .state

@@ -8,12 +8,12 @@ use slint::{Model, ModelNotify, ModelRc, ModelTracker, SharedString, VecModel};
 use tr::tr;
 
 use super::app::{Data, bind, index, message, number};
-use super::spreadsheet::{Cell, Sheet};
 use super::view::{Action, Matrix, MatrixRow, Message, Tone};
 use super::{App, spreadsheet};
 use crate::access::{Answer, Decision, decide};
 use crate::card::text::{fold_loosely, join, printable};
 use crate::card::{CardId, Name, User};
+use crate::roster::sheet::{Cell, Sheet};
 
 /// What the matrix is of. It can be sent to the thread that writes a spreadsheet.
 #[derive(Clone, Default)]
@@ -253,8 +253,8 @@ pub fn act(app: &App, action: Action) {
                 .chain(content.columns.iter().map(|column| content.title(column)))
                 .collect();
             let rows = (0..content.rows.len()).map(move |at| {
-                let cells = content.columns.iter().map(|column| content.cell(content.rows[at], column).text);
-                [content.name(content.rows[at]).into()].into_iter().chain(cells).map(Cell::Text).collect()
+                let cells = content.columns.iter().map(|column| content.cell(content.rows[at], column).text.into());
+                [content.name(content.rows[at])].into_iter().chain(cells).map(Cell::Text).collect()
             });
             spreadsheet::offer(app, "access", Sheet { header, rows: Box::new(rows) });
         }

@@ -9,6 +9,7 @@ mod export;
 mod grid;
 mod help;
 mod history;
+mod import;
 mod libraries;
 mod matrix;
 mod people;

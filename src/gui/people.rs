@@ -12,6 +12,7 @@ use super::{App, dialogs};
 use crate::card::text::join;
 use crate::card::{Field, Name, User, WhoKind, Word};
 use crate::desk::{self, Error, Group, GroupChange, Mode, Outcome, SavedUser, UserChange};
+use crate::roster::groups;
 
 /// What the box held when it was opened.
 #[derive(Clone, PartialEq)]
@@ -47,7 +48,7 @@ pub fn user_list(app: &App) -> (Vec<GridColumn>, Vec<Record>) {
         Record::new(
             &user.name,
             user.active,
-            [text(&user.name), text(&user.full_name), state_badge(user.active), text(join(&user.groups, ", "))],
+            [text(&user.name), text(&user.full_name), state_badge(user.active), text(groups::cell(&user.groups))],
         )
     };
     (columns, app.data().users.iter().map(|stored| record(&stored.user)).collect())

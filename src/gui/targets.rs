@@ -9,7 +9,7 @@ use super::app::{List, bind, message};
 use super::grid::{Record, badge, column, number_column, text};
 use super::view::{Action, ExportForm, Page, TargetAction, Tone};
 use super::{App, dialogs, export};
-use crate::card::Word;
+
 use crate::card::text::join;
 use crate::clients::Status;
 use crate::desk::{Desk, Mode, TargetSummary};
@@ -44,9 +44,9 @@ pub fn render(app: &App) {
             Err(error) => return dialogs::refusal(app, &error),
         };
         let columns = vec![
-            column(tr!("File"), 480.0),
+            column(tr!("File"), 420.0),
             column(tr!("State"), 130.0),
-            column(tr!("Scope"), 100.0),
+            column(tr!("Scope"), 170.0),
             number_column(tr!("Servers"), 90.0),
             column(tr!("For whom"), 160.0),
         ];
@@ -67,7 +67,7 @@ fn record(TargetSummary { report, .. }: &TargetSummary) -> Record {
     Record::new(
         report.path.display(),
         true,
-        [text(report.path.display()), state, text(report.scope.word()), text(servers), text(&report.whose)],
+        [text(report.path.display()), state, text(report.kind.label()), text(servers), text(&report.whose)],
     )
 }
 

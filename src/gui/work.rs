@@ -58,17 +58,29 @@ impl App {
         self.worker.aside(job, then);
     }
 
+    /// The window takes no other action meanwhile. After a second it shows how far the job is, and offers to cancel it.
+    pub(super) fn read_while_busy<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Desk) -> T + Send + 'static,
+        then: impl FnOnce(&App, T) + 'static,
+    ) {
+        self.global::<Shell>().set_busy(true);
+        self.read(job, |app, result| {
+            app.global::<Shell>().set_busy(false);
+            app.progress.set_cancelled(false);
+            then(app, result);
+        });
+    }
+
     /// Runs one change at a time, and reads the database again after it.
     pub(super) fn write<T: Send + 'static>(
         &self,
         job: impl FnOnce(&Desk) -> T + Send + 'static,
         then: impl FnOnce(&App, T) + 'static,
     ) {
-        self.global::<Shell>().set_busy(true);
-        self.read(
+        self.read_while_busy(
             move |desk| (job(desk), Data::read(desk)),
             |app, (result, data)| {
-                app.global::<Shell>().set_busy(false);
                 then(app, result);
                 app.take_data(data);
             },
@@ -82,21 +94,18 @@ impl App {
         alternative: Option<Alternative>,
         then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
     ) {
-        self.global::<Shell>().set_busy(true);
         let review = move |desk: &Desk| {
-            (
-                job(desk, Mode::DryRun)
-                    .map(|outcome| shifts(&outcome.files, &desk.machine().login))
-                    .unwrap_or_default(),
-                job,
-            )
+            (job(desk, Mode::DryRun).map(|outcome| shifts(&outcome.files, &desk.machine().login)), job)
         };
-        self.read(review, move |app, (shifts, job)| {
+        self.read_while_busy(review, move |app, (shifts, job)| {
+            let shifts = match shifts {
+                Ok(shifts) => shifts,
+                Err(error) => return app.write(|_| Err(error), then),
+            };
             let apply = move |app: &App| app.write(move |desk| job(desk, Mode::Apply), then);
             if shifts.is_empty() {
                 return apply(app);
             }
-            app.global::<Shell>().set_busy(false);
             dialogs::ask_with(
                 app,
                 &tr!("This changes what other people get"),
@@ -138,16 +147,19 @@ impl App {
 
     /// Says in the status line what a change did, and in a box what needs attention.
     pub(super) fn report<T>(&self, summary: &str, outcome: &Outcome<T>) {
-        let modified: Vec<_> = outcome
-            .files
-            .iter()
-            .filter(|file| file.modified)
-            .map(|file| tr!("File modified: {}", file.path.display()))
-            .collect();
+        const MOST_NAMED: usize = 20;
+        let mut modified = outcome.files.iter().filter(|file| file.modified);
+        let mut named: Vec<_> =
+            modified.by_ref().take(MOST_NAMED).map(|file| tr!("File modified: {}", file.path.display())).collect();
+        named.extend(Some(modified.count()).filter(|more| *more > 0).map(|more| tr!("and {} more", more)));
         let mut warnings = outcome.files.iter().flat_map(FileReport::warnings).peekable();
-        self.set_status(format!("{summary} {}", modified.join(" · ")), Tone::Good);
+        self.set_status(format!("{summary} {}", named.join(" · ")), Tone::Good);
         if warnings.peek().is_some() {
-            dialogs::tell(self, &tr!("Some files need attention"), &join(warnings.chain(modified), "\n\n"));
+            dialogs::tell(
+                self,
+                &tr!("Some files need attention"),
+                &join(warnings.take(MOST_NAMED).chain(named), "\n\n"),
+            );
         }
     }
 

@@ -6,4 +6,4 @@ mod vault;
 
 pub use endpoint::{Endpoint, ProcessEndpoint, RemoteEndpoint, ResolveError, resolve};
 pub use redactor::Redactor;
-pub use vault::{MemoryVault, OsKeyring, Vault, VaultError, seal};
+pub use vault::{MemoryVault, OsKeyring, Vault, VaultError, release, seal};

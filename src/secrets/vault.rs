@@ -44,7 +44,7 @@ pub fn seal(vault: &dyn Vault, id: SecretId, secret: &Secret, destination: &str)
     vault.write(id, Secret::new(label(destination) + secret.expose()))
 }
 
-pub(super) fn release(vault: &dyn Vault, id: SecretId, destination: &str) -> Result<Secret, VaultError> {
+pub fn release(vault: &dyn Vault, id: SecretId, destination: &str) -> Result<Secret, VaultError> {
     vault.read(id)?.expose().strip_prefix(&label(destination)).map(Secret::new).ok_or(VaultError::OtherDestination)
 }
 

@@ -6,6 +6,7 @@ mod cards;
 mod history;
 mod people;
 mod settings;
+mod sources;
 mod targets;
 mod tools;
 

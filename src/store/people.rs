@@ -1,6 +1,6 @@
 //! Users, groups and who belongs to which.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Params, params};
 
@@ -100,6 +100,16 @@ impl Tx<'_> {
 
     pub fn group_called(&self, name: &Name) -> Result<Option<Group>> {
         Ok(self.groups_where("g.key = ?1", [name.key()])?.pop())
+    }
+
+    pub fn group_names(&self) -> Result<HashSet<Name>> {
+        Ok(self.all("SELECT name FROM groups", [], |row| parsed(row, 0, Name::group))?.into_iter().collect())
+    }
+
+    /// The groups that some card's Exclude row names.
+    pub fn excluded_groups(&self) -> Result<HashSet<Name>> {
+        let sql = "SELECT name FROM groups JOIN card_rows ON group_id = id WHERE effect = 'exclude'";
+        Ok(self.all(sql, [], |row| parsed(row, 0, Name::group))?.into_iter().collect())
     }
 
     /// The group's own spelling, without reading its members.

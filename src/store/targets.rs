@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Result, Tx, UserId, json, parsed, word};
-use crate::card::{CardId, Name, Scope, Word, words};
+use crate::card::{CardId, Client, Name, Scope, Word, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TargetId(pub i64);
@@ -65,6 +65,7 @@ impl Selection {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub path: PathBuf,
+    pub client: Client,
     pub scope: Scope,
     /// The repository, for its two scopes.
     pub project: Option<PathBuf>,
@@ -121,6 +122,13 @@ impl Tx<'_> {
         self.targets_where("1", [])
     }
 
+    /// The files that are for this user, or for someone who logs in under their name.
+    pub fn targets_of(&self, user: UserId, login: &Name) -> Result<Vec<(TargetId, Target)>> {
+        let mut targets = self.targets_where("(t.user_id = ?1 OR t.login > '')", [user.0])?;
+        targets.retain(|(_, target)| !matches!(&target.audience, Audience::Login(other) if other != login));
+        Ok(targets)
+    }
+
     pub fn target_at(&self, path: &Path) -> Result<Option<(TargetId, Target)>> {
         Ok(self.targets_where("t.path = ?1", [path.to_string_lossy()])?.pop())
     }
@@ -131,13 +139,14 @@ impl Tx<'_> {
             format!("SELECT t.id, c.card_id FROM targets t JOIN target_cards c ON c.target_id = t.id WHERE {filter}");
         self.all(&named, params.clone(), |row| Ok(cards.entry(row.get(0)?).or_default().insert(CardId(row.get(1)?))))?;
         let targets = format!(
-            "SELECT id, path, scope, project, audience, login, user_id, route, all_cards, launcher, keyring FROM targets t WHERE {filter} ORDER BY path"
+            "SELECT id, path, scope, project, audience, login, user_id, route, all_cards, launcher, keyring, client FROM targets t WHERE {filter} ORDER BY path"
         );
         self.all(&targets, params, |row| {
             let id = row.get(0)?;
             let cards = cards.remove(&id).unwrap_or_default();
             let target = Target {
                 path: row.get::<_, String>(1)?.into(),
+                client: word(row, 11)?,
                 scope: word(row, 2)?,
                 project: row.get::<_, Option<String>>(3)?.map(PathBuf::from),
                 audience: match row.get_ref(4)?.as_str()? {
@@ -163,10 +172,10 @@ impl Tx<'_> {
         };
         let (Selection::AllBut(cards) | Selection::Only(cards)) = &target.selection;
         let id = self.insert(
-            "INSERT INTO targets (path, scope, project, audience, login, user_id, route, all_cards, launcher, keyring, stale)
-             VALUES (?1, ?2, ?3, ?4, ?5, (SELECT id FROM users WHERE id = ?6), ?7, ?8, ?9, ?10, 0)
+            "INSERT INTO targets (path, scope, project, audience, login, user_id, route, all_cards, launcher, keyring, client, stale)
+             VALUES (?1, ?2, ?3, ?4, ?5, (SELECT id FROM users WHERE id = ?6), ?7, ?8, ?9, ?10, ?11, 0)
              ON CONFLICT (path) DO UPDATE SET scope = ?2, project = ?3, audience = ?4, login = ?5, user_id = excluded.user_id, route = ?7,
-                all_cards = ?8, launcher = ?9, keyring = ?10
+                all_cards = ?8, launcher = ?9, keyring = ?10, client = ?11
              RETURNING id",
             params![
                 target.path.to_string_lossy(),
@@ -179,7 +188,8 @@ impl Tx<'_> {
                 matches!(target.selection, Selection::AllBut(_)),
                 target.launcher,
                 target.has_keyring,
-            ],
+target.client.word(),
+],
         )?;
         self.run("DELETE FROM target_cards WHERE target_id = ?1", [id])?;
         for card in cards {
@@ -193,11 +203,7 @@ impl Tx<'_> {
 
     /// Makes the files of a login follow that user, whatever becomes of the name.
     pub fn tie_targets_to(&self, login: &Name, user: UserId) -> Result<()> {
-        for (_, target) in self
-            .targets()?
-            .into_iter()
-            .filter(|(_, target)| matches!(&target.audience, Audience::Login(own) if own == login))
-        {
+        for (_, target) in self.targets_of(user, login)? {
             self.put_target(&Target { audience: Audience::User(user), ..target })?;
         }
         Ok(())

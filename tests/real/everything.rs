@@ -1,11 +1,11 @@
 //! The protocol's reference server behind the guard, on all three transports.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::rig::{Running, search_path};
+use crate::rig::{Running, certificates, free_port, search_path};
 use crate::support::assistant::{Assistant, text_of};
 use crate::support::{Sandbox, eventually};
 
@@ -13,7 +13,7 @@ use crate::support::{Sandbox, eventually};
 pub fn on_each_transport(sandbox: &mut Sandbox) -> Vec<(String, Option<Running>)> {
     sandbox.set("PATH", search_path());
     let remote = |(mode, path): (&str, &str)| {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = free_port();
         let server = Running::start(
             sandbox.command("mcp-server-everything").arg(mode).env("PORT", port.to_string()).stderr(Stdio::null()),
         );
@@ -90,4 +90,16 @@ fn the_connection_test_starts_a_server_through_npx() {
         sandbox.path("project").display()
     ));
     sandbox.ok("test files").says("read_text_file").says("write_file");
+}
+
+#[test]
+fn a_test_names_a_certificate_that_is_not_trusted() {
+    let (sandbox, port) = (Sandbox::new(), free_port());
+    certificates(&sandbox);
+    let flags =
+        ["s_server", "-www", "-cert", "server.pem", "-key", "server.key", "-accept", &format!("127.0.0.1:{port}")];
+    let _server = Running::start(sandbox.command("openssl").current_dir(&sandbox.root).args(flags));
+    eventually("the server listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+    sandbox.ok(&format!("add erp --scope none --url https://localhost:{port}/mcp"));
+    sandbox.run("test erp").exits(1).says("certificate is not trusted");
 }

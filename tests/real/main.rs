@@ -6,6 +6,8 @@
 mod support;
 
 mod assistants;
+mod clients;
+mod directory;
 mod everything;
 mod keyring;
 mod pi_extension;

@@ -72,3 +72,18 @@ impl Drop for Running {
         _ = self.0.wait();
     }
 }
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// `authority.pem`, and `server.pem` with `server.key` for localhost, in the sandbox's root.
+pub fn certificates(sandbox: &Sandbox) {
+    let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    let script = format!(
+        "{new} -subj /CN=authority -keyout authority.key -out authority.pem && \
+         {new} -subj /CN=localhost -keyout server.key -out server.pem -CA authority.pem -CAkey authority.key \
+         -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE"
+    );
+    Run::of(sandbox.command("sh").current_dir(&sandbox.root).args(["-c", &script]), "").exits(0);
+}

@@ -147,7 +147,7 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
     eventually("the window closes", || program.0.try_wait().unwrap().is_some_and(|status| status.success()));
 
     let _program = desktop.open(&sandbox);
-    desktop.picture("servers").click(80, 322).keys("Tab Tab Tab").write("ayse").picture("export").click(1290, 82);
+    desktop.picture("servers").click(80, 322).keys("Tab Tab Tab Tab").write("ayse").picture("export").click(1290, 82);
     eventually("the file is written", || sandbox.path("project/.mcp.json").exists());
     assert_eq!(sandbox.names("project/.mcp.json"), ["erp", "notes"]);
     let call = |words: &str| {
@@ -158,7 +158,7 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
     call("erp whoami").says("got Bearer value-of-ad");
     assert_eq!(sandbox.read("calls"), "read_note\n");
 
-    desktop.click(500, 243).keys("ctrl+a").write("mehmet").picture("export-excluded").keys("F2");
+    desktop.click(500, 281).keys("ctrl+a").write("mehmet").picture("export-excluded").keys("F2");
     eventually("the excluded member's file has no such entry", || sandbox.names("project/.mcp.json") == ["erp"]);
 }
 

@@ -36,6 +36,7 @@ impl Vault for MemoryVault {
     }
 
     fn read(&self, id: SecretId) -> Result<Secret, VaultError> {
+        self.fault.lock().unwrap().clone().map_or(Ok(()), Err)?;
         self.entries.lock().unwrap().get(&id).cloned().ok_or(VaultError::NotFound)
     }
 

@@ -6,7 +6,7 @@ use mcpdesk::access::{Grant, Limits};
 use mcpdesk::card::{
     Code, Connection, ConnectionText, Draft, Part, SecretId, Template, ToolList, Transport, arguments,
 };
-use mcpdesk::clients::{Entry, GuardLine, Readers};
+use mcpdesk::clients::{Dialect, Entry, GuardLine};
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::json;
@@ -85,7 +85,7 @@ proptest! {
             prop_assert!(line.iter().all(|word| !word.replace("{env:-", "").contains("{env:")), "{:?}", line);
             prop_assert_eq!(GuardLine::read(&json!({ "args": line })), Some(grant.clone()));
 
-            let entry = Entry::safest(&grant, Readers::Editors, "mcpdesk").json;
+            let entry = Entry::safest(&grant, &Dialect::SHARED, "mcpdesk").json;
             let named: HashSet<_> = entry["env"].as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str()).collect();
             prop_assert!(named.iter().all(|value| !value.starts_with('!') && !value.replace("${AD}", "").contains('$')), "{}", entry);
         }

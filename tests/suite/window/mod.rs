@@ -2,6 +2,7 @@
 
 mod card;
 mod export;
+mod import;
 mod lists;
 #[cfg(unix)]
 mod review;

@@ -1,0 +1,88 @@
+//! `mcpdesk user import`, `user export` and `user sync`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use tr::tr;
+
+use super::card_options::{is_literal, piped_secret};
+use super::files::dry_run_notice;
+use super::import::report;
+use super::{Context, Failure, Reply};
+use crate::desk::{DirectorySettings, Mode};
+
+#[derive(Args)]
+pub struct ImportUsers {
+    #[arg(help = tr!("A .xlsx or CSV file"))]
+    file: PathBuf,
+    #[arg(long, value_name = "NAME", help = tr!("The sheet to read, when several list users"))]
+    sheet: Option<String>,
+    #[arg(long, help = tr!("Take nobody out of a group"))]
+    keep_groups: bool,
+}
+
+#[derive(Args)]
+pub struct ExportUsers {
+    #[arg(help = tr!("A new .xlsx or .csv file"))]
+    file: PathBuf,
+}
+
+#[derive(Args)]
+pub struct SyncUsers {
+    #[arg(long, help = tr!("ldaps://HOST, or ldap://HOST for StartTLS"))]
+    url: Option<String>,
+    #[arg(long, value_name = "DN", help = tr!("Where to search, as in DC=firma,DC=local"))]
+    base: Option<String>,
+    #[arg(long, value_name = "DN", help = tr!("The account that reads the directory"))]
+    bind: Option<String>,
+    #[arg(long, value_name = "@NAME", help = tr!("The environment variable that holds its password"))]
+    password: Option<String>,
+    #[arg(long, conflicts_with = "password", help = tr!("Read the password from standard input, and keep it in the keyring"))]
+    password_stdin: bool,
+    #[arg(long, help = tr!("Only the users that match this LDAP filter"))]
+    filter: Option<String>,
+    #[arg(long, value_name = "FILE", help = tr!("The certificate of your own authority, in PEM form"))]
+    ca: Option<String>,
+}
+
+impl ImportUsers {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let outcome = context.watched(|desk| {
+            desk.import_users(&desk.read_user_file(&self.file, self.sheet.as_deref())?, self.keep_groups, context.mode)
+        })?;
+        Ok(report(context, &outcome, false))
+    }
+}
+
+impl ExportUsers {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let count = if context.mode == Mode::Apply {
+            context.desk.export_users(&self.file)?
+        } else {
+            context.desk.users()?.len()
+        };
+        let lines = || vec![dry_run_notice(context.mode).unwrap_or_else(|| tr!("Written: {}", self.file.display()))];
+        Ok(context.reply(lines, || json!({ "ok": true, "users": count, "file": self.file.to_string_lossy() })))
+    }
+}
+
+impl SyncUsers {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        if self.password.as_deref().is_some_and(is_literal) {
+            return Err(Failure::LiteralKey("--password"));
+        }
+        let saved = context.desk.directory_settings()?;
+        let password = if self.password_stdin { Some(piped_secret("--password-stdin")?) } else { self.password };
+        let settings = DirectorySettings {
+            url: self.url.unwrap_or(saved.url),
+            base: self.base.unwrap_or(saved.base),
+            account: self.bind.unwrap_or(saved.account),
+            password: password.unwrap_or(saved.password),
+            filter: self.filter.unwrap_or(saved.filter),
+            authority: self.ca.unwrap_or(saved.authority),
+        };
+        let outcome = context.watched(|desk| desk.sync_users(&desk.read_directory(&settings)?, context.mode))?;
+        Ok(report(context, &outcome, false))
+    }
+}

@@ -1,0 +1,102 @@
+//! What keeps an entry from being direct: something that a reader of its file would ignore, expand or execute.
+
+use std::fmt;
+
+use tr::tr;
+
+use super::Dialect;
+use super::dialect::References;
+use crate::access::{Decision, Grant};
+use crate::card::{Connection, Part, Remote, Slot, Template};
+
+/// Why an entry cannot be direct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Obstacle {
+    ToolList,
+    Asks,
+    KeyringSecret,
+    LegacySse,
+    WorkingFolder,
+    Timeout,
+    UnexpandedReference,
+    DefaultValue,
+    ExpandedLiteral,
+    NonAsciiHeader,
+    UncheckedAddress,
+    RemoteServer,
+    SignIn,
+    WithheldVariable,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match self {
+            Self::ToolList => tr!("a tool list"),
+            Self::Asks => tr!("approval before each call"),
+            Self::KeyringSecret => tr!("a key in the keyring"),
+            Self::LegacySse => tr!("the legacy HTTP+SSE transport"),
+            Self::WorkingFolder => tr!("a working folder"),
+            Self::Timeout => tr!("a timeout"),
+            Self::UnexpandedReference => tr!("a reference that some assistants do not expand"),
+            Self::DefaultValue => tr!("a reference with a default value"),
+            Self::ExpandedLiteral => tr!("text that some assistants expand or run"),
+            Self::NonAsciiHeader => tr!("a header with non-ASCII text"),
+            Self::RemoteServer => tr!("a remote server"),
+            Self::SignIn => tr!("the details of an OAuth sign-in"),
+            Self::WithheldVariable => tr!("a variable that the assistant does not pass on"),
+            Self::UncheckedAddress => tr!("a key for an address that may be unencrypted"),
+        })
+    }
+}
+
+pub(super) fn obstacles(grant: &Grant, dialect: &Dialect) -> Vec<Obstacle> {
+    let mut found = Vec::new();
+    let mut note = |obstacle, present: bool| found.extend(present.then_some(obstacle));
+    note(Obstacle::ToolList, grant.limits.has_lists());
+    note(Obstacle::Asks, grant.limits.approval == Decision::Ask);
+    note(Obstacle::Timeout, grant.timeout.is_some() && !dialect.keeps_timeout);
+    if let Connection::Remote(remote @ Remote { address, .. }) = &grant.connection {
+        note(Obstacle::RemoteServer, dialect.http.is_none());
+        note(Obstacle::LegacySse, remote.legacy_sse && dialect.sse.is_none());
+        let may_be_exposed = address.fixed_origin().is_none() && !address.is_surely_https();
+        note(Obstacle::UncheckedAddress, remote.needs_encryption() && may_be_exposed);
+        let has_details = remote.options.oauth.as_ref().is_some_and(|oauth| *oauth != Default::default());
+        note(Obstacle::SignIn, has_details && dialect.oauth.client_id.is_none());
+    }
+    for (slot, template) in grant.connection.templates() {
+        let special_start = match slot {
+            Slot::Variable(_) | Slot::Header(_) => '!',
+            _ => '~',
+        };
+        let starts_specially = matches!(template.0.first(), Some(Part::Text(text)) if text.starts_with(special_start));
+        let has_reference = |text: &str| text.contains('$') || text.contains("{env:");
+        // On Windows, Gemini CLI also expands %NAME%.
+        let has_percents =
+            |text: &str| *dialect == Dialect::GEMINI && slot != Slot::Address && text.matches('%').count() > 1;
+        let is_withheld =
+            |name: &str| dialect.withheld.iter().any(|start| name.to_ascii_uppercase().starts_with(start));
+        note(Obstacle::KeyringSecret, template.secrets().next().is_some());
+        note(Obstacle::WorkingFolder, slot == Slot::Cwd && !dialect.keeps_cwd);
+        note(Obstacle::UnexpandedReference, template.variables().next().is_some() && !expands(dialect, slot, template));
+        note(Obstacle::DefaultValue, template.variables().any(|(_, optional)| optional));
+        note(
+            Obstacle::ExpandedLiteral,
+            starts_specially || template.literals().any(|text| has_reference(text) || has_percents(text)),
+        );
+        note(Obstacle::NonAsciiHeader, matches!(slot, Slot::Header(_)) && !template.literals().all(str::is_ascii));
+        note(Obstacle::WithheldVariable, matches!(slot, Slot::Variable(name) if is_withheld(name)));
+    }
+    found.sort();
+    found.dedup();
+    found
+}
+
+fn expands(dialect: &Dialect, slot: Slot<'_>, template: &Template) -> bool {
+    match (dialect.references, slot) {
+        (References::None, _) | (_, Slot::Command | Slot::Argument(_) | Slot::Cwd) => false,
+        (_, Slot::Address) => dialect.expands_address,
+        (References::ByName, Slot::Variable(own)) => template.whole_variable().is_some_and(|name| name.as_str() == own),
+        (References::ByName, _) => template.whole_variable().is_some(),
+        _ => true,
+    }
+}

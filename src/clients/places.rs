@@ -1,0 +1,129 @@
+//! Where each assistant keeps its files.
+
+use std::path::{Path, PathBuf};
+
+use super::Dialect;
+use crate::card::{Client, Scope, Word};
+use crate::machine::Machine;
+
+/// One of an assistant's files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Kind {
+    pub client: Client,
+    pub scope: Scope,
+}
+
+fn folder(machine: &Machine, variable: &str, default: PathBuf) -> PathBuf {
+    machine.environment.get(variable).and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(default)
+}
+
+pub(super) fn pi_folder(machine: &Machine) -> PathBuf {
+    folder(machine, "PI_CODING_AGENT_DIR", machine.home.join(".pi").join("agent"))
+}
+
+fn config_folder(machine: &Machine) -> PathBuf {
+    folder(machine, "XDG_CONFIG_HOME", machine.home.join(".config"))
+}
+
+/// Where desktop applications keep their settings.
+fn application_folder(machine: &Machine) -> PathBuf {
+    match std::env::consts::OS {
+        "windows" => folder(machine, "APPDATA", machine.home.join("AppData").join("Roaming")),
+        "macos" => machine.home.join("Library").join("Application Support"),
+        _ => config_folder(machine),
+    }
+}
+
+/// Installed from the Microsoft Store, Claude Desktop reads its package's own copy of the folder.
+fn claude_desktop_folder(machine: &Machine) -> PathBuf {
+    let local = machine.environment.get("LOCALAPPDATA").map(Path::new);
+    let packaged = local.map(|local| local.join("Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"));
+    packaged.filter(|folder| folder.is_dir()).unwrap_or_else(|| application_folder(machine).join("Claude"))
+}
+
+pub fn scope_file(scope: Scope, machine: &Machine, project: &Path) -> PathBuf {
+    Kind::from(scope).file(machine, project)
+}
+
+impl From<Scope> for Kind {
+    fn from(scope: Scope) -> Self {
+        Self { client: Client::Piagent, scope }
+    }
+}
+
+impl Kind {
+    /// `None` when the assistant has no such file.
+    pub fn new(client: Client, scope: Scope) -> Option<Self> {
+        match (client, scope) {
+            // The one file that both read.
+            (Client::Piagent, _) | (Client::ClaudeCode, Scope::Project) => Some(scope.into()),
+            (_, Scope::PiGlobal | Scope::PiProject) | (Client::ClaudeDesktop, Scope::Project) => None,
+            _ => Some(Self { client, scope }),
+        }
+    }
+
+    /// The project's file, where the assistant has one.
+    pub fn usual_scope(client: Client) -> Scope {
+        Self::new(client, Scope::Project).map_or(Scope::Global, |kind| kind.scope)
+    }
+
+    /// Each file once: piagent's first, and an assistant's personal file before its project's.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let pairs = Client::ALL.iter().flat_map(|client| Scope::ALL.iter().map(|scope| (*client, *scope)));
+        pairs.filter_map(|(client, scope)| Self::new(client, scope).filter(|kind| kind.client == client))
+    }
+
+    pub fn file(self, machine: &Machine, project: &Path) -> PathBuf {
+        let (home, is_personal) = (&machine.home, !self.scope.is_repository());
+        let base = if is_personal { home } else { project };
+        match (self.client, self.scope) {
+            (Client::Piagent, Scope::Global) => config_folder(machine).join("mcp").join("mcp.json"),
+            (Client::Piagent, Scope::PiGlobal) => pi_folder(machine).join("mcp.json"),
+            (Client::Piagent, Scope::Project) => project.join(".mcp.json"),
+            (Client::Piagent, Scope::PiProject) => project.join(".pi").join("mcp.json"),
+            (Client::ClaudeCode, _) => folder(machine, "CLAUDE_CONFIG_DIR", home.clone()).join(".claude.json"),
+            (Client::ClaudeDesktop, _) => claude_desktop_folder(machine).join("claude_desktop_config.json"),
+            (Client::Cursor, _) => base.join(".cursor").join("mcp.json"),
+            (Client::VsCode, _) if is_personal => {
+                application_folder(machine).join("Code").join("User").join("mcp.json")
+            }
+            (Client::VsCode, _) => project.join(".vscode").join("mcp.json"),
+            (Client::Codex, _) if is_personal => folder(machine, "CODEX_HOME", home.join(".codex")).join("config.toml"),
+            (Client::Codex, _) => project.join(".codex").join("config.toml"),
+            (Client::Gemini, _) => base.join(".gemini").join("settings.json"),
+        }
+    }
+
+    /// The file that `path` is by its place, with the project that it lies in if it is a project's.
+    pub fn of_path<'a>(path: &'a Path, machine: &Machine) -> Option<(Self, Option<&'a Path>)> {
+        let personal = Self::all().find(|kind| !kind.scope.is_repository() && kind.file(machine, path) == path);
+        personal.map(|kind| (kind, None)).or_else(|| {
+            let places =
+                path.ancestors().skip(1).take(2).flat_map(|folder| Self::all().map(move |kind| (kind, folder)));
+            let mut places = places.filter(|(kind, _)| kind.scope.is_repository());
+            places.find(|(kind, folder)| kind.file(machine, folder) == path).map(|(kind, folder)| (kind, Some(folder)))
+        })
+    }
+
+    pub fn dialect(self) -> &'static Dialect {
+        match (self.client, self.scope) {
+            (Client::Piagent, Scope::Global) => &Dialect::ADAPTER,
+            (Client::Piagent, Scope::PiGlobal | Scope::PiProject) => &Dialect::PI,
+            (Client::Piagent, Scope::Project) => &Dialect::SHARED,
+            (Client::ClaudeCode, _) => &Dialect::CLAUDE_CODE,
+            (Client::ClaudeDesktop, _) => &Dialect::CLAUDE_DESKTOP,
+            (Client::Cursor, _) => &Dialect::CURSOR,
+            (Client::VsCode, _) => &Dialect::VS_CODE,
+            (Client::Codex, _) => &Dialect::CODEX,
+            (Client::Gemini, _) => &Dialect::GEMINI,
+        }
+    }
+
+    /// Never translated.
+    pub fn label(self) -> String {
+        match self.client {
+            Client::Piagent => self.scope.word().to_owned(),
+            client => format!("{}, {}", client.word(), self.scope.word()),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The limits of an entry. One that a card cannot say exactly is made stricter, and never dropped.
+
+use serde_json::Value;
+
+use super::{Reader, Remark, Unreadable, scalars};
+use crate::access::{Decision, Limits};
+use crate::card::ToolList;
+use crate::clients::merge::runs_unasked;
+
+const ALLOW_LISTS: [&str; 6] =
+    ["includeTools", "enabled_tools", "enabledTools", "allowedTools", "allowed_tools", "tools"];
+const DENY_LISTS: [&str; 5] = ["excludeTools", "disabled_tools", "disabledTools", "disallowedTools", "blockedTools"];
+
+fn list(key: &str, patterns: &[String]) -> Result<Option<ToolList>, Unreadable> {
+    // A separator in a name would make two of it.
+    let text =
+        Some(patterns.join(";")).filter(|_| !patterns.iter().any(|pattern| pattern.contains([';', ',', '\n', '\r'])));
+    text.and_then(|text| ToolList::parse(&text).ok()).ok_or_else(|| Unreadable::Value(key.to_owned()))
+}
+
+/// Codex's modes, of which `writes` asks before some tools.
+fn is_asking_mode(mode: &Value) -> bool {
+    !mode.is_null() && mode != "approve" && mode != "auto"
+}
+
+impl Reader<'_> {
+    /// `limits` with the entry's own on top.
+    pub(super) fn limits(&mut self, mut limits: Limits) -> Result<Limits, Unreadable> {
+        let (mut allowed, mut denied) = (Vec::new(), Vec::new());
+        limits.approval = self.approval(limits.approval, &mut denied);
+        for key in ALLOW_LISTS {
+            allowed.extend(
+                self.take(&[key]).map(|(key, names)| scalars(key, &names).map(|names| (key, names))).transpose()?,
+            );
+        }
+        for key in DENY_LISTS {
+            denied
+                .extend(self.take(&[key]).map(|(key, names)| scalars(key, &names)).transpose()?.into_iter().flatten());
+        }
+        let exposures = self.take(&["toolExposure"]).map(|(_, exposures)| exposures).unwrap_or_default();
+        let named = |is_hidden: bool| {
+            let tools = exposures
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(move |(_, exposure)| (*exposure == "hidden") == is_hidden);
+            tools.map(|(name, _)| name.clone())
+        };
+        denied.extend(named(true));
+        if self.keys.get("exposure").is_some_and(|exposure| exposure == "hidden") {
+            allowed.extend(self.take(&["exposure"]).map(|_| ("toolExposure", named(false).collect())));
+        }
+        let hides_resources = self.take(&["exposeResources"]).is_some_and(|(_, exposed)| exposed == false);
+        for (key, names) in &mut allowed {
+            // Gemini CLI lets a name be followed by its arguments.
+            names.iter_mut().for_each(|name| name.truncate(name.find('(').unwrap_or(name.len())));
+            match list(key, names)? {
+                None => self.remarks.push(Remark::EmptyList(key)),
+                Some(list) if list.patterns() == ["*"] || limits.allowed.as_ref() == Some(&list) => {}
+                Some(list) if limits.allowed.is_none() => limits.allowed = Some(list),
+                Some(list) if limits.included.is_empty() => limits.included.push(list),
+                Some(_) => return Err(Unreadable::Value((*key).to_owned())),
+            }
+        }
+        limits.excluded.extend(list("excludeTools", &self.widened(denied))?);
+        if hides_resources && !limits.has_lists() {
+            limits.allowed = Some(ToolList::stored("*"));
+        }
+        let is_sandboxed = self.take(&["sandboxEnabled"]).is_some_and(|(_, enabled)| enabled != false);
+        self.remarks.extend(is_sandboxed.then_some(Remark::Sandboxed));
+        Ok(limits)
+    }
+
+    /// pi-mcp-adapter takes `?` for any character, and also matches a tool's name with the server's before it.
+    fn widened(&self, denied: Vec<String>) -> Vec<String> {
+        let prefix = format!("{}_", self.origin.name.replace('-', "_"));
+        let may_be_prefixed = self.origin.dialect.is_none() || self.has_adapter();
+        let spellings = denied
+            .iter()
+            .flat_map(|name| [Some(name.as_str()), name.strip_prefix(&prefix).filter(|_| may_be_prefixed)]);
+        spellings.flatten().map(|name| name.trim().replace(|c: char| c == '?' || c.is_whitespace(), "*")).collect()
+    }
+
+    fn approval(&mut self, guards: Decision, denied: &mut Vec<String>) -> Decision {
+        let is_unasked = runs_unasked(&self.keys.clone().into());
+        let [adapter, codex, _] =
+            ["approveTools", "default_tools_approval_mode", "trust"].map(|key| self.take(&[key]).unwrap_or_default().1);
+        let mut asks_for_some = adapter.as_array().is_some_and(|tools| !tools.is_empty()) || codex == "writes";
+        if let Some(Value::Object(tools)) = self.keys.get("tools").cloned() {
+            self.take(&["tools"]);
+            for (name, tool) in tools {
+                let (is_off, asks) =
+                    (tool["enabled"] == false || tool == false, is_asking_mode(&tool["approval_mode"]));
+                asks_for_some |= asks;
+                self.remarks.extend((!is_off && !asks).then(|| Remark::NotKept(format!("tools.{name}"))));
+                denied.extend(is_off.then_some(name));
+            }
+        }
+        self.remarks.extend(asks_for_some.then_some(Remark::AsksForAll));
+        match guards {
+            _ if asks_for_some || adapter == true || is_asking_mode(&codex) => Decision::Ask,
+            Decision::Session if is_unasked => Decision::Allow,
+            decision => decision,
+        }
+    }
+}

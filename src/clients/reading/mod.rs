@@ -1,0 +1,193 @@
+//! Reading any assistant's entry into a card's terms, with a word on all that could not be kept as it was.
+
+mod connection;
+mod limits;
+mod references;
+
+use std::fmt;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+use tr::tr;
+
+use super::{Dialect, GuardLine, is_switched_off};
+use crate::access::{Decision, Limits};
+use crate::card::credentials::mask;
+use crate::card::text::join;
+use crate::card::{Connection, Problem, Timeout, VariableName};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    pub connection: Connection,
+    pub timeout: Option<Timeout>,
+    pub limits: Limits,
+    pub active: bool,
+    pub note: String,
+    pub remarks: Vec<Remark>,
+    /// The keys that no card can say, as they were.
+    pub unkept: Map<String, Value>,
+}
+
+/// Where an entry comes from, which decides what some of its words mean.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub name: &'a str,
+    /// `None` for a snippet, or a file in no known place.
+    pub dialect: Option<&'static Dialect>,
+    pub workspace: &'a Path,
+    pub home: &'a Path,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remark {
+    NotKept(String),
+    /// In the place of a prompt, a command, a placeholder or a value that a card cannot hold.
+    Variable {
+        place: String,
+        name: VariableName,
+    },
+    Workspace(String),
+    TakenForSse,
+    TakenForSeconds(f64),
+    SwitchedOff,
+    EmptyList(&'static str),
+    Sandboxed,
+    Unencrypted,
+    AsksForAll,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Unreadable {
+    #[error("{}", tr!("It has neither a command nor an address; it may only override a server that is defined elsewhere."))]
+    NoServer,
+    #[error("{}", tr!("It has both a command and an address, and no type that says which counts. Remove one."))]
+    TwoServers,
+    #[error("{}", tr!("The transport {} is not one of stdio, HTTP and HTTP+SSE.", _0))]
+    Transport(String),
+    #[error("{}", tr!("The value of {} cannot be read. Correct it in the file.", _0))]
+    Value(String),
+    #[error("{}", tr!("{} takes the name of a variable, and holds something else. Correct it in the file.", _0))]
+    NotAName(&'static str),
+    #[error("{}", join(_0, " "))]
+    Invalid(Vec<Problem>),
+}
+
+/// An entry's keys, each taken out once it is understood.
+struct Reader<'a> {
+    keys: Map<String, Value>,
+    origin: Origin<'a>,
+    remarks: Vec<Remark>,
+}
+
+impl Reading {
+    pub fn of(entry: &Value, origin: Origin<'_>) -> Result<Self, Unreadable> {
+        let mut keys = entry.as_object().cloned().ok_or(Unreadable::NoServer)?;
+        keys.retain(|_, value| !value.is_null());
+        let mut reader = Reader { keys, origin, remarks: Vec::new() };
+        reader.remarks.extend(is_switched_off(entry).then_some(Remark::SwitchedOff));
+        let is_guarded =
+            entry["args"][0] == "guard" && entry["command"].as_str().is_some_and(|own| own.contains("mcpdesk"));
+        let (connection, timeout, limits) = if is_guarded {
+            let grant = GuardLine::read(entry).ok_or_else(|| Unreadable::Value("args".to_owned()))?;
+            reader.drop_guards_own_keys();
+            (grant.connection, grant.timeout, grant.limits)
+        } else {
+            (reader.connection()?, reader.timeout()?, Limits::NONE)
+        };
+        let limits = reader.limits(limits)?;
+        let note = reader.take(&["description"]).and_then(|(_, text)| Some(mask("", text.as_str()?).into_owned()));
+        reader.keys.retain(|key, value| !says_nothing(key, value));
+        let Reader { keys: unkept, mut remarks, .. } = reader;
+        remarks.extend(unkept.keys().cloned().map(Remark::NotKept));
+        remarks.dedup();
+        let active = !remarks.iter().any(Remark::deactivates);
+        Ok(Self { connection, timeout, limits, active, note: note.unwrap_or_default(), remarks, unkept })
+    }
+
+    /// `None` also when a card would have to connect in another way than the entry does.
+    pub fn exact(entry: &Value, dialect: &'static Dialect) -> Option<Self> {
+        let origin = Origin { name: "", dialect: Some(dialect), workspace: ".".as_ref(), home: "~".as_ref() };
+        let is_changed = |remark: &Remark| matches!(remark, Remark::Variable { .. } | Remark::Workspace(_));
+        Self::of(entry, origin).ok().filter(|reading| !reading.remarks.iter().any(is_changed))
+    }
+
+    pub fn asks(&self) -> bool {
+        self.limits.approval == Decision::Ask
+    }
+}
+
+fn says_nothing(key: &str, value: &Value) -> bool {
+    let is_empty = value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty);
+    is_empty
+        || (["enabled", "disabled"].contains(&key) && value.is_boolean())
+        || (key == "lifecycle" && value == "lazy")
+        || (key == "directTools" && value == false)
+}
+
+impl Reader<'_> {
+    /// The first of these spellings of one key.
+    fn take(&mut self, spellings: &[&'static str]) -> Option<(&'static str, Value)> {
+        spellings.iter().find_map(|key| Some((*key, self.keys.shift_remove(*key)?)))
+    }
+
+    fn text(&mut self, spellings: &[&'static str]) -> Result<Option<String>, Unreadable> {
+        let text =
+            self.take(spellings).map(|(key, value)| scalar(&value).ok_or_else(|| Unreadable::Value(key.to_owned())));
+        Ok(text.transpose()?.filter(|text| !text.trim().is_empty()))
+    }
+
+    fn drop_guards_own_keys(&mut self) {
+        let own =
+            ["type", "command", "args", "env_vars", "requestTimeoutMs", "timeout", "tool_timeout_sec", "directTools"];
+        self.keys.retain(|key, _| !own.contains(&key.as_str()));
+        if let Some(Value::Object(variables)) = self.keys.get_mut("env") {
+            variables.retain(|_, value| !value.as_str().is_some_and(|value| value.starts_with("${")));
+        }
+    }
+
+    fn is(&self, dialect: &Dialect) -> bool {
+        self.origin.dialect == Some(dialect)
+    }
+
+    fn has_adapter(&self) -> bool {
+        self.origin.dialect.is_some_and(|dialect| dialect.has_adapter)
+    }
+}
+
+/// A port written as a number is still the server's text.
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+fn scalars(key: &str, list: &Value) -> Result<Vec<String>, Unreadable> {
+    let items =
+        list.as_array().map_or_else(|| scalar(list).map(|one| vec![one]), |items| items.iter().map(scalar).collect());
+    items.ok_or_else(|| Unreadable::Value(key.to_owned()))
+}
+
+impl Remark {
+    fn deactivates(&self) -> bool {
+        matches!(self, Self::SwitchedOff | Self::EmptyList(_) | Self::Sandboxed | Self::Unencrypted)
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match self {
+            Self::NotKept(key) => tr!("Not kept: {}.", key),
+            Self::Variable { place, name } => tr!("{} is now read from the environment variable {}; set it.", place, name),
+            Self::Workspace(folder) => tr!("The workspace folder is written out as {}.", folder),
+            Self::TakenForSse => tr!("It names no transport; by its address it is taken for HTTP+SSE."),
+            Self::TakenForSeconds(seconds) => tr!("The timeout {} is taken as seconds.", seconds),
+            Self::SwitchedOff => tr!("It is switched off there, so the card is inactive."),
+            Self::EmptyList(key) => tr!("{} allows no tool, so the card is inactive.", key),
+            Self::Sandboxed => tr!("It runs in a sandbox there, which mcpdesk does not have, so the card is inactive."),
+            Self::Unencrypted => tr!("It sends a key unencrypted to another machine, so the card is inactive. Use https://, or activate it as it is, with ALLOW_HTTP=1."),
+            Self::AsksForAll => tr!("It asks before some tools; the card asks before all."),
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! Finding the servers in a file or a pasted snippet, under whichever key its assistant keeps them.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::dialect::Syntax;
+use super::document::parse_value;
+use super::{Dialect, FileFault, Kind, switched};
+use crate::card::text::pattern;
+use crate::card::{Client, Scope};
+
+const WRAPPERS: [&str; 10] = [
+    "/mcpServers",
+    "/servers",
+    "/mcp_servers",
+    "/mcp-servers",
+    "/context_servers",
+    "/mcp/servers",
+    "/mcp.servers",
+    "/amp.mcpServers",
+    "/settings/mcp/servers",
+    "/customizations/vscode/mcp/servers",
+];
+const SERVERS_OFF: [&str; 4] =
+    ["/disabledMcpServers", "/disabledMcpjsonServers", "/mcp/excluded", "/excludeMCPServers"];
+const SERVERS_ON: [&str; 2] = ["/mcp/allowed", "/allowMCPServers"];
+
+#[derive(Clone)]
+pub struct Source {
+    /// `None` for a snippet.
+    pub path: Option<PathBuf>,
+    /// Which assistant's file it is by its place.
+    pub kind: Option<Kind>,
+    pub dialect: Option<&'static Dialect>,
+    pub entries: Vec<Found>,
+}
+
+#[derive(Clone)]
+pub struct Found {
+    pub name: String,
+    /// May hold secrets.
+    pub entry: Value,
+    /// The one project in which it is used.
+    pub project: Option<PathBuf>,
+    /// Whether it stands where mcpdesk would write it.
+    pub is_in_own_key: bool,
+}
+
+fn is_entry(value: &Value) -> bool {
+    let is_connection = |key: &&str| value[key].is_string() || (*key == "command" && value[key].is_array());
+    ["command", "url", "httpUrl", "serverUrl"].iter().any(is_connection)
+}
+
+/// The code in a README's fence, with the braces that a fragment lacks.
+fn unwrapped(text: &str) -> String {
+    static FENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^\s*```[^\n]*\n(.*?)^\s*```"));
+    let blocks = || FENCE.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()));
+    let code = blocks().find(|block| block.trim_start().starts_with(['{', '"', '[', '/'])).unwrap_or(text);
+    if code.trim_start().starts_with('"') { format!("{{{code}\n}}") } else { code.to_owned() }
+}
+
+/// For a file that was copied away from its place.
+fn dialect_by_name(path: &Path) -> Option<&'static Dialect> {
+    let name = path.file_name()?.to_str()?.to_ascii_lowercase();
+    let signs =
+        [("gemini", &Dialect::GEMINI), (".claude.json", &Dialect::CLAUDE_CODE), ("desktop", &Dialect::CLAUDE_DESKTOP)];
+    signs.into_iter().find(|(sign, _)| name.contains(sign)).map(|(_, dialect)| dialect)
+}
+
+impl Source {
+    /// `place` is the file's kind and project, where its path tells them. `client` overrides what is guessed.
+    pub fn parse(
+        text: &str,
+        path: Option<&Path>,
+        place: Option<(Kind, Option<&Path>)>,
+        client: Option<Client>,
+    ) -> Result<Self, FileFault> {
+        static TABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*\[mcp_servers[.\]]"));
+        if text.contains(['\0', '\u{fffd}']) {
+            return Err(FileFault::NotUtf8);
+        }
+        let (kind, project) = place.unzip();
+        let text = unwrapped(text);
+        let is_toml =
+            path.and_then(Path::extension).is_some_and(|extension| extension == "toml") || TABLE.is_match(&text);
+        let (root, _) = parse_value(&text, if is_toml { Syntax::Toml } else { Syntax::JsonWithComments })?;
+        if !root.is_object() && !root.is_null() {
+            return Err(FileFault::NotAConfig);
+        }
+        let chosen = client.and_then(|client| {
+            Kind::new(client, if client == Client::Piagent { Scope::PiGlobal } else { Scope::Global })
+        });
+        let dialect = chosen
+            .or(kind)
+            .map(Kind::dialect)
+            .or(is_toml.then_some(&Dialect::CODEX))
+            .or(path.and_then(dialect_by_name));
+        let mut entries = servers_in(&root, project.flatten());
+        let own = kind.map_or(&Value::Null, |kind| &root[kind.dialect().servers]);
+        entries.iter_mut().for_each(|found| found.is_in_own_key = own.get(&found.name).is_some());
+        // Claude Code keeps each project's own servers in its personal file.
+        for (folder, settings) in root["projects"].as_object().into_iter().flatten() {
+            entries.extend(servers_in(settings, Some(folder.as_ref())));
+        }
+        if entries.is_empty() {
+            let loose = if is_entry(&root) {
+                vec![(name_for(&root), root.clone())]
+            } else {
+                members(root.get("mcp").unwrap_or(&root))
+            };
+            let loose = loose.into_iter().filter(|(_, entry)| is_entry(entry));
+            entries.extend(loose.map(|(name, entry)| Found {
+                name,
+                entry,
+                project: project.flatten().map(Path::to_owned),
+                is_in_own_key: false,
+            }));
+        }
+        Ok(Self { path: path.map(Path::to_owned), kind, dialect, entries })
+    }
+}
+
+/// Of an object, or of a list whose items have a `name`.
+fn members(servers: &Value) -> Vec<(String, Value)> {
+    let listed = servers
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.is_object())
+        .map(|entry| (name_for(entry), entry.clone()));
+    let mut members: Vec<_> = servers.as_object().cloned().into_iter().flatten().chain(listed).collect();
+    members.iter_mut().for_each(|(name, entry)| {
+        _ = entry.as_object_mut().map(|keys| keys.retain(|key, own| key != "name" || own != name))
+    });
+    members
+}
+
+/// For an entry that stands alone: its own name, its host, or the package that it runs.
+fn name_for(entry: &Value) -> String {
+    let host = entry["url"].as_str().and_then(|url| Some(url::Url::parse(url).ok()?.host_str()?.to_owned()));
+    let words = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let package = words
+        .take(3)
+        .find(|word| word.contains("mcp") || word.contains("server"))
+        .and_then(|word| word.rsplit(['/', '\\']).next()?.split('@').next());
+    entry["name"].as_str().or(host.as_deref()).or(package).unwrap_or("server").to_owned()
+}
+
+/// With what the file says of them outside their entries.
+fn servers_in(settings: &Value, project: Option<&Path>) -> Vec<Found> {
+    let lists = |pointers: &'static [&str]| pointers.iter().filter_map(|pointer| settings.pointer(pointer)?.as_array());
+    let found = |(name, mut entry): (String, Value)| {
+        let is_named = |list: &Vec<Value>| list.iter().any(|own| *own == name);
+        if entry.is_object() && (lists(&SERVERS_OFF).any(is_named) || !lists(&SERVERS_ON).all(is_named)) {
+            entry = switched(&entry, false);
+        }
+        if let Some((keys, asks)) =
+            entry.as_object_mut().zip(settings["settings"].get("approveTools").filter(|asks| **asks != false))
+        {
+            keys.entry("approveTools").or_insert_with(|| asks.clone());
+        }
+        Found { name, entry, project: project.map(Path::to_owned), is_in_own_key: false }
+    };
+    WRAPPERS.iter().filter_map(|pointer| settings.pointer(pointer)).flat_map(members).map(found).collect()
+}

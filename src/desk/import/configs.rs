@@ -1,0 +1,93 @@
+//! Reading the files, or the snippet, that cards are imported from. Nothing is started or written.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::card::Client;
+use crate::card::text::decode;
+use crate::clients::approvals::{Approvals, Standing};
+use crate::clients::source::Source;
+use crate::clients::{FileError, FileFault, Kind, LARGEST_MIB, read_bytes, switched};
+use crate::desk::exports::Place;
+use crate::desk::{Desk, Result};
+
+pub enum ConfigInput {
+    /// Every assistant's files, personal and in the project.
+    Discover,
+    File(PathBuf),
+    Snippet(String),
+}
+
+/// May hold secrets.
+pub struct Configs {
+    pub(super) sources: Vec<Source>,
+    pub(super) unreadable: Vec<FileError>,
+    pub(super) project: PathBuf,
+}
+
+impl Desk {
+    /// `client` limits the search to one assistant, or says whose the file or snippet is.
+    pub fn read_configs(&self, input: &ConfigInput, client: Option<Client>, project: &Path) -> Result<Configs> {
+        let mut configs = Configs { sources: Vec::new(), unreadable: Vec::new(), project: project.to_owned() };
+        match input {
+            ConfigInput::Snippet(text) => {
+                configs.sources.push(Source::parse(text, None, None, client).map_err(|fault| fault.at("-".as_ref()))?);
+            }
+            ConfigInput::File(path) => {
+                let path = if path.is_dir() {
+                    path.clone()
+                } else {
+                    Place::of(&self.machine, Kind::default(), project, Some(path))?.path
+                };
+                configs.sources.push(
+                    self.read_source(&path, client)
+                        .and_then(|source| source.ok_or(FileFault::Missing))
+                        .map_err(|fault| fault.at(&path))?,
+                );
+            }
+            ConfigInput::Discover => {
+                let is_asked = |kind: &Kind| client.is_none_or(|client| Kind::new(client, kind.scope) == Some(*kind));
+                let mut paths: Vec<_> =
+                    Kind::all().filter(is_asked).map(|kind| kind.file(&self.machine, project)).collect();
+                paths.dedup();
+                for path in paths {
+                    match self.read_source(&path, None) {
+                        Ok(source) => configs.sources.extend(source),
+                        Err(fault) => configs.unreadable.push(fault.at(&path)),
+                    }
+                }
+            }
+        }
+        self.apply_piagents_rules(&mut configs.sources);
+        Ok(configs)
+    }
+
+    fn read_source(&self, path: &Path, client: Option<Client>) -> std::result::Result<Option<Source>, FileFault> {
+        let parse =
+            |bytes: Vec<u8>| Source::parse(&decode(&bytes), Some(path), Kind::of_path(path, &self.machine), client);
+        read_bytes(path, LARGEST_MIB)?.map(parse).transpose()
+    }
+
+    /// An entry that was rejected stays off, and a fragment overrides the entry of its name in a lower scope.
+    fn apply_piagents_rules(&self, sources: &mut [Source]) {
+        let approvals = Approvals::read(&self.machine);
+        let mut lower: HashMap<String, Value> = HashMap::new();
+        let scopes = sources.iter_mut().filter(|source| source.kind.is_some_and(|kind| kind.client == Client::Piagent));
+        for found in scopes.flat_map(|source| &mut source.entries).filter(|found| found.entry.is_object()) {
+            let standing =
+                found.project.as_ref().map(|project| approvals.standing(project, &found.name, || found.entry.clone()));
+            if let Some(base) =
+                lower.get(&found.name).filter(|_| found.entry["command"].is_null() && found.entry["url"].is_null())
+            {
+                found.entry =
+                    [base, &found.entry].into_iter().filter_map(Value::as_object).flat_map(Clone::clone).collect();
+            }
+            lower.insert(found.name.clone(), found.entry.clone());
+            if standing == Some(Standing::Rejected) {
+                found.entry = switched(&found.entry, false);
+            }
+        }
+    }
+}

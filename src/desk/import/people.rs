@@ -1,0 +1,131 @@
+//! Bringing the users and groups in line with a roster. Nobody is ever deleted.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use tr::tr;
+
+use super::{ImportReport, Item, Step};
+use crate::card::text::join;
+use crate::card::{Field, Name, User};
+use crate::desk::change::Change;
+use crate::desk::users::{keys_in_files_of, put_user};
+use crate::desk::{Desk, Mode, Outcome, Result, SavedUser, StoredUser};
+use crate::progress::Progress;
+use crate::roster::sheet::Sheet;
+use crate::roster::{Person, Roster, read_file};
+use crate::store::{Subject, UserId};
+
+impl Desk {
+    pub fn read_user_file(&self, path: &Path, sheet: Option<&str>) -> Result<Roster> {
+        let (users, groups) = (self.plain_users()?, self.store.read()?.group_names()?);
+        Ok(read_file(path, sheet, &users, &groups, &self.progress)?)
+    }
+
+    /// A user's cell of groups is all of their groups, unless `keep_groups`. They do not leave a group
+    /// that an Exclude row names and the file does not, since that would give them more.
+    pub fn import_users(&self, roster: &Roster, keep_groups: bool, mode: Mode) -> Result<Outcome<ImportReport>> {
+        self.change(mode, |change| {
+            let excluded = change.tx.excluded_groups()?;
+            let may_leave = |group: &Name| !keep_groups && (roster.groups.contains(group) || !excluded.contains(group));
+            let mut merger = Merger::new(change, roster, &self.progress)?;
+            roster.people.iter().try_for_each(|person| merger.take(person, may_leave).map(drop))?;
+            Ok(merger.report)
+        })
+    }
+
+    pub fn export_users(&self, path: &Path) -> Result<usize> {
+        let users = self.plain_users()?;
+        let count = users.len();
+        Sheet::of_users(users).write(path)?;
+        Ok(count)
+    }
+
+    fn plain_users(&self) -> Result<Vec<User>> {
+        Ok(self.users()?.into_iter().map(|stored| stored.user).collect())
+    }
+}
+
+pub(super) struct Merger<'a, 'c> {
+    pub change: &'a mut Change<'c>,
+    pub report: ImportReport,
+    /// Those whom the roster has not named so far.
+    pub others: HashMap<Name, StoredUser>,
+    groups: HashSet<Name>,
+    progress: &'a Progress,
+}
+
+impl<'a, 'c> Merger<'a, 'c> {
+    /// Adds the groups that someone is in and the database lacks.
+    pub fn new(change: &'a mut Change<'c>, roster: &Roster, progress: &'a Progress) -> Result<Self> {
+        let (mut groups, mut report) =
+            (change.tx.group_names()?, ImportReport { items: Vec::new(), notes: roster.notes.clone() });
+        for (person, group) in
+            roster.people.iter().flat_map(|person| person.groups.iter().flatten().map(move |group| (person, group)))
+        {
+            if !groups.contains(group) {
+                let id = change.tx.put_group(None, group)?;
+                change.record(Subject::Group(id), group.as_str(), None, Some(group))?;
+                groups.insert(group.clone());
+                report.items.push(Item {
+                    action: Step::Add,
+                    name: group.to_string(),
+                    source: person.source.clone(),
+                    reasons: vec![tr!("A new group.")],
+                });
+            }
+        }
+        let others = change.tx.users()?.into_iter().map(|stored| (stored.user.name.clone(), stored)).collect();
+        progress.begin(roster.people.len());
+        Ok(Self { change, report, others, groups, progress })
+    }
+
+    pub fn take(&mut self, person: &Person, may_leave: impl Fn(&Name) -> bool) -> Result<UserId> {
+        self.progress.step()?;
+        let before = self.others.remove(&person.login);
+        let new = User { name: person.login.clone(), full_name: String::new(), groups: Vec::new(), active: true };
+        let mut user = before.as_ref().map_or(new, |stored| stored.user.clone());
+        user.full_name = person.full_name.clone().unwrap_or(user.full_name);
+        user.active = person.active.unwrap_or(user.active);
+        if let Some(named) = &person.groups {
+            user.groups.retain(|group| !may_leave(group));
+            user.groups.extend(
+                named.iter().filter(|group| !group.is_everyone()).filter_map(|group| self.groups.get(group)).cloned(),
+            );
+            user.groups.sort_by(Name::turkish_order);
+            user.groups.dedup();
+        }
+        let (action, mut reasons) = match &before {
+            None => (Step::Add, differences(&User { active: true, groups: Vec::new(), ..user.clone() }, &user)),
+            Some(stored) if stored.user == user => (Step::Skip, vec![tr!("Already the same.")]),
+            Some(stored) => (Step::Change, differences(&stored.user, &user)),
+        };
+        if let Some(leaving) = before.as_ref().filter(|stored| stored.user.active && !user.active) {
+            reasons.extend(
+                SavedUser { user: user.clone(), keys_to_rotate: keys_in_files_of(&self.change.tx, leaving)? }
+                    .rotation_advice(),
+            );
+        }
+        self.report.items.push(Item { action, name: user.name.to_string(), source: person.source.clone(), reasons });
+        match &before {
+            Some(stored) if action == Step::Skip => Ok(stored.id),
+            before => put_user(self.change, before.as_ref(), &user),
+        }
+    }
+}
+
+fn differences(old: &User, new: &User) -> Vec<String> {
+    let missing = |from: &User, of: &User| {
+        Some(join(of.groups.iter().filter(|group| !from.groups.contains(group)), ", "))
+            .filter(|names| !names.is_empty())
+    };
+    let state = if new.active { tr!("Becomes active.") } else { tr!("Becomes inactive.") };
+    let differences = [
+        (old.full_name != new.full_name)
+            .then(|| format!("{}: {} → {}.", Field::FullName.label(), old.full_name, new.full_name)),
+        missing(old, new).map(|groups| tr!("Joins: {}.", groups)),
+        missing(new, old).map(|groups| tr!("Leaves: {}.", groups)),
+        (old.active != new.active).then_some(state),
+    ];
+    differences.into_iter().flatten().collect()
+}

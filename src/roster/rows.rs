@@ -1,0 +1,236 @@
+//! From a table's rows to people. What could be read in two ways is refused, with its place.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use tr::tr;
+use unicode_normalization::UnicodeNormalization;
+
+use super::columns::{Columns, Meaning};
+use super::table::{self, Row};
+use super::{CellFault, Person, Roster, RosterError, groups};
+use crate::card::text::{fold_loosely, join};
+use crate::card::{Name, User, one_line};
+use crate::clients::{FileFault, read_bytes};
+use crate::progress::Progress;
+
+const LARGEST_MIB: u64 = 100;
+const YES: &str = "evet e aktif etkin dogru var acik 1 yes y true active enabled on x";
+const NO: &str = "hayir h pasif devredisi yanlis yok kapali ayrildi 0 no n false inactive disabled off";
+/// The bit of userAccountControl.
+pub(super) const ACCOUNT_DISABLED: u32 = 2;
+
+/// Each meaning's column.
+struct Layout<'a> {
+    login: usize,
+    /// The full name, or its two parts.
+    names: Vec<usize>,
+    groups: Vec<usize>,
+    states: Vec<(Meaning, usize)>,
+    class: Option<usize>,
+    header: &'a Row,
+    known_groups: &'a HashSet<Name>,
+}
+
+/// `users` and `known_groups` are what the database has, which settles some doubts and raises others.
+pub fn read_file(
+    path: &Path,
+    sheet: Option<&str>,
+    users: &[User],
+    known_groups: &HashSet<Name>,
+    progress: &Progress,
+) -> Result<Roster, RosterError> {
+    let table = table::read(&read_bytes(path, LARGEST_MIB)?.ok_or(FileFault::Missing)?, sheet, progress)?;
+    let columns = Columns::find(&table.rows).ok_or(RosterError::NoHeader)?;
+    let layout = Layout::of(&columns, &table.rows, known_groups)?;
+    if let Some(last) = table
+        .rows
+        .last()
+        .filter(|last| table.may_be_cut && layout.used().any(|at| at >= last.cells.len()) && !is_total(last))
+    {
+        return Err(CellFault::ShortRow.at(last.number, last.cells.len() - 1));
+    }
+    let (mut roster, mut seen) = (Roster::default(), HashMap::new());
+    let padded: HashMap<_, _> = users
+        .iter()
+        .map(|user| &user.name)
+        .filter(|name| is_number(name.as_str()))
+        .map(|name| (name.as_str().trim_start_matches('0'), name))
+        .collect();
+    let has_user = |login: &Name| users.iter().any(|user| user.name == *login);
+    let body =
+        table.rows[columns.header + 1..].iter().filter(|row| !columns.is_repeated_in(row) && layout.is_person(row));
+    progress.begin(table.rows.len());
+    for row in body {
+        progress.step()?;
+        if is_total(row) {
+            roster.notes.push(tr!("Row {} is a total or a remark, and was passed over.", row.number));
+            continue;
+        }
+        let person = layout.person(row)?;
+        if let Some(twin) =
+            padded.get(person.login.as_str()).filter(|twin| ***twin != person.login && !has_user(&person.login))
+        {
+            return Err(CellFault::LostZeros(twin.to_string()).at(row.number, layout.login));
+        }
+        roster.groups.extend(person.groups.iter().flatten().cloned());
+        match seen.entry(person.login.clone()) {
+            Entry::Vacant(free) => {
+                free.insert((roster.people.len(), row));
+                roster.people.push(person);
+            }
+            Entry::Occupied(first) => {
+                let (at, first) = *first.get();
+                layout
+                    .join(&mut roster.people[at], person, first, row)
+                    .map_err(|column| CellFault::Contradicts(first.number).at(row.number, column))?;
+            }
+        }
+    }
+    let unread = layout
+        .header
+        .cells
+        .iter()
+        .enumerate()
+        .filter(|(at, cell)| !cell.text.is_empty() && !layout.used().any(|used| used == *at));
+    let unread = join(unread.map(|(_, cell)| &cell.text), ", ");
+    roster.notes.extend((!unread.is_empty()).then(|| tr!("These columns were not read: {}", unread)));
+    Ok(roster)
+}
+
+fn is_number(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A report's own lines, such as `Toplam: 200` or a row of dashes.
+fn is_total(row: &Row) -> bool {
+    let mut texts = row.cells.iter().map(|cell| cell.text.as_str()).filter(|text| !text.is_empty());
+    let first = texts.next().unwrap_or_default();
+    let is_label = first.contains(": ")
+        || first.ends_with(':')
+        || first.starts_with('#')
+        || fold_loosely(first).split(' ').any(|word| word == "toplam" || word == "total");
+    let is_rule = !row.cells.iter().any(|cell| cell.text.contains(char::is_alphanumeric));
+    is_rule || (is_label && texts.all(|text| text.starts_with(|c: char| c.is_ascii_digit())))
+}
+
+impl<'a> Layout<'a> {
+    fn of(columns: &Columns, rows: &'a [Row], known_groups: &'a HashSet<Name>) -> Result<Self, RosterError> {
+        let login = columns.one(Meaning::Login, &[], rows)?.ok_or(RosterError::NoHeader)?;
+        let one = |meaning| columns.one(meaning, &[login], rows);
+        let names = match (one(Meaning::FullName)?, one(Meaning::GivenName)?, one(Meaning::Surname)?) {
+            (Some(whole), Some(given), Some(surname)) if whole == given => vec![given, surname],
+            (Some(whole), ..) => vec![whole],
+            (None, given, surname) => given.into_iter().chain(surname).collect(),
+        };
+        let mut states = Vec::new();
+        for meaning in [Meaning::Active, Meaning::Inactive, Meaning::AccountControl] {
+            states.extend(one(meaning)?.map(|at| (meaning, at)));
+        }
+        let groups = columns.all(Meaning::Groups).collect();
+        Ok(Self {
+            login,
+            names,
+            groups,
+            states,
+            class: one(Meaning::ObjectClass)?,
+            header: &rows[columns.header],
+            known_groups,
+        })
+    }
+
+    fn used(&self) -> impl Iterator<Item = usize> {
+        let states = self.states.iter().map(|(_, at)| at);
+        [&self.login].into_iter().chain(&self.names).chain(&self.groups).chain(states).chain(&self.class).copied()
+    }
+
+    /// csvde lists groups and computers too.
+    fn is_person(&self, row: &Row) -> bool {
+        let class = self.class.and_then(|at| row.cells.get(at)).map(|cell| cell.text.to_ascii_lowercase());
+        class.is_none_or(|class| class.is_empty() || ["user", "inetorgperson"].iter().any(|own| class.ends_with(own)))
+    }
+
+    fn person(&self, row: &Row) -> Result<Person, RosterError> {
+        let width = self.header.cells.iter().rposition(|cell| !cell.text.is_empty()).unwrap_or_default() + 1;
+        if let Some(at) = (width..row.cells.len()).find(|at| !row.cells[*at].text.is_empty()) {
+            return Err(CellFault::NoHeading.at(row.number, at));
+        }
+        let mut person = Person {
+            login: read(row, self.login, login)?,
+            full_name: None,
+            groups: None,
+            active: None,
+            source: tr!("row {}", row.number),
+        };
+        let one_spaced = |text: &str| Ok(one_line(&join(text.split_whitespace(), " "))?.to_owned());
+        let parts = self.names.iter().map(|at| read(row, *at, one_spaced)).collect::<Result<Vec<_>, _>>()?;
+        person.full_name = Some(parts.join(" ").trim().to_owned()).filter(|name| !name.is_empty());
+        for at in &self.groups {
+            let named = read(row, *at, |text| {
+                let is_type = text.starts_with("Microsoft.ActiveDirectory.") || text.starts_with("System.Object[");
+                if is_type { Err(CellFault::TypeName) } else { Ok(groups::split(text, self.known_groups)?) }
+            })?;
+            person.groups.get_or_insert_default().extend(named);
+        }
+        for (meaning, at) in &self.states {
+            // Where two columns disagree, the user is inactive.
+            person.active = person.active.into_iter().chain(read(row, *at, |text| is_active(*meaning, text))?).min();
+        }
+        Ok(person)
+    }
+
+    /// Adds another row of the same user, or gives the column in which the two disagree.
+    fn join(&self, person: &mut Person, more: Person, first: &Row, row: &Row) -> Result<(), usize> {
+        fn agreed<T: PartialEq>(known: Option<T>, more: Option<T>, column: Option<usize>) -> Result<Option<T>, usize> {
+            if known.is_some() && more.is_some() && known != more {
+                Err(column.unwrap_or_default())
+            } else {
+                Ok(known.or(more))
+            }
+        }
+        let domain = |row: &Row| row.cells[self.login].text.rsplit_once('\\').map(|(domain, _)| fold_loosely(domain));
+        agreed(domain(first), domain(row), Some(self.login))?;
+        person.full_name = agreed(person.full_name.take(), more.full_name, self.names.first().copied())?;
+        person.active = agreed(person.active, more.active, self.states.first().map(|(_, at)| *at))?;
+        person.groups.iter_mut().for_each(|groups| groups.extend(more.groups.iter().flatten().cloned()));
+        Ok(())
+    }
+}
+
+fn read<T>(row: &Row, column: usize, parse: impl FnOnce(&str) -> Result<T, CellFault>) -> Result<T, RosterError> {
+    let parsed = match row.cells.get(column) {
+        Some(cell) if cell.is_converted => Err(CellFault::NotText),
+        Some(cell) if cell.text.contains('\u{fffd}') => Err(CellFault::Garbled),
+        // macOS saves ş as an s and a cedilla.
+        cell => parse(&cell.map_or("", |cell| &cell.text).nfc().collect::<String>()),
+    };
+    parsed.map_err(|fault| fault.at(row.number, column))
+}
+
+fn login(text: &str) -> Result<Name, CellFault> {
+    let is_rounded = text
+        .split_once("E+")
+        .is_some_and(|(digits, power)| is_number(&digits.replace([',', '.'], "")) && is_number(power));
+    match text {
+        "" => Err(CellFault::NoLogin),
+        _ if is_rounded || text.starts_with('#') => Err(CellFault::NotText),
+        // What a save in another code page makes of a Turkish letter.
+        _ if text.contains('?') => Err(CellFault::Garbled),
+        _ => Ok(Name::login(text)?),
+    }
+}
+
+fn is_active(meaning: Meaning, text: &str) -> Result<Option<bool>, CellFault> {
+    let word = fold_loosely(text).replace(' ', "");
+    let is_among = |words: &str| words.split(' ').any(|known| known == word);
+    // The state words mean the same under a heading of either sense.
+    let is_inverted =
+        meaning == Meaning::Inactive && !is_among("aktif pasif active inactive enabled disabled etkin devredisi");
+    let answer = match meaning {
+        _ if word.is_empty() => return Ok(None),
+        Meaning::AccountControl => word.parse::<u32>().ok().map(|flags| flags & ACCOUNT_DISABLED == 0),
+        _ => (is_among(YES) || is_among(NO)).then(|| is_among(YES) != is_inverted),
+    };
+    answer.map(Some).ok_or_else(|| CellFault::NotYesOrNo(text.chars().take(40).collect()))
+}

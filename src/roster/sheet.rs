@@ -1,0 +1,93 @@
+//! Writing a table for a spreadsheet. Text stays text, so `=1+1` is no formula, and in a workbook `007` keeps its zeros.
+
+use std::error::Error;
+use std::io::{Seek, Write};
+use std::path::Path;
+
+use rust_xlsxwriter::{Format, Workbook};
+use tr::tr;
+
+use super::{RosterError, groups};
+use crate::card::{Field, User};
+
+const LONGEST_CELL: usize = 32_767;
+
+pub enum Cell {
+    Text(String),
+    Number(f64),
+}
+
+pub struct Sheet {
+    pub header: Vec<String>,
+    pub rows: Box<dyn Iterator<Item = Vec<Cell>> + Send>,
+}
+
+pub(super) fn starts_formula(c: char) -> bool {
+    "=+-@\t\r".contains(c)
+}
+
+impl Sheet {
+    /// In the form that the import reads.
+    pub fn of_users(users: Vec<User>) -> Self {
+        let row = |User { name, full_name, groups, active }| {
+            [name.to_string(), full_name, groups::cell(&groups), if active { tr!("Yes") } else { tr!("No") }]
+                .map(Cell::Text)
+                .into()
+        };
+        let header = vec![Field::Login.label(), Field::FullName.label(), tr!("Groups"), Field::Active.label()];
+        Self { header, rows: Box::new(users.into_iter().map(row)) }
+    }
+
+    /// As CSV when the name ends so, and else as a workbook. Never over an existing file.
+    pub fn write(self, path: &Path) -> Result<(), RosterError> {
+        let write = || -> Result<(), Box<dyn Error>> {
+            let mut beside = tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
+            if is_csv(path) { self.write_csv(&mut beside) } else { self.write_workbook(&mut beside) }?;
+            Ok(beside.persist_noclobber(path).map(drop).map_err(|error| error.error)?)
+        };
+        write().map_err(|error| RosterError::NotWritten(error.to_string()))
+    }
+
+    /// As Turkish Excel opens it: with a byte order mark, and semicolons.
+    fn write_csv(self, file: &mut impl Write) -> Result<(), Box<dyn Error>> {
+        file.write_all("\u{feff}".as_bytes())?;
+        let mut writer = csv::WriterBuilder::new().delimiter(b';').terminator(csv::Terminator::CRLF).from_writer(file);
+        writer.write_record(self.header)?;
+        for cells in self.rows {
+            writer.write_record(cells.into_iter().map(|cell| match cell {
+                Cell::Text(text) if text.starts_with(starts_formula) => format!("'{text}"),
+                Cell::Text(text) => text,
+                Cell::Number(number) => number.to_string(),
+            }))?;
+        }
+        Ok(writer.flush()?)
+    }
+
+    fn write_workbook(self, file: &mut (impl Write + Seek + Send)) -> Result<(), Box<dyn Error>> {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet_with_constant_memory()?;
+        let (as_text, bold) = (Format::new().set_num_format("@"), Format::new().set_num_format("@").set_bold());
+        for (title, column) in self.header.iter().zip(0..) {
+            sheet.write_string_with_format(0, column, title, &bold)?.set_column_width(column, 22)?;
+        }
+        sheet.set_freeze_panes(1, 1)?;
+        for (cells, row) in self.rows.zip(1..) {
+            for (cell, column) in cells.into_iter().zip(0..) {
+                match cell {
+                    Cell::Text(text) => sheet.write_string_with_format(
+                        row,
+                        column,
+                        &text[..text.floor_char_boundary(LONGEST_CELL)],
+                        &as_text,
+                    )?,
+                    Cell::Number(number) => sheet.write_number(row, column, number)?,
+                };
+            }
+        }
+        Ok(workbook.save_to_writer(file)?)
+    }
+}
+
+pub fn is_csv(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"))
+}
