@@ -28,9 +28,9 @@ fn connected(sandbox: &Sandbox, command: &str) -> usize {
 #[test]
 fn claude_code_connects_to_its_personal_file() {
     let sandbox = company();
-    sandbox.write("home/.claude.json", r#"{"theme": "dark"}"#);
+    sandbox.write("home/.claude.json", json!({ "theme": "dark", "projects": { sandbox.path("project").to_str().unwrap(): { "hasTrustDialogAccepted": true } } }).to_string());
     sandbox.ok("export --client claude-code --scope global");
-    assert!(sandbox.read("home/.claude.json").contains(r#""theme": "dark""#));
+    assert!(sandbox.read("home/.claude.json").contains("dark"));
     assert_eq!(connected(&sandbox, "claude"), 4);
     sandbox.ok("export --client claude-code --scope global --check");
 }

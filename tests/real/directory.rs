@@ -61,13 +61,14 @@ fn user(sandbox: &Sandbox, login: &str) -> Value {
 fn a_directory_is_synced_whole_or_not_at_all() {
     const PAGED: &str = "size.soft=600 size.hard=600 size.prtotal=unlimited";
     let mut sandbox = Sandbox::new();
-    certificates(&sandbox);
+    let host = Sandbox::new();
+    certificates(&host);
     sandbox.set("LDAP_PW", "planted");
     sandbox.set("WRONG", "wrong");
     let mut people: Vec<_> =
         (0..1500).map(|number| (format!("u{number}"), if number == 4 { "shadowExpire: 1\n" } else { "" })).collect();
-    let (server, [secure, plain]) = slapd(&sandbox, &people, PAGED);
-    let authority = sandbox.path("authority.pem");
+    let (server, [secure, plain]) = slapd(&host, &people, PAGED);
+    let authority = host.path("authority.pem");
     let line = format!("user sync --url ldaps://localhost:{secure} --base {BASE} --bind cn=reader,{BASE}");
     sandbox.refused(&format!("{line} --password @LDAP_PW")).says("No encrypted connection");
     let line = format!("{line} --ca {}", authority.display());
@@ -80,7 +81,7 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     assert_eq!([user(&sandbox, "u3"), user(&sandbox, "u4")], [json!([["Tümü"], true]), json!([[], false])]);
     assert_eq!(sandbox.ok("user sync --json").json()["changed"], false);
     sandbox.ok(&format!("user sync --url ldap://localhost:{plain}")).says("New: 0. Changed: 0.");
-    assert!(!sandbox.read("home/.local/share/mcpdesk/mcpdesk.db").contains("planted"));
+    sandbox.assert_nowhere("planted");
 
     for line in
         ["group add Yerel", "group join Yerel u3", "group join Muhasebe u3", "user disable u5", "user add local"]
@@ -90,10 +91,10 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     drop(server);
     people.truncate(1400);
     people[4].1 = "";
-    let (server, [secure, _]) = slapd(&sandbox, &people, "size.prtotal=1000");
+    let (server, [secure, _]) = slapd(&host, &people, "size.prtotal=1000");
     sandbox.refused(&format!("user sync --url ldaps://localhost:{secure}")).says("not read whole");
     drop(server);
-    let (_server, [secure, _]) = slapd(&sandbox, &people, PAGED);
+    let (_server, [secure, _]) = slapd(&host, &people, PAGED);
     sandbox.ok(&format!("user sync --url ldaps://localhost:{secure}")).says("New: 0. Changed: 102.");
     let states = ["u3", "u4", "u5", "u1450", "local"].map(|login| user(&sandbox, login));
     assert_eq!(
