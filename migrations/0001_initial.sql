@@ -93,7 +93,7 @@ CREATE TABLE targets (
     audience  TEXT NOT NULL CHECK (audience IN ('anyone', 'login', 'user')),
     login     TEXT,
     user_id   INTEGER REFERENCES users ON DELETE SET NULL,
-    route     TEXT NOT NULL,
+    route     TEXT NOT NULL,  -- auto, direct, or the gateway's address
     all_cards INTEGER NOT NULL CHECK (all_cards IN (0, 1)),
     launcher  TEXT NOT NULL,
     keyring   INTEGER NOT NULL CHECK (keyring IN (0, 1)),
@@ -159,3 +159,20 @@ CREATE TABLE synced_users (
 CREATE TABLE synced_groups (
     group_id INTEGER PRIMARY KEY REFERENCES groups ON DELETE CASCADE
 ) STRICT;
+
+-- For a card with PIN=1, the digests of the accepted tools, as a JSON list.
+CREATE TABLE card_pins (
+    card_id INTEGER PRIMARY KEY REFERENCES cards ON DELETE CASCADE,
+    digests TEXT NOT NULL
+) STRICT;
+
+-- The gateway's tokens, by their SHA-256. Times are seconds since 1970.
+CREATE TABLE tokens (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    user_id    INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+    digest     BLOB NOT NULL UNIQUE,
+    issued_at  INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    revoked    INTEGER NOT NULL CHECK (revoked IN (0, 1))
+) STRICT;
+CREATE INDEX tokens_by_user ON tokens (user_id);

@@ -120,3 +120,23 @@ pub fn private_file() -> std::fs::OpenOptions {
     options.write(true);
     options
 }
+
+/// Lets the program go on when this one's terminal or window is closed.
+pub fn detach(command: &mut std::process::Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+}
+
+/// The flag by which a console program starts without showing one.
+#[cfg(windows)]
+pub const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+/// Opens a web page, in the program that `BROWSER` names or else in the system's.
+pub fn browse(page: &url::Url, environment: &Environment) {
+    _ = match environment.get("BROWSER") {
+        Some(browser) => open::with_detached(page.as_str(), browser),
+        None => open::that_detached(page.as_str()),
+    };
+}

@@ -62,7 +62,8 @@ pub fn run() {
     sandbox.set("DISPLAY", &display);
 
     let blank = screen.strip();
-    let has_text = |strip: &[u8]| strip != blank && strip.chunks(4).any(|pixel| pixel[0] < 100);
+    let has_text =
+        |strip: &[u8]| strip.chunks(4).all(|pixel| pixel[0] > 0) && strip.chunks(4).any(|pixel| pixel[0] < 100);
     let (mut empty, mut first, mut filled) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..15 {
         let start = Instant::now();

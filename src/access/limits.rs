@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Decision;
 use crate::card::ToolList;
+use crate::card::tools::Pins;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
@@ -15,6 +16,8 @@ pub struct Limits {
     pub excluded: Vec<ToolList>,
     /// The answer for a tool that passes the lists.
     pub approval: Decision,
+    /// With `PIN=1`, a tool's definition must also be one of these.
+    pub pins: Option<Pins>,
 }
 
 pub(super) enum Verdict<'a> {
@@ -27,7 +30,7 @@ pub(super) enum Verdict<'a> {
 
 impl Limits {
     pub const NONE: Self =
-        Self { allowed: None, included: Vec::new(), excluded: Vec::new(), approval: Decision::Session };
+        Self { allowed: None, included: Vec::new(), excluded: Vec::new(), approval: Decision::Session, pins: None };
 
     pub fn decide(&self, tool: &str) -> Decision {
         if matches!(self.check(tool), Verdict::Admitted) { self.approval } else { Decision::Deny }
@@ -50,7 +53,7 @@ impl Limits {
 
     /// Where any list applies, the server offers those tools and nothing else.
     pub fn has_lists(&self) -> bool {
-        self.allowed.is_some() || !self.included.is_empty() || !self.excluded.is_empty()
+        self.allowed.is_some() || !self.included.is_empty() || !self.excluded.is_empty() || self.pins.is_some()
     }
 
     /// Whether these limits surely give all that `other` gives. Patterns are compared as text, so a doubt is a no.
@@ -64,6 +67,7 @@ impl Limits {
         (self.approval != Decision::Ask || other.approval == Decision::Ask)
             && admits_all_of(self.allowed.as_slice(), other.allowed.as_slice())
             && admits_all_of(&self.included, &other.included)
+            && self.pins.as_ref().is_none_or(|ours| other.pins.as_ref().is_some_and(|theirs| theirs.is_subset(ours)))
             && patterns(&self.excluded).is_subset(&patterns(&other.excluded))
     }
 }

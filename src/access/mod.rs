@@ -22,6 +22,16 @@ words! {
     }
 }
 
+impl Decision {
+    pub fn label(self) -> String {
+        match self {
+            Self::Deny => tr::tr!("None"),
+            Self::Ask => tr::tr!("Asks"),
+            Self::Session | Self::Allow => tr::tr!("Allowed"),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answer {
     pub decision: Decision,
@@ -90,6 +100,8 @@ fn admit(
         included: lists(&included),
         excluded: lists(&excluded),
         approval,
+        // Nothing is accepted until whoever has the stored list says so.
+        pins: card.connection.options().pin.then(Default::default),
     };
     let mut row_lists = included.iter().chain(&excluded).filter_map(|row| row.tools.as_ref());
     if !card.allowed_tools.iter().all(ToolList::is_readable) || !row_lists.all(ToolList::is_readable) {

@@ -292,7 +292,8 @@ impl Remote {
             _ => false,
         });
         let in_header = self.headers.iter().any(|(name, value)| is_secret(name, value));
-        !self.options.allow_http && (self.key.is_some() || in_query || is_secret("", address) || in_header)
+        !self.options.allow_http
+            && (self.key.is_some() || self.options.oauth.is_some() || in_query || is_secret("", address) || in_header)
     }
 }
 

@@ -98,7 +98,8 @@ pub fn is_credential_name(name: &str) -> bool {
 }
 
 /// How well-known tokens begin.
-const TOKEN_PREFIXES: [&str; 29] = [
+const TOKEN_PREFIXES: [&str; 30] = [
+    "mcpd_",
     "figd_",
     "ctx7sk-",
     "xapp-",

@@ -5,7 +5,7 @@ use std::fmt;
 use tr::tr;
 
 use super::presets::CATALOG;
-use super::{Approval, Code, Draft, Effect, Field, Row, Transport, Who, WhoKind};
+use super::{Code, Draft, Effect, Field, Row, Transport, Who, WhoKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
@@ -15,7 +15,6 @@ pub enum Notice {
     ArgumentsInCommand,
     ReservedByClaudeCode,
     NameOfPreset,
-    OAuthBehindGuard,
 }
 
 impl Notice {
@@ -42,13 +41,7 @@ impl Notice {
             notices.extend(draft.guesses().iter().any(secret).then_some(Self::SecretInArguments));
         }
         notices.extend((Code::key_of(draft.code.trim()) == "workspace").then_some(Self::ReservedByClaudeCode));
-        let is_limited = !draft.allowed_tools.is_empty()
-            || draft.approval == Approval::Ask
-            || draft.rows.iter().any(|row| !row.tools.is_empty());
-        notices.extend(
-            (is_limited && draft.connection().is_ok_and(|connection| connection.options().oauth.is_some()))
-                .then_some(Self::OAuthBehindGuard),
-        );
+
         let preset = CATALOG.server(draft.code.trim()).map(|preset| preset.onto(draft.clone()));
         notices.extend(
             preset
@@ -61,7 +54,7 @@ impl Notice {
     pub fn field(&self) -> Field {
         match self {
             Self::NobodyIncluded | Self::ListCancelled { .. } => Field::Rows,
-            Self::OAuthBehindGuard => Field::Parameters,
+
             Self::SecretInArguments => Field::Arguments,
             Self::ArgumentsInCommand => Field::Command,
             Self::ReservedByClaudeCode | Self::NameOfPreset => Field::Code,
@@ -83,8 +76,7 @@ impl fmt::Display for Notice {
             }
             Self::ArgumentsInCommand => tr!("No shell splits the command. Write only the program here, and the rest under Arguments."),
             Self::NameOfPreset => tr!("piagent has a preset of this name, and piagent-update overwrites the entry with it. Another code is safer."),
-            Self::OAuthBehindGuard => tr!("A tool list or approval puts this card behind the guard, which cannot sign in with OAuth."),
-            Self::ReservedByClaudeCode => tr!("Claude Code reserves this name and will not load the server."),
+                        Self::ReservedByClaudeCode => tr!("Claude Code reserves this name and will not load the server."),
         })
     }
 }

@@ -11,11 +11,13 @@ const HEADER: &str = "HEADER.";
 const CWD: &str = "CWD";
 const ALLOW_HTTP: &str = "ALLOW_HTTP";
 const DIRECT_TOOLS: &str = "DIRECT_TOOLS";
+const SHARED: &str = "SHARED";
+const PIN: &str = "PIN";
 const OAUTH: &str = "OAUTH";
 const OAUTH_CLIENT_ID: &str = "OAUTH_CLIENT_ID";
 const OAUTH_SCOPES: &str = "OAUTH_SCOPES";
 /// Never headers, so that a setting is not sent to a server by mistake.
-const RESERVED: [&str; 8] = [CWD, ALLOW_HTTP, DIRECT_TOOLS, OAUTH, OAUTH_CLIENT_ID, OAUTH_SCOPES, "SHARED", "PIN"];
+const RESERVED: [&str; 8] = [CWD, ALLOW_HTTP, DIRECT_TOOLS, OAUTH, OAUTH_CLIENT_ID, OAUTH_SCOPES, SHARED, PIN];
 /// HTTP and MCP set these themselves.
 const PROTOCOL_HEADERS: [&str; 11] = [
     "accept",
@@ -44,13 +46,11 @@ pub enum ParameterError {
     BadVariable,
     #[error("{}", tr!("a header's name takes ASCII letters, digits and -, with no spaces."))]
     BadHeader,
-    #[error("{}", tr!("mcpdesk reserves this name. To send it as a header, put HEADER. before it."))]
-    Reserved,
     #[error("{}", tr!("the protocol sets this header itself. Remove the line."))]
     ProtocolHeader,
     #[error("{}", tr!("the API key already sets the Authorization header. Keep one of the two."))]
     SecondAuthorization,
-    #[error("{}", tr!("this parameter is 1 or 0."))]
+    #[error("{}", tr!("this parameter is 1 or 0. To send a header of this name, put HEADER. before it."))]
     BadSwitch,
     #[error("{}", tr!("an earlier line has the same name. Keep one of the two."))]
     Repeated,
@@ -75,6 +75,10 @@ pub struct Options {
     /// Pi's adapter offers the tools one by one, instead of behind its proxy tool.
     pub direct_tools: bool,
     pub oauth: Option<OAuth>,
+    /// On the gateway, all users get one process, or one sign-in.
+    pub shared: bool,
+    /// Only the tools that the administrator accepted are offered, and only as they were then.
+    pub pin: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -85,8 +89,13 @@ pub struct OAuth {
 
 impl Options {
     pub fn lines(&self) -> Vec<String> {
-        let switches =
-            [(ALLOW_HTTP, self.allow_http), (DIRECT_TOOLS, self.direct_tools), (OAUTH, self.oauth.is_some())];
+        let switches = [
+            (ALLOW_HTTP, self.allow_http),
+            (DIRECT_TOOLS, self.direct_tools),
+            (SHARED, self.shared),
+            (PIN, self.pin),
+            (OAUTH, self.oauth.is_some()),
+        ];
         let switches = switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| (name, "1".to_owned()));
         let oauth = self.oauth.iter().flat_map(|oauth| {
             [(OAUTH_CLIENT_ID, oauth.client_id.clone().unwrap_or_default()), (OAUTH_SCOPES, oauth.scopes.join(" "))]
@@ -168,6 +177,8 @@ impl Parameters {
         };
         match (kind_of(name), side) {
             (Kind::Reserved(DIRECT_TOOLS), _) => self.options.direct_tools = switch()?,
+            (Kind::Reserved(SHARED), _) => self.options.shared = switch()?,
+            (Kind::Reserved(PIN), _) => self.options.pin = switch()?,
             (Kind::Variable(variable), Side::Local) => {
                 self.env.push((VariableName::parse(variable).ok_or(ParameterError::BadVariable)?, template()?));
             }
@@ -181,11 +192,11 @@ impl Parameters {
                 self.options.oauth.get_or_insert_default().client_id =
                     Some(literal()?.to_owned()).filter(|id| !id.is_empty());
             }
-            (Kind::Reserved(OAUTH_SCOPES), _) => {
+            (Kind::Reserved(_), _) => {
                 let scopes = literal()?.split([' ', ',']).filter(|scope| !scope.is_empty());
                 self.options.oauth.get_or_insert_default().scopes = scopes.map(str::to_owned).collect();
             }
-            (Kind::Reserved(_), _) => return Err(ParameterError::Reserved),
+
             (Kind::Header(header), Side::Remote { has_key }) => {
                 check_header(header, has_key)?;
                 self.headers.push((header.to_owned(), template()?));
@@ -248,7 +259,7 @@ mod tests {
             ("\nENV.A=1", REMOTE, ParameterError::NotForRemote),
             ("\nX-Şube=1", REMOTE, ParameterError::BadHeader),
             ("\nHost=a", REMOTE, ParameterError::ProtocolHeader),
-            ("\nPIN=1", REMOTE, ParameterError::Reserved),
+            ("\nPIN=1234", REMOTE, ParameterError::BadSwitch),
             ("\nauthorization=a", REMOTE, ParameterError::SecondAuthorization),
             ("X-A=1\nHEADER.x-a=2", REMOTE, ParameterError::Repeated),
             ("\nX-A=1\r2", REMOTE, ParameterError::Value(InputError::ControlCharacter.into())),

@@ -1,8 +1,10 @@
 //! A server's real tools, how they changed since the last test, and ticking them into a list.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use tr::tr;
 
 use super::text::join;
@@ -23,6 +25,25 @@ pub struct Tool {
     /// Of the whole definition, schema included.
     pub digest: String,
     pub change: ToolChange,
+}
+
+/// The digests of the tools that the administrator accepted.
+pub type Pins = Arc<BTreeSet<String>>;
+
+/// Of a tool's whole definition, whatever the order of its keys. Short enough for a command line.
+pub fn digest(mut definition: serde_json::Value) -> String {
+    definition.sort_all_objects();
+    hex::encode(&Sha256::digest(definition.to_string())[..12])
+}
+
+/// What to say of the tools that `PIN=1` holds back.
+pub fn withheld(tools: &[Tool], pins: Option<&Pins>) -> Option<String> {
+    let pins = pins?;
+    let names = join(
+        tools.iter().filter(|tool| tool.is_offered() && !pins.contains(&tool.digest)).map(|tool| &tool.name),
+        ", ",
+    );
+    (!names.is_empty()).then(|| tr!("These tools are withheld until you accept them: {}", names))
 }
 
 impl ToolChange {

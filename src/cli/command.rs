@@ -4,8 +4,8 @@ use clap::Subcommand;
 use tr::tr;
 
 use super::{
-    Context, Failure, Reply, add, approve, can, config, doctor, edit, export, group, history, import, list, pi, preset,
-    switch, test, user,
+    Context, Failure, Reply, add, approve, can, config, doctor, edit, export, group, history, import, list, log, login,
+    pi, preset, serve, switch, test, token, user,
 };
 use crate::clients::GuardLine;
 use crate::gateway::Sample;
@@ -76,6 +76,14 @@ pub enum Command {
     Config(config::Config),
     #[command(about = tr!("Stand between an assistant and one server, and enforce its limits"))]
     Guard(GuardLine),
+    #[command(about = tr!("Serve a user's servers behind one entry, or everyone's over HTTP, deciding on every call"))]
+    Serve(serve::Serve),
+    #[command(subcommand, about = tr!("Manage the gateway's tokens"), after_help = examples(&["token issue ayse", "token issue --group Muhasebe --days 90", "token revoke ayse"]))]
+    Token(token::TokenCommand),
+    #[command(about = tr!("Show the calls that the gateway has decided on"), after_help = examples(&["log --user ayse --outcome denied", "log --since 2027-01-01 --out cagrilar.xlsx"]))]
+    Log(log::Log),
+    #[command(about = tr!("Sign in to a server with OAuth, for the guard and the gateway"))]
+    Login(login::Login),
     #[command(about = tr!("Add the /mcpdesk command to Pi"))]
     PiExtension,
     #[command(hide = true)]
@@ -115,12 +123,18 @@ impl Command {
             Self::Can(can) => can.run(context),
             Self::Export(export) => export.run(context),
             Self::Import(import) => import.run(context),
+            Self::Token(token) => token.run(context),
+            Self::Log(log) => log.run(context),
+            Self::Login(login) => login.run(context),
             Self::Config(config) => config.run(context),
             Self::PiExtension => pi::install(context),
             Self::PiCommand(command) => Ok(command.run(context)),
-            Self::Guard(_) | Self::Completions { .. } | Self::Demo | Self::SampleServer { .. } | Self::Ask => {
-                Err(Failure::NotForPi)
-            }
+            Self::Guard(_)
+            | Self::Serve(_)
+            | Self::Completions { .. }
+            | Self::Demo
+            | Self::SampleServer { .. }
+            | Self::Ask => Err(Failure::NotForPi),
         }
     }
 }

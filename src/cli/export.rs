@@ -13,7 +13,7 @@ use crate::clients::Kind;
 use crate::desk::{Cards, ExportRequest, Mode, Routing, remarks_on_many};
 
 #[derive(Args)]
-#[command(group = clap::ArgGroup::new("remembered").conflicts_with_all(["user", "direct", "each_user"]))]
+#[command(group = clap::ArgGroup::new("remembered").conflicts_with_all(["user", "direct", "via", "each_user"]))]
 pub struct Export {
     #[arg(value_name = "CODE", help = tr!("Only these cards; by default all, now and later"))]
     codes: Vec<String>,
@@ -29,6 +29,8 @@ pub struct Export {
     out: Option<PathBuf>,
     #[arg(long, help = tr!("For a machine without mcpdesk: use no guard, and leave out the cards that need one"))]
     direct: bool,
+    #[arg(long, value_name = "URL", conflicts_with = "direct", help = tr!("Point the entries at the shared gateway, with the token in MCPDESK_TOKEN"))]
+    via: Option<String>,
     #[arg(long, help = tr!("Write nothing; exit with 1 unless the file is up to date"))]
     check: bool,
     #[arg(long, help = tr!("Overwrite hand edits of mcpdesk's own entries"))]
@@ -52,7 +54,7 @@ impl Export {
             out: self.out,
             user: self.user,
             cards: if self.codes.is_empty() { Cards::All } else { Cards::Named(self.codes.clone()) },
-            routing: if self.direct { Routing::Direct } else { Routing::Auto },
+            routing: self.via.map_or(if self.direct { Routing::Direct } else { Routing::Auto }, Routing::Via),
             overwrite_drift: self.force,
         };
         if let Some(folder) = request.out.as_deref().filter(|_| self.each_user) {
@@ -90,7 +92,7 @@ impl Export {
             || (self.check
                 && request.user.is_none()
                 && self.codes.is_empty()
-                && !self.direct
+                && request.routing == Routing::Auto
                 && desk.is_target(&path)?);
         let outcome = if as_set_up { desk.refresh(&path, self.force, mode)? } else { desk.export(&request, mode)? };
         let asked_for = || outcome.files.iter().filter(|file| file.requested);

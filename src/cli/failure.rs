@@ -42,6 +42,10 @@ pub enum Failure {
     NotForPi,
     #[error("{}", tr!("This command came from a preset or a file, and would run with your rights:\n{}\nAdd --yes to run it.", _0))]
     NoConsent(String),
+    #[error("{}", tr!("This command has no dry run."))]
+    NoDryRun,
+    #[error("{}", tr!("--client-secret takes @NAME, the name of an environment variable that is set."))]
+    NoClientSecret,
     #[cfg(feature = "gui")]
     #[error(transparent)]
     Window(#[from] crate::gui::WindowError),

@@ -6,7 +6,7 @@ use tr::tr;
 
 use super::files::changed;
 use super::{Context, Failure, Reply};
-use crate::desk::{Error, Event};
+use crate::desk::{Error, Event, local_time};
 
 #[derive(Args)]
 pub struct History {
@@ -35,7 +35,7 @@ impl History {
             let heading = format!(
                 "#{}  {}  {}  {} {}: {}",
                 event.number,
-                event.local_time(),
+                local_time(event.at),
                 event.actor,
                 event.kind_label(),
                 event.label,

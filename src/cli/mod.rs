@@ -16,13 +16,17 @@ mod group;
 mod history;
 mod import;
 mod list;
+mod log;
+mod login;
 mod pi;
 mod preset;
 mod progress;
 mod reply;
 mod roster;
+mod serve;
 mod switch;
 mod test;
+mod token;
 mod usage;
 mod user;
 mod window;
@@ -73,6 +77,7 @@ fn dispatch(Cli { preset, globals, command }: Cli) -> Result<Reply, Failure> {
         Some(Command::Demo) => window::demo(&globals),
         Some(Command::Ask) => window::ask(),
         Some(Command::SampleServer { kind }) => Ok(Reply::silent(Exit::Success).finding_if(kind.serve().is_err())),
+        Some(Command::Serve(serve)) => serve.run(Context::open(&globals)?),
         Some(Command::Guard(line)) => guard(&line),
         Some(Command::Completions { shell }) => Ok(completions(shell)),
         Some(command) => command.run(&Context::open(&globals)?),
@@ -90,7 +95,7 @@ fn guard(line: &GuardLine) -> Result<Reply, Failure> {
     let grant = line.grant()?;
     let code = grant.code.clone();
     let environment = Environment::of_process();
-    run_guard(grant, &environment, &OsKeyring, window::prompter(&environment))
+    run_guard(grant, &environment, std::sync::Arc::new(OsKeyring), window::prompter(&environment))
         .map_err(|error| Failure::Guard { code, error })?;
     Ok(Reply::silent(Exit::Success))
 }

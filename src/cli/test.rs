@@ -6,11 +6,12 @@ use clap::Args;
 use serde_json::{Value, json};
 use tr::tr;
 
+use super::files::describe;
 use super::list::Named;
 use super::reply::{Line, table};
 use super::{Context, Exit, Failure, Reply};
 use crate::card::text::printable;
-use crate::card::tools::{Tool, warnings};
+use crate::card::tools::{Tool, warnings, withheld};
 use crate::desk::Mode;
 
 #[derive(Args)]
@@ -19,6 +20,8 @@ pub struct Test {
     server: Named,
     #[arg(long, help = tr!("Run a command that came from a preset or a file without asking"))]
     yes: bool,
+    #[arg(long, help = tr!("Accept the tools as they are now, for a card with PIN=1"))]
+    accept: bool,
 }
 
 impl Test {
@@ -43,13 +46,22 @@ impl Test {
             .card
             .filter(|_| context.mode == Mode::Apply)
             .map_or(Ok(()), |card| context.desk.keep_tools(card, &found.tools))?;
-        let list = trial.allowed_tools.as_ref();
+        let accepted = trial
+            .card
+            .filter(|_| self.accept)
+            .map(|card| context.desk.accept_tools(card, &found.tools, context.mode))
+            .transpose()?;
+        let (list, pins) = (trial.allowed_tools.as_ref(), trial.pins.as_ref().filter(|_| accepted.is_none()));
+        let is_allowed = |tool: &Tool| tool.is_on(list) && pins.is_none_or(|pins| pins.contains(&tool.digest));
+        let warnings: Vec<_> = withheld(&found.tools, pins).into_iter().chain(warnings(&found.tools, list)).collect();
+        let files =
+            accepted.iter().flat_map(|outcome| &outcome.files).flat_map(|file| describe(file, context.mode, false));
         let lines = || {
             let row = |tool: &Tool| {
                 let about = tool.description.lines().next().unwrap_or_default().chars().take(70).collect();
                 [
                     tool.name.clone(),
-                    if tool.is_on(list) { tr!("Yes") } else { tr!("No") },
+                    if is_allowed(tool) { tr!("Yes") } else { tr!("No") },
                     tool.hint(),
                     tool.change.label(),
                     about,
@@ -62,16 +74,16 @@ impl Test {
             [found.summary().into()]
                 .into_iter()
                 .chain(tools)
-                .chain(warnings(&found.tools, list).into_iter().map(Line::from))
+                .chain(warnings.iter().cloned().chain(files).map(Line::from))
                 .collect()
         };
         let json = || {
             let (offered, gone): (Vec<_>, Vec<_>) = found.tools.iter().partition(|tool| tool.is_offered());
-            let tool = |tool: &&Tool| json!({ "name": tool.name, "allowed": tool.is_on(list), "description": tool.description, "read_only": tool.read_only, "destructive": tool.destructive, "change": tool.change });
+            let tool = |tool: &&Tool| json!({ "name": tool.name, "allowed": is_allowed(tool), "description": tool.description, "read_only": tool.read_only, "destructive": tool.destructive, "change": tool.change });
             json!({
                 "ok": true, "server": found.server, "protocol": found.protocol, "milliseconds": found.elapsed.as_millis(),
                 "tools": offered.iter().map(tool).collect::<Value>(), "gone": gone.iter().map(|tool| tool.name.as_str()).collect::<Value>(),
-                "warnings": warnings(&found.tools, list),
+                "warnings": warnings,
             })
         };
         Ok(context.reply::<Line>(lines, json))

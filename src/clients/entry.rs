@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 use super::dialect::{References, Remote, Unit};
 use super::obstacle::obstacles;
 use super::{Dialect, GuardLine, Obstacle, own_keys};
-use crate::access::{Decision, Grant};
-use crate::card::{Code, Connection, OAuth, Part, Template, VariableName};
+use crate::access::{Decision, Grant, Limits};
+use crate::card::{Code, Connection, ConnectionText, OAuth, Part, Template, Timeout, VariableName};
 
 /// Lets the guard's own timeout, which says what happened, come before the reader's.
 const READER_MARGIN: Duration = Duration::from_secs(30);
@@ -20,6 +20,7 @@ const DESKTOP: [&str; 5] = ["DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISP
 pub enum Route {
     Direct,
     Guarded(Vec<Obstacle>),
+    Gateway,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +39,7 @@ impl Entry {
         let grant = &Grant { connection: grant.connection.with_preset_defaults(grant.code.as_str()), ..grant.clone() };
         let mut keys = Keys::process(dialect, launcher.to_owned(), GuardLine::spell(grant));
         keys.pass_variables(grant);
-        keys.timeout(grant.timeout.unwrap_or_default().duration() + Grant::TIME_TO_ANSWER + READER_MARGIN);
+        keys.timeout(patience(grant));
         keys.finish(grant, Route::Guarded(obstacles))
     }
 
@@ -56,6 +57,27 @@ impl Entry {
         } else {
             Err(obstacles)
         }
+    }
+
+    /// An entry that leaves the connection and the limits to the gateway at `address`.
+    pub fn via(grant: &Grant, dialect: &Dialect, launcher: &str, address: &str) -> Option<(Self, Connection)> {
+        let text = ConnectionText {
+            address: format!("{address}/mcp/{}", grant.code),
+            key: "@MCPDESK_TOKEN".to_owned(),
+            ..ConnectionText::default()
+        };
+        let limits = Limits {
+            approval: if grant.limits.approval == Decision::Allow { Decision::Allow } else { Decision::Session },
+            ..Limits::NONE
+        };
+        let timeout = Timeout::from_millis(patience(grant).as_secs().cast_signed() * 1000).ok();
+        let grant = Grant { code: grant.code.clone(), connection: Connection::parse(&text).ok()?, timeout, limits };
+        let entry = if dialect.http.is_some() {
+            Self::direct(&grant, dialect, Map::new())
+        } else {
+            Self::safest(&grant, dialect, launcher)
+        };
+        Some((Self { route: Route::Gateway, ..entry }, grant.connection))
     }
 
     fn direct(grant: &Grant, dialect: &Dialect, list_keys: Map<String, Value>) -> Self {
@@ -83,6 +105,11 @@ impl Entry {
         grant.timeout.into_iter().for_each(|timeout| keys.timeout(timeout.duration()));
         keys.finish(grant, Route::Direct)
     }
+}
+
+/// The reader's own timeout, with room to answer a question.
+fn patience(grant: &Grant) -> Duration {
+    grant.timeout.unwrap_or_default().duration() + Grant::TIME_TO_ANSWER + READER_MARGIN
 }
 
 /// An entry being written in one dialect.

@@ -1,5 +1,6 @@
 //! The arguments of `mcpdesk guard`: a [`Grant`] written so that people can read it and no assistant expands it.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use clap::{Args, FromArgMatches};
@@ -25,6 +26,8 @@ pub struct GuardLine {
     include: Vec<String>,
     #[arg(long, value_name = "LIST", allow_hyphen_values = true, help = tr!("Never offer these tools"))]
     exclude: Vec<String>,
+    #[arg(long, value_name = "DIGESTS", help = tr!("With PIN=1, the digests of the accepted tools, separated by ;"))]
+    pins: Option<String>,
     #[arg(long, help = tr!("Ask before every call"))]
     ask: bool,
     #[arg(long, value_name = "MS", allow_hyphen_values = true, help = tr!("Milliseconds for one call; 60000 unless given"))]
@@ -67,6 +70,7 @@ impl GuardLine {
         {
             lists.iter().for_each(|list| option(name, &list.to_string()));
         }
+        limits.pins.iter().filter(|pins| !pins.is_empty()).for_each(|pins| option("pins", &join(pins.iter(), ";")));
         timeout.iter().for_each(|timeout| option("timeout", &timeout.to_string()));
         // One spelling for a reference, so that a value that starts with @ is always known for a literal.
         let value = |text: &str| {
@@ -108,7 +112,8 @@ impl GuardLine {
             let parsed = ToolList::parse(&unshield(text)).and_then(|list| list.ok_or(InputError::OnlySeparators));
             parsed.map_err(|error| error.at(Field::AllowedTools))
         };
-        let limits = Limits {
+        let mut limits = Limits {
+            pins: self.pins.as_ref().map(|pins| pins.split(';').map(str::to_owned).collect::<BTreeSet<_>>().into()),
             allowed: self.allow.as_ref().map(list).transpose()?,
             included: self.include.iter().map(list).collect::<Result<_, _>>()?,
             excluded: self.exclude.iter().map(list).collect::<Result<_, _>>()?,
@@ -124,6 +129,7 @@ impl GuardLine {
             parameters: unshield(&self.param.join("\n")),
         })
         .map_err(GuardLineError::Invalid)?;
+        limits.pins = limits.pins.or(connection.options().pin.then(Default::default));
         if matches!(&connection, Connection::Remote(Remote { key: Some(key), .. }) if key.is_literal()) {
             return Err(GuardLineError::LiteralKey);
         }

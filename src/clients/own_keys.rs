@@ -14,7 +14,7 @@ pub(super) fn for_lists(grant: &Grant, dialect: &Dialect) -> Option<Map<String, 
     if !limits.has_lists() {
         return Some(keys);
     }
-    if dialect.lists == Lists::None {
+    if dialect.lists == Lists::None || limits.pins.is_some() {
         return None;
     }
     let excluded = patterns(&limits.excluded);

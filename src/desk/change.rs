@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::plan::{Intent, Plan, Planner};
-use super::{Desk, Error, FileReport, Mode, Result};
-use crate::card::{CardId, Connection, SecretId, Transport};
+use super::served::Served;
+use super::{Desk, Error, FileReport, Mode, Result, Shift};
+use crate::card::{CardId, Connection, Name, SecretId, Transport};
 use crate::clients::{Backups, FileFault, Staged, Status, hex_digest};
 use crate::machine::Machine;
 use crate::progress::Progress;
@@ -19,11 +20,13 @@ pub struct Outcome<T = ()> {
     /// Whether the database changed.
     pub changed: bool,
     pub files: Vec<FileReport>,
+    /// In a dry run, what each person with a token would gain or lose, by server.
+    pub served: Vec<(Shift, String, Name)>,
 }
 
 impl<T> Outcome<T> {
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
-        Outcome { value: convert(self.value), changed: self.changed, files: self.files }
+        Outcome { value: convert(self.value), changed: self.changed, files: self.files, served: self.served }
     }
 }
 
@@ -59,10 +62,10 @@ impl Change<'_> {
         }
         self.changed = true;
         match subject {
-            Subject::Card(id) => self.cards.push(id),
+            Subject::Card(id) | Subject::Tools(id) => self.cards.push(id),
             Subject::User(id) => _ = self.users.insert(id),
             Subject::Setting => self.everything = true,
-            Subject::Group(_) | Subject::Target(_) => {}
+            Subject::Group(_) | Subject::Token(_) | Subject::Target(_) => {}
         }
         Ok(true)
     }
@@ -165,7 +168,10 @@ impl Desk {
             revived: None,
             retired_secrets: Vec::new(),
         };
+        let before = if mode == Mode::DryRun { Served::read(&change.tx)? } else { None };
         let value = operation(&mut change)?;
+        let served = before
+            .map_or(Ok(Vec::new()), |before| Served::read(&change.tx).map(|after| before.shifts_to(after.as_ref())))?;
         let mut plans = change.plans(&self.progress)?;
         plans.iter().filter(|plan| plan.report.requested).try_for_each(|plan| refuse_if_unmet(&plan.report))?;
         let Change { tx, changed, earlier, retired_secrets, .. } = change;
@@ -187,7 +193,7 @@ impl Desk {
             self.settle(&plans)?;
             self.delete_secrets(retired_secrets.into_iter());
         }
-        Ok(Outcome { value, changed, files: plans.into_iter().map(|plan| plan.report).collect() })
+        Ok(Outcome { value, changed, served, files: plans.into_iter().map(|plan| plan.report).collect() })
     }
 
     /// All that can fail short of the rename. The target is marked first, so that after a crash the next change finishes the job.

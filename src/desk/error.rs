@@ -7,8 +7,9 @@ use tr::tr;
 
 use super::At;
 use crate::card::text::{fold_loosely, join};
-use crate::card::{Client, Code, Field, Problem, Scope, Who, Word};
+use crate::card::{Client, Code, Field, Name, Problem, Scope, Who, Word};
 use crate::clients::FileError;
+use crate::gateway::ServeError;
 use crate::progress::Cancelled;
 use crate::roster::{DirectoryError, RosterError};
 use crate::secrets::VaultError;
@@ -76,6 +77,17 @@ pub enum Error {
     OtherClientsFile(PathBuf),
     #[error("{}", tr!("There is no active user. Add or import users first."))]
     NoActiveUser,
+    #[error("{}", tr!("{} is inactive. Make the user active first.", _0))]
+    InactiveUser(Name),
+    #[error("{}", tr!("There is no token {}. The list of tokens shows their numbers.", _0))]
+    NoSuchToken(i64),
+    #[error("{}", tr!("Write the gateway's address as https://HOST:PORT. Plain http:// is for this computer only."))]
+    BadGateway,
+    #[error("{}", tr!("The gateway did not start.\n{}", _0))]
+    GatewayFailed(String),
+
+    #[error(transparent)]
+    Serve(#[from] ServeError),
     #[error("{}", tr!("Only the entries of an assistant's own file can be adopted. Import this one without adopting."))]
     NotAdoptable,
     #[error(transparent)]

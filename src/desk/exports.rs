@@ -8,7 +8,7 @@ use super::change::Change;
 use super::plan::{Intent, Planner};
 use super::users::find_user;
 use super::{Desk, Error, FileReport, Mode, Outcome, Result, Whose, project_folder};
-use crate::card::{Client, Name, Scope};
+use crate::card::{Address, Client, Name, Scope, is_exposed};
 use crate::clients::{Force, Kind};
 use crate::machine::Machine;
 use crate::store::{Audience, Routing, Selection, Subject, Target, TargetId, UserId};
@@ -176,7 +176,10 @@ fn aim(
         (None, Some(theirs)) => (target.audience, target.has_keyring) = (theirs.audience.clone(), theirs.has_keyring),
         (None, None) => {}
     }
-    target.routing = request.routing;
+    target.routing = match &request.routing {
+        Routing::Via(gateway) => Routing::Via(gateway_address(gateway).ok_or(Error::BadGateway)?),
+        routing => routing.clone(),
+    };
     target.has_keyring &= request.routing == Routing::Auto;
     if !target.has_keyring {
         target.launcher = PROGRAM.to_owned();
@@ -193,6 +196,15 @@ fn aim(
     let id = put_target(change, before.as_ref(), &target)?;
     change.request(id, whole_file(request.overwrite_drift));
     Ok(())
+}
+
+/// Without `/mcp`, which each entry adds.
+fn gateway_address(typed: &str) -> Option<String> {
+    let is_plain = |url: &url::Url| {
+        !is_exposed(url) && url.query().is_none() && url.fragment().is_none() && !url.as_str().contains('$')
+    };
+    let url = Address::to_url(typed.trim()).ok().filter(is_plain)?;
+    Some(url.as_str().trim_end_matches('/').trim_end_matches("/mcp").to_owned())
 }
 
 pub(super) fn kind_of(target: &Target) -> Kind {

@@ -28,11 +28,11 @@ crate::card::words! {
     Deed { Added = "added", Changed = "changed", Deleted = "deleted" }
 }
 
-impl Event {
-    pub fn local_time(&self) -> String {
-        self.at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
-    }
+pub fn local_time(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
 
+impl Event {
     pub fn kind_label(&self) -> String {
         match self.kind {
             SubjectKind::Card => tr!("Card"),
@@ -40,6 +40,8 @@ impl Event {
             SubjectKind::Group => tr!("Group"),
             SubjectKind::Target => tr!("File"),
             SubjectKind::Setting => tr!("Setting"),
+            SubjectKind::Tools => tr!("Tools"),
+            SubjectKind::Token => tr!("Token"),
         }
     }
 
@@ -82,12 +84,14 @@ fn fields(kind: SubjectKind, json: &str) -> Vec<(String, String)> {
             })
         }
         SubjectKind::Group => vec![(Field::GroupName.label(), text(&value))],
+        SubjectKind::Tools => vec![(tr!("Accepted tools"), text(&value))],
+        SubjectKind::Token => vec![(tr!("Valid until"), text(&value))],
         SubjectKind::Setting => vec![(tr!("Value"), text(&value))],
         SubjectKind::Target => {
-            let route = if value["routing"] == Routing::Direct.word() {
-                tr!("For a machine without mcpdesk")
-            } else {
-                tr!("Through the guard where needed")
+            let route = match serde_json::from_value(value["routing"].clone()).unwrap_or_default() {
+                Routing::Auto => tr!("Through the guard where needed"),
+                Routing::Direct => tr!("For a machine without mcpdesk"),
+                Routing::Via(gateway) => gateway,
             };
             vec![(tr!("Scope"), text(&value["scope"])), (tr!("Route"), route)]
         }

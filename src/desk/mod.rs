@@ -8,6 +8,7 @@ mod demo;
 mod doctor;
 mod error;
 mod exports;
+mod gateway;
 mod groups;
 mod history;
 mod import;
@@ -19,9 +20,11 @@ mod pi_extension;
 mod plan;
 mod presets;
 mod report;
+mod served;
 mod servers;
 mod settings;
 mod take;
+mod tokens;
 mod trial;
 mod undo;
 mod users;
@@ -35,14 +38,16 @@ pub use change::Outcome;
 pub use doctor::{Diagnosis, Finding, Trouble};
 pub use error::{Difference, Error};
 pub use exports::{Cards, ExportRequest, TargetSummary};
+pub use gateway::{Capacity, calls_sheet};
 pub use groups::GroupChange;
-pub use history::{Deed, Event};
+pub use history::{Deed, Event, local_time};
 pub use import::{CardImport, ConfigInput, Configs, DirectoryReading, DirectorySettings, ImportReport, Item, Step};
 pub use inventory::{At, Inventory, Origin, Precedence, Server};
 pub use presets::PresetReport;
 pub use report::{CardReport, FileReport, LeftOut, Note, Shift, Whose, remarks_on_many, shifts};
 pub use servers::{Place, Removal};
 pub use settings::Settings;
+pub use tokens::{Issued, USUAL_DAYS, day};
 pub use trial::Trial;
 pub use users::{SavedUser, UserChange};
 
@@ -50,7 +55,9 @@ use crate::machine::Machine;
 use crate::progress::Progress;
 use crate::secrets::Vault;
 use crate::store::Store;
-pub use crate::store::{Group, Routing, StoredCard, StoredUser, SubjectKind, Version};
+pub use crate::store::{
+    CallFilter, Ending, Group, LoggedCall, Routing, StoredCard, StoredUser, SubjectKind, Token, TokenId, Version,
+};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Result;
 use super::exports::kind_of;
 use super::report::{LeftOut, Whose};
-use crate::access::{Grant, Reason, decide};
+use crate::access::Reason;
 use crate::card::{CardId, Connection, ToolUse, User, VariableName};
 use crate::clients::{Entry, Route, carry_over, variables_for_secrets};
 use crate::store::{Audience, Routing, StoredCard, Target, Tx, Written};
@@ -56,20 +56,26 @@ impl<'a> Recipient<'a> {
         if self.whose == Whose::DeletedUser {
             return Err(LeftOut::Denied(vec![Reason::UserInactive]));
         }
-        let answer = decide(card, self.user.as_ref(), None, self.tool_use);
-        let limits = answer.limits.ok_or(LeftOut::Denied(answer.reasons))?;
-        let (connection, variables) = if target.has_keyring {
-            (card.connection.clone(), Vec::new())
-        } else {
-            variables_for_secrets(&card.code, &card.connection)
-        };
-        let grant = Grant { code: card.code.clone(), connection, timeout: card.timeout, limits };
-        let Entry { route, mut json } = match target.routing {
-            Routing::Auto => Entry::safest(&grant, kind_of(target).dialect(), &target.launcher),
-            Routing::Direct => Entry::unguarded(&grant, kind_of(target).dialect()).map_err(LeftOut::NeedsGuard)?,
+        let (mut grant, dialect) =
+            (stored.grant(self.user.as_ref(), self.tool_use).map_err(LeftOut::Denied)?, kind_of(target).dialect());
+        let mut variables = Vec::new();
+        if !target.has_keyring && !matches!(target.routing, Routing::Via(_)) {
+            (grant.connection, variables) = variables_for_secrets(&card.code, &card.connection);
+        }
+        let Entry { route, mut json } = match &target.routing {
+            Routing::Auto => Entry::safest(&grant, dialect, &target.launcher),
+            Routing::Direct => Entry::unguarded(&grant, dialect).map_err(LeftOut::NeedsGuard)?,
+            Routing::Via(gateway) => {
+                // The gateway is in no project.
+                card.project.clone().map_or(Ok(()), |project| Err(LeftOut::OtherProject(project)))?;
+                let (entry, connection) =
+                    Entry::via(&grant, dialect, &target.launcher, gateway).ok_or(LeftOut::TakenOut)?;
+                grant.connection = connection;
+                entry
+            }
         };
         before.into_iter().for_each(|before| carry_over(&before.entry, &mut json));
-        let unpassed = Some(&grant.connection).filter(|_| !kind_of(target).dialect().passes_variables());
+        let unpassed = Some(&grant.connection).filter(|_| !dialect.passes_variables());
         Ok(Offer {
             unpassed: unpassed.into_iter().flat_map(Connection::required_variables).cloned().collect(),
             written: Written {

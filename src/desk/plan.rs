@@ -199,15 +199,8 @@ fn shifts_between(before: &HashMap<CardId, Written>, wanted: &[Written]) -> Vec<
     let mut had: HashMap<_, _> = before.iter().filter(|(_, old)| !old.withdrawn).collect();
     let mut shifts = Vec::new();
     for new in wanted {
-        let found = match had.remove(&new.card) {
-            None => vec![(Shift::GainsServer, true)],
-            Some(old) if old.entry == new.entry => continue,
-            Some(old) => vec![
-                (Shift::GainsMore, !gives_no_more(&new.entry, &old.entry)),
-                (Shift::LosesSome, !gives_no_more(&old.entry, &new.entry)),
-            ],
-        };
-        shifts.extend(found.into_iter().filter(|(_, holds)| *holds).map(|(shift, _)| (shift, new.name.clone())));
+        let found = Shift::between(had.remove(&new.card).map(|old| &old.entry), Some(&new.entry), gives_no_more);
+        shifts.extend(found.into_iter().map(|shift| (shift, new.name.clone())));
     }
     shifts.extend(had.into_values().map(|old| (Shift::LosesServer, old.name.clone())));
     shifts

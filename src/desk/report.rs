@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use similar::TextDiff;
 use tr::tr;
 
+use super::Outcome;
 use super::plan::Intent;
 use crate::access::Reason;
 use crate::card::text::join;
@@ -53,8 +54,27 @@ pub enum Shift {
     LosesServer,
 }
 
+impl Shift {
+    /// `is_within` says whether its first gives no more than its second.
+    pub(super) fn between<T: PartialEq>(
+        old: Option<&T>,
+        new: Option<&T>,
+        is_within: impl Fn(&T, &T) -> bool,
+    ) -> Vec<Self> {
+        let shifts = match (old, new) {
+            _ if old == new => [None, None],
+            (Some(old), Some(new)) => {
+                [(!is_within(new, old)).then_some(Self::GainsMore), (!is_within(old, new)).then_some(Self::LosesSome)]
+            }
+            (None, _) => [Some(Self::GainsServer), None],
+            (_, None) => [Some(Self::LosesServer), None],
+        };
+        shifts.into_iter().flatten().collect()
+    }
+}
+
 /// Who gains and who loses what, leaving out the files of `own`, who is making the change.
-pub fn shifts(files: &[FileReport], own: &Name) -> Vec<String> {
+pub fn shifts<T>(Outcome { files, served, .. }: &Outcome<T>, own: &Name) -> Vec<String> {
     const MOST_NAMED: usize = 30;
     let mut people: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
     for file in
@@ -65,9 +85,14 @@ pub fn shifts(files: &[FileReport], own: &Name) -> Vec<String> {
         } else {
             file.whose.to_string()
         };
-        file.shifts.iter().for_each(|shift| _ = people.entry(shift).or_default().insert(who.clone()));
+        file.shifts
+            .iter()
+            .for_each(|(shift, server)| _ = people.entry((shift, server)).or_default().insert(who.clone()));
     }
-    let line = |((shift, server), people): (&(Shift, String), BTreeSet<String>)| {
+    for (shift, server, who) in served.iter().filter(|(.., who)| who != own) {
+        people.entry((shift, server)).or_default().insert(who.to_string());
+    }
+    let line = |((shift, server), people): ((&Shift, &String), BTreeSet<String>)| {
         let more = (people.len() > MOST_NAMED).then(|| tr!("and {} more", people.len() - MOST_NAMED));
         let people = join(people.into_iter().take(MOST_NAMED).chain(more), ", ");
         match shift {
@@ -214,6 +239,7 @@ impl CardReport {
     pub fn route_word(&self) -> &'static str {
         match self.route {
             Ok(Route::Direct) => "direct",
+            Ok(Route::Gateway) => "gateway",
             Ok(Route::Guarded(_)) => "guarded",
             Err(_) => "left-out",
         }
@@ -239,6 +265,7 @@ impl CardReport {
             (_, Some(Status::Conflict)) => tr!("conflict"),
             (_, Some(Status::Drift(_))) => tr!("drift"),
             (Ok(Route::Direct), _) => tr!("direct"),
+            (Ok(Route::Gateway), _) => tr!("gateway"),
             (Ok(Route::Guarded(_)), _) => tr!("guarded"),
             (Err(_), _) => tr!("left out"),
         }
@@ -262,6 +289,9 @@ impl CardReport {
                 tr!("The entry was edited by hand, and is rewritten because the card now gives less.")
             }
             (Ok(Route::Direct), _) => tr!("The assistant connects by itself."),
+            (Ok(Route::Gateway), _) => {
+                tr!("The gateway decides on every call. The user's token is read from MCPDESK_TOKEN.")
+            }
             (Ok(Route::Guarded(obstacles)), _) => tr!("Goes through the guard because of {}.", join(obstacles, ", ")),
             (Err(LeftOut::Denied(reasons)), _) => join(reasons, " "),
             (Err(LeftOut::OtherProject(project)), _) => tr!("The card belongs to the project {}.", project.display()),
@@ -306,7 +336,7 @@ impl fmt::Display for Note {
             Self::Launcher(command) => tr!("mcpdesk is not on PATH, so guarded entries start {}", command),
             Self::KeyAsVariable { name, variable } => tr!("The key of {} stays in this keyring. Where the file is used, set the variable {} to it.", name, variable),
             Self::ListsLeftToReaders => tr!("Tool lists are left to the assistant. pi-mcp-adapter takes - and _ in a tool's name for one character."),
-            Self::VariableNotPassed { name, variable } => tr!("{} needs the variable {}, which this assistant's file cannot hand over. If the server does not start, type the key on the card, or use the gateway.", name, variable),
+            Self::VariableNotPassed { name, variable } => tr!("{} needs the variable {}, which this assistant's file cannot hand over. If the server does not start, set it for the whole desktop, or type the key on the card.", name, variable),
             Self::ResourcesLeftVisible => tr!("Tool lists are left to the assistant, which still offers the server's resources and prompts."),
             Self::NotStrictJson => tr!("The file has a comment or a trailing comma. It is kept, but some assistants cannot read such a file."),
             Self::NeedsApproval(names) => {

@@ -13,15 +13,13 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub const TOOL_USE: &str = "tool-use";
+    pub const TOOL_USE: &str = crate::store::TOOL_USE;
     pub const LANGUAGE: &str = "lang";
     pub const SYSTEM_LANGUAGE: &str = "system";
 
     pub(super) fn read(tx: &Tx<'_>) -> Result<Self> {
-        // A value that cannot be read is taken as the stricter one.
-        let tool_use = tx.setting(Self::TOOL_USE)?.map(|word| ToolUse::from_word(&word).unwrap_or(ToolUse::Ask));
         Ok(Self {
-            tool_use: tool_use.unwrap_or_default(),
+            tool_use: tx.tool_use()?,
             language: tx.setting(Self::LANGUAGE)?.and_then(|tag| Language::from_tag(&tag)),
         })
     }

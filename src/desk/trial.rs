@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 
-use super::{At, Desk, Error, Result, StoredCard};
+use super::{At, Desk, Error, Mode, Outcome, Result, StoredCard};
 use crate::card::credentials::{Secret, take_out};
-use crate::card::tools::{Tool, compare};
-use crate::card::{CardId, Connection, Draft, Field, SecretId, Timeout, ToolList, Transport};
+use crate::card::text::join;
+use crate::card::tools::{Pins, Tool, compare};
+use crate::card::{CardId, Connection, Draft, Field, Name, SecretId, Timeout, ToolList, Transport};
 use crate::clients::{Kind, Reading, State};
-use crate::gateway::{Probe, ProbeError, probe};
+use crate::gateway::{Login, Probe, ProbeError, SignInError, log_in, probe};
 use crate::machine::Environment;
-use crate::secrets::{MemoryVault, Vault, resolve, seal};
+use crate::secrets::{Endpoint, MemoryVault, Redactor, Vault, resolve, seal};
+use crate::store::Subject;
 
 /// A short timeout for calls must not fail a server that is slow to start.
 const LEAST_PATIENCE: Duration = Duration::from_secs(5);
@@ -31,19 +33,41 @@ pub struct Trial {
     /// The card whose saved connection this is.
     pub card: Option<CardId>,
     pub allowed_tools: Option<ToolList>,
+    pub pins: Option<Pins>,
 }
 
 impl Trial {
-    /// The tools come compared with the stored ones. Dropping the other end of `cancel` cancels.
-    pub fn run(&self, cancel: oneshot::Receiver<()>) -> std::result::Result<Probe, ProbeError> {
-        let failed = |cause: &dyn ToString| ProbeError::Failed(cause.to_string());
-        let vault = MemoryVault::over(self.vault.clone());
+    fn endpoint(&self, user: Option<&Name>) -> std::result::Result<(Endpoint, Redactor), String> {
+        let vault = MemoryVault::over(self.vault.clone(), self.secrets.iter().map(|(id, _)| *id));
+        let destination = self.connection.destination();
         self.secrets
             .iter()
-            .try_for_each(|(id, secret)| seal(&vault, *id, secret, &self.connection.destination()))
-            .map_err(|error| failed(&error))?;
-        let (endpoint, redactor) =
-            resolve(&self.connection, &self.environment, &vault).map_err(|error| failed(&error))?;
+            .try_for_each(|(id, secret)| seal(&vault, *id, secret, &destination))
+            .map_err(|error| error.to_string())?;
+        resolve(&self.connection, &self.environment, &(Arc::new(vault) as Arc<dyn Vault>), user)
+            .map_err(|error| error.to_string())
+    }
+
+    /// With a `user`, it is that person's sign-in on this computer's gateway.
+    pub fn sign_in(
+        &self,
+        user: Option<&Name>,
+        client_secret: Option<Secret>,
+        port: u16,
+        browse: impl FnOnce(&url::Url),
+        cancel: oneshot::Receiver<()>,
+    ) -> std::result::Result<(), SignInError> {
+        match (self.endpoint(user).map_err(SignInError::Failed)?.0, self.connection.options().oauth.clone()) {
+            (Endpoint::Remote(endpoint), Some(oauth)) => {
+                log_in(endpoint, &Login { oauth, client_secret, port }, browse, cancel)
+            }
+            _ => Err(SignInError::NotOAuth),
+        }
+    }
+
+    /// The tools come compared with the stored ones. Dropping the other end of `cancel` cancels.
+    pub fn run(&self, cancel: oneshot::Receiver<()>) -> std::result::Result<Probe, ProbeError> {
+        let (endpoint, redactor) = self.endpoint(None).map_err(ProbeError::Failed)?;
         let found = probe(endpoint, &redactor, self.timeout.duration().max(LEAST_PATIENCE), cancel)?;
         Ok(Probe { tools: compare(self.known_tools.as_deref(), found.tools), ..found })
     }
@@ -59,6 +83,7 @@ impl Desk {
         Ok(Trial {
             known_tools: saved.map(|id| tx.tools(id)).transpose()?.flatten(),
             needs_consent: tx.is_unvetted(&typed.destination())?.then(|| typed.destination()),
+            pins: stored.as_ref().and_then(StoredCard::pins).cloned(),
             card: stored.filter(|stored| stored.card.connection == typed).map(|stored| stored.id),
             allowed_tools: ToolList::parse(&draft.allowed_tools).ok().flatten(),
             ..self.trial_of(&typed.with_preset_defaults(draft.code.trim()), timeout)
@@ -106,6 +131,7 @@ impl Desk {
             needs_consent: None,
             card: None,
             allowed_tools: None,
+            pins: None,
         }
     }
 
@@ -118,6 +144,25 @@ impl Desk {
 
     pub fn tools(&self, card: CardId) -> Result<Option<Vec<Tool>>> {
         Ok(self.store.read()?.tools(card)?)
+    }
+
+    /// These tools, as they are defined now, become the ones that `PIN=1` lets through.
+    pub fn accept_tools(&self, card: CardId, tools: &[Tool], mode: Mode) -> Result<Outcome> {
+        self.change(mode, |change| {
+            let stored = change.tx.card(card)?.ok_or(Error::DeletedMeanwhile)?;
+            let offered = tools.iter().filter(|tool| tool.is_offered());
+            let pins = Pins::new(offered.clone().map(|tool| tool.digest.clone()).collect());
+            if pins != stored.accepted {
+                change.tx.put_pins(card, &pins)?;
+                change.record(
+                    Subject::Tools(card),
+                    stored.card.code.as_str(),
+                    None,
+                    Some(&join(offered.map(|tool| &tool.name), ", ")),
+                )?;
+            }
+            Ok(())
+        })
     }
 
     pub fn keep_tools(&self, card: CardId, tools: &[Tool]) -> Result<()> {

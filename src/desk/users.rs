@@ -41,6 +41,10 @@ impl Desk {
         Ok(self.store.read()?.users()?)
     }
 
+    pub fn user(&self, name: &Name) -> Result<StoredUser> {
+        find_user(&self.store.read()?, name)
+    }
+
     /// Changes the user called `name` or, with none, adds one.
     pub fn save_user(&self, name: Option<&Name>, edit: &UserChange, mode: Mode) -> Result<Outcome<SavedUser>> {
         self.change(mode, |change| {
@@ -84,6 +88,9 @@ pub(super) fn refuse_if_named(tx: &Tx<'_>, who: Who) -> Result<()> {
 pub(super) fn put_user(change: &mut Change<'_>, before: Option<&StoredUser>, user: &User) -> Result<UserId> {
     if let Some(renamed) = before.filter(|stored| stored.user.name != user.name) {
         change.tx.tie_targets_to(&renamed.user.name, renamed.id)?;
+    }
+    if let Some(leaving) = before.filter(|_| !user.active) {
+        super::tokens::revoke_all_of(change, leaving.id)?;
     }
     let id = change.tx.put_user(before.map(|stored| stored.id), user)?;
     change.record(Subject::User(id), user.name.as_str(), before.map(|stored| &stored.user), Some(user))?;

@@ -9,6 +9,7 @@ use tr::tr;
 use super::mirror::{Mirror, mirrors};
 use super::wire::Object;
 use crate::access::{Decision, Limits};
+use crate::card::tools::digest;
 
 pub const MOST_TOOLS: usize = 10_000;
 
@@ -37,6 +38,11 @@ impl Catalog {
         if listed.len() > MOST_TOOLS {
             return Err(TooManyTools);
         }
+        // A tool that is listed again may have changed, and must be admitted anew.
+        listed
+            .iter()
+            .filter_map(|tool| Object::parse(tool.get())?.get::<String>("name"))
+            .for_each(|name| _ = self.0.remove(&name));
         let admitted: Vec<_> = listed
             .into_iter()
             .filter(|tool| self.admit(tool, limits, mirrored).is_some())
@@ -55,6 +61,9 @@ impl Catalog {
     }
 
     fn admit(&mut self, tool: &RawValue, limits: &Limits, mirrored: bool) -> Option<()> {
+        if let Some(pins) = &limits.pins {
+            pins.get(&digest(serde_json::from_str(tool.get()).ok()?))?;
+        }
         let tool = Object::parse(tool.get())?;
         let name = tool.get::<String>("name").filter(|name| limits.decide(name) != Decision::Deny)?;
         let mirrors =

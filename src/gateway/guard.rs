@@ -1,6 +1,7 @@
 //! `mcpdesk guard`: the relay, with the assistant on this process's standard streams.
 
 use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc::{self, UnboundedReceiver};
@@ -12,13 +13,13 @@ use super::prompt::{Prompter, Windows};
 use super::stdio::{self, Input, Output};
 use super::upstream::{Event, Upstream, UpstreamError};
 use super::wire::{self, FromAssistant};
-use super::{MESSAGE_LIMIT, Relay};
+use super::{Delivery, MESSAGE_LIMIT, Relay};
 use crate::access::Grant;
 use crate::machine::Environment;
 use crate::secrets::{Redactor, ResolveError, Vault, resolve};
 
 /// How long answers may still come after the assistant has said all that it will.
-const LAST_ANSWERS: Duration = Duration::from_secs(3);
+pub(super) const LAST_ANSWERS: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 pub enum GuardError {
@@ -35,10 +36,10 @@ pub enum GuardError {
 pub fn run_guard(
     grant: Grant,
     environment: &Environment,
-    vault: &dyn Vault,
+    vault: Arc<dyn Vault>,
     prompter: Option<Prompter>,
 ) -> Result<(), GuardError> {
-    let resolved = resolve(&grant.connection, environment, vault);
+    let resolved = resolve(&grant.connection, environment, &vault, None);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     // A task, since waking the future of `block_on` itself costs a system call.
     let task = runtime.spawn(async move {
@@ -74,7 +75,7 @@ fn cleared(error: &UpstreamError, redactor: &Redactor) -> GuardError {
 }
 
 /// Unbounded, so that an assistant that writes before it reads is never made to wait on itself.
-fn read_lines(input: Input) -> UnboundedReceiver<Line> {
+pub(super) fn read_lines(input: Input) -> UnboundedReceiver<Line> {
     let (sender, receiver) = mpsc::unbounded_channel();
     tokio::spawn(async move {
         let mut lines = Lines::new(input, MESSAGE_LIMIT);
@@ -132,14 +133,9 @@ async fn pump(
             }
         }
         relay.out.to_server.drain(..).for_each(|message| server.send(message));
-        for (id, question) in relay.out.to_window.drain(..) {
-            match question.zip(prompter.as_ref()) {
-                Some((question, prompter)) => windows.ask(prompter, id, &question),
-                None => windows.close(&id),
-            }
-        }
+        relay.out.to_window.drain(..).for_each(|(id, question)| windows.follow(prompter.as_ref(), id, question));
         relay.out.remarks.drain(..).for_each(|remark| log(&remark));
-        for line in relay.out.to_assistant.drain(..) {
+        for Delivery { line, .. } in relay.out.to_assistant.drain(..) {
             if write_line(&mut output, line).await.is_err() {
                 return Ok(());
             }

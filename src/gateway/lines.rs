@@ -51,13 +51,18 @@ pub fn lossy(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
-/// Writes valid JSON as exactly one line. Between its tokens there may be a line end, at which
+/// Valid JSON as exactly one line. Between its tokens there may be a line end, at which
 /// the reader would cut it, and find a message inside it that was never checked.
-pub async fn write_line(writer: &mut (impl AsyncWrite + Unpin), json: String) -> io::Result<()> {
+pub fn flattened(json: String) -> Vec<u8> {
     let mut line = json.into_bytes();
     if memchr::memchr2(b'\r', b'\n', &line).is_some() {
         line.iter_mut().filter(|byte| matches!(byte, b'\r' | b'\n')).for_each(|byte| *byte = b' ');
     }
+    line
+}
+
+pub async fn write_line(writer: &mut (impl AsyncWrite + Unpin), json: String) -> io::Result<()> {
+    let mut line = flattened(json);
     line.push(b'\n');
     writer.write_all(&line).await?;
     writer.flush().await

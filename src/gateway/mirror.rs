@@ -3,6 +3,8 @@
 use base64::Engine;
 use serde_json::Value;
 
+use super::wire::{self, FromAssistant};
+
 const MARK: &str = "x-mcp-header";
 
 pub struct Mirror {
@@ -66,6 +68,23 @@ pub fn header_value(text: &str) -> String {
         return text.to_owned();
     }
     format!("=?base64?{}?=", base64::engine::general_purpose::STANDARD.encode(text))
+}
+
+/// What [`header_value`] was given, or `None` when the wrapping is broken.
+pub fn unwrapped(value: &str) -> Option<String> {
+    let Some(encoded) = value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) else {
+        return Some(value.to_owned());
+    };
+    String::from_utf8(base64::engine::general_purpose::STANDARD.decode(encoded).ok()?).ok()
+}
+
+/// What a modern request repeats in `Mcp-Name`.
+pub fn named_in(message: &FromAssistant<'_>) -> Option<String> {
+    match message.method.as_deref()? {
+        wire::CALL_TOOL | "prompts/get" => message.params().get("name"),
+        "resources/read" => message.params().get("uri"),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -2,23 +2,30 @@
 
 mod approval;
 mod catalog;
+mod client;
 mod guard;
+mod hub;
 mod lines;
 mod log;
 mod mirror;
+mod oauth;
 mod probe;
 mod prompt;
 mod relay;
 mod sample;
+mod serve;
 mod stdio;
 mod upstream;
 mod wire;
 
 pub use guard::{GuardError, run_guard};
+pub use hub::Principal;
+pub use oauth::{Login, SignInError, log_in};
 pub use probe::{Probe, ProbeError, probe};
 pub use prompt::{ALLOWED, Prompter, Question};
-pub use relay::{Outbox, Relay};
+pub use relay::{Delivery, Outbox, Relay};
 pub use sample::Sample;
+pub use serve::{HttpOptions, Presence, Serve, ServeError, serve_http, serve_stdio};
 pub use upstream::Outgoing;
 
 /// The most bytes in one message.

@@ -37,7 +37,15 @@ pub struct Windows {
 }
 
 impl Windows {
-    pub fn ask(&mut self, Prompter(program, arguments): &Prompter, id: Id, question: &Question) {
+    /// Opens a window for the question or, with none, closes that of `id`.
+    pub fn follow(&mut self, prompter: Option<&Prompter>, id: Id, question: Option<Question>) {
+        match prompter.zip(question) {
+            Some((prompter, question)) => self.ask(prompter, id, &question),
+            None => self.by_question.remove(&id).iter().for_each(AbortHandle::abort),
+        }
+    }
+
+    fn ask(&mut self, Prompter(program, arguments): &Prompter, id: Id, question: &Question) {
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
         let (line, turn, own_id) = (serde_json::to_string(question).unwrap_or_default(), self.turn.clone(), id.clone());
@@ -50,10 +58,6 @@ impl Windows {
             (answer.trim() == ALLOWED).then_some(())
         };
         self.by_question.insert(id, self.open.spawn(async move { (own_id, answer.await.is_some()) }));
-    }
-
-    pub fn close(&mut self, id: &Id) {
-        self.by_question.remove(id).iter().for_each(AbortHandle::abort);
     }
 
     /// A question's id, and whether the call was allowed. `None` at once when no window is open.

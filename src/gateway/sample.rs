@@ -61,7 +61,7 @@ impl Sample {
             (wire::LIST_TOOLS, _) => json!({ "tools": self.tools().iter().map(definition).collect::<Value>() }),
             (wire::CALL_TOOL, Some((.., text))) => json!({ "content": [{ "type": "text", "text": text }] }),
             (wire::CALL_TOOL, None) => return Some(wire::error(Some(id), wire::INVALID_PARAMS, "Unknown tool")),
-            _ => return Some(wire::error(Some(id), wire::METHOD_NOT_FOUND, "Method not found")),
+            _ => return Some(wire::no_such_method(id)),
         };
         Some(wire::result(id, &result))
     }

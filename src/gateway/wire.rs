@@ -15,6 +15,20 @@ pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
 pub const INTERNAL_ERROR: i32 = -32603;
 
+pub const HEADER_MISMATCH: i32 = -32020;
+pub const MISSING_CAPABILITY: i32 = -32021;
+pub const UNSUPPORTED_VERSION: i32 = -32022;
+
+pub const MODERN: &str = "2026-07-28";
+/// The newest first.
+pub const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+
+pub const DISCOVER: &str = "server/discover";
+pub const LISTEN: &str = "subscriptions/listen";
+pub const SUBSCRIBE: &str = "resources/subscribe";
+pub const SET_LEVEL: &str = "logging/setLevel";
+pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
+pub const PROGRESS: &str = "notifications/progress";
 pub const INITIALIZE: &str = "initialize";
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const CANCELLED: &str = "notifications/cancelled";
@@ -22,6 +36,9 @@ pub const LIST_TOOLS: &str = "tools/list";
 pub const CALL_TOOL: &str = "tools/call";
 
 pub const META_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+pub const META_SERVER: &str = "io.modelcontextprotocol/serverInfo";
+pub const META_LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+pub const META_SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
 pub const META_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -126,7 +143,7 @@ impl<'a> FromServer<'a> {
 pub fn with_member(line: &str, key: &str, value: &impl Serialize) -> String {
     let mut message = Object::parse(line).unwrap_or_default();
     message.set(key, value);
-    message.to_string()
+    serde_json::to_string(&message).unwrap_or_default()
 }
 
 pub fn request(id: &Id, method: &str, params: &impl Serialize) -> String {
@@ -143,6 +160,63 @@ pub fn result(id: &Id, result: &Value) -> String {
 
 pub fn error(id: Option<&Id>, code: i32, message: &str) -> String {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }).to_string()
+}
+
+pub fn notification(method: &str, params: &impl Serialize) -> String {
+    json!({ "jsonrpc": "2.0", "method": method, "params": params }).to_string()
+}
+
+/// Also the answer for a hidden tool.
+pub fn unknown_tool(id: &Id, tool: &str) -> String {
+    error(Some(id), INVALID_PARAMS, &format!("Unknown tool: {tool}"))
+}
+
+pub fn no_such_method(id: &Id) -> String {
+    error(Some(id), METHOD_NOT_FOUND, "Method not found")
+}
+
+pub fn no_capabilities(id: Option<&Id>) -> String {
+    error(id, INVALID_PARAMS, "Invalid params: _meta lacks the client's capabilities")
+}
+
+pub fn id_in_use() -> String {
+    error(None, INVALID_REQUEST, "Invalid request: the id is in use")
+}
+
+pub fn not_utf8() -> String {
+    error(None, PARSE_ERROR, "Parse error: not UTF-8")
+}
+
+pub fn too_long() -> String {
+    error(None, INVALID_REQUEST, &tr::tr!("A message is larger than the limit of {} MiB.", super::MESSAGE_LIMIT >> 20))
+}
+
+/// The answer to a line that [`FromAssistant::parse`] does not take. A broken answer is not answered.
+pub fn refusal(line: &str) -> Option<String> {
+    Some(match Object::parse(line) {
+        Some(message)
+            if message.raw("method").is_none() && message.raw("result").or(message.raw("error")).is_some() =>
+        {
+            return None;
+        }
+        Some(message) => error(message.get("id").as_ref(), INVALID_REQUEST, "Invalid request"),
+        None if line.trim_start().starts_with('[') => {
+            error(None, INVALID_REQUEST, "Invalid request: batches are not supported")
+        }
+        None => error(None, PARSE_ERROR, "Parse error"),
+    })
+}
+
+/// The same request, without reading its parameters again.
+pub fn rebuilt(id: &Id, method: &str, params: &Object<'_>) -> String {
+    #[derive(Serialize)]
+    struct Request<'a> {
+        jsonrpc: &'a str,
+        id: &'a Id,
+        method: &'a str,
+        params: &'a Object<'a>,
+    }
+    serde_json::to_string(&Request { jsonrpc: "2.0", id, method, params }).unwrap_or_default()
 }
 
 /// A call that did not succeed, told so that the model can read why.

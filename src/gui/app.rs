@@ -9,11 +9,11 @@ use slint::{CloseRequestResponse, ComponentHandle, Model, VecModel};
 
 use super::grid::Grid;
 use super::preferences::Preferences;
-use super::view::{Action, GridState, Grids, MainWindow, Message, Modal, Page, Pick, Shell, Theme, Tone};
+use super::view::{Action, GatewayForm, GridState, Grids, MainWindow, Message, Modal, Page, Pick, Shell, Theme, Tone};
 use super::worker::Worker;
 use super::{
-    card, dialogs, export, help, history, import, matrix, people, servers, settings, spreadsheet, states, targets,
-    trial, work,
+    calls, card, dialogs, export, gateway, help, history, import, matrix, people, servers, settings, spreadsheet,
+    states, targets, trial, work,
 };
 use crate::desk::{Desk, Group, Settings, StoredCard, StoredUser};
 use crate::i18n::Language;
@@ -33,10 +33,24 @@ pub(super) enum List {
     Lookup,
     Memberships,
     Import,
+    Tokens,
+    Calls,
 }
 
-const LISTS: [&str; 10] =
-    ["servers", "users", "groups", "targets", "states", "history", "tools", "lookup", "memberships", "import"];
+const LISTS: [&str; 12] = [
+    "servers",
+    "users",
+    "groups",
+    "targets",
+    "states",
+    "history",
+    "tools",
+    "lookup",
+    "memberships",
+    "import",
+    "tokens",
+    "calls",
+];
 
 /// The database as it was last read.
 #[derive(Default)]
@@ -153,6 +167,7 @@ impl App {
         matrix::bind(&app);
         history::bind(&app);
         import::bind(&app);
+        gateway::bind(&app);
         Preferences::apply(&app, preferences.as_deref());
         app.reload();
         app.show(Page::Servers);
@@ -256,6 +271,7 @@ impl App {
             (List::History, history::show_detail),
             (List::Tools, trial::show_detail),
             (List::Import, import::show_detail),
+            (List::Calls, calls::show_detail),
         ];
         details.into_iter().filter(|(list, _)| *list as usize == at).for_each(|(_, show)| show(self));
     }
@@ -282,6 +298,7 @@ impl App {
             Page::Matrix => matrix::render(self),
             Page::History => history::render(self),
             Page::Import => import::render(self),
+            Page::Gateway => gateway::render(self),
             Page::Settings => {}
         }
     }
@@ -298,6 +315,7 @@ impl App {
         if (page == Page::Import) != (self.page() == Page::Import) {
             import::reset(self);
         }
+        self.global::<GatewayForm>().set_issued(Default::default());
         self.global::<Shell>().set_focused(Default::default());
         self.global::<Shell>().set_page(page);
         self.render();
@@ -309,6 +327,7 @@ impl App {
             Page::Card => card::first_control(self),
             Page::Export if !targets::is_shown(self) => "export-client",
             Page::Import => import::first_control(self),
+            Page::Gateway if gateway::list(self).is_none() => "gateway-address",
             Page::Settings => "language",
             Page::Matrix => "matrix",
             _ => self.page_list().map_or("", |list| self.grid(list).name()),
@@ -326,6 +345,7 @@ impl App {
             (Modal::None, Page::States) => Some(List::States),
             (Modal::None, Page::History) => Some(List::History),
             (Modal::None, Page::Import) => Some(List::Import),
+            (Modal::None, Page::Gateway) => gateway::list(self),
             (Modal::None, Page::Card) => card::list_of_tab(self),
             _ => None,
         }
@@ -388,6 +408,7 @@ impl App {
             (_, _, Page::Export) if targets::is_shown(self) => targets::act(self, action),
             (_, _, Page::Matrix) => matrix::act(self, action),
             (_, _, Page::States) => states::act(self, action),
+            (_, _, Page::Gateway) => gateway::act(self, action),
             (_, _, Page::Import) => import::act(self, action),
             (Action::Save, _, Page::Export) => export::write(self),
             (Action::Alternative, _, Page::Export) => export::write_for_each_user(self),

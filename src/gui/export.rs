@@ -61,6 +61,7 @@ pub fn choose(app: &App, request: &ExportRequest) {
     }
     form.set_user(request.user.as_ref().map_or("", Name::as_str).into());
     form.set_direct(request.routing == Routing::Direct);
+    form.set_via(if let Routing::Via(gateway) = &request.routing { gateway.into() } else { Default::default() });
     form.set_overwrite(false);
     app.export.remembered.replace(Some(request.clone()));
     app.focus_page();
@@ -119,7 +120,11 @@ fn request(app: &App) -> desk::Result<ExportRequest> {
         scope,
         project,
         user: user.map(|name| Name::login(&name)).transpose().map_err(|error| error.at(Field::Login))?,
-        routing: if form.get_direct() { Routing::Direct } else { Routing::Auto },
+        routing: match form.get_via().trim() {
+            "" if form.get_direct() => Routing::Direct,
+            "" => Routing::Auto,
+            gateway => Routing::Via(gateway.to_owned()),
+        },
         overwrite_drift: form.get_overwrite(),
         ..remembered.unwrap_or_default()
     })
@@ -175,7 +180,7 @@ fn exported_card(card: &CardReport) -> ExportedCard {
     let tone = match card.route {
         _ if card.needs_attention() => Tone::Danger,
         Ok(Route::Direct) => Tone::Good,
-        Ok(Route::Guarded(_)) => Tone::Accent,
+        Ok(Route::Guarded(_) | Route::Gateway) => Tone::Accent,
         Err(_) => Tone::Muted,
     };
     ExportedCard {

@@ -176,6 +176,11 @@ impl Grid {
         self.state.borrow().current.clone()
     }
 
+    pub fn current_cell(&self, column: usize) -> Option<SharedString> {
+        let state = self.state.borrow();
+        Some(state.at(state.current_row()?)?.cells.get(column)?.text.clone())
+    }
+
     /// The rows that are shown, in their order.
     pub fn sheet(&self) -> Sheet {
         let cell = |(cell, column): (&GridCell, GridColumn)| {

@@ -8,7 +8,7 @@ use super::app::{List, bind};
 use super::grid::{Record, badge, column, number_column, text};
 use super::view::{CardForm, HistoryForm, Page, Tone};
 use super::{App, dialogs};
-use crate::desk::{Deed, Event, Mode, SubjectKind};
+use crate::desk::{Deed, Event, Mode, SubjectKind, local_time};
 
 const MOST_SHOWN: usize = 5000;
 
@@ -28,7 +28,7 @@ pub fn render(app: &App) {
         (events.iter().map(record).collect(), events)
     };
     app.read(read, move |app, (records, events): (Vec<Record>, Vec<Event>)| {
-        let by = |event: &Event| format!("{}, {}", event.actor, event.local_time());
+        let by = |event: &Event| format!("{}, {}", event.actor, local_time(event.at));
         let info = events
             .last()
             .zip(events.first())
@@ -58,7 +58,7 @@ fn record(event: &Event) -> Record {
     let changes = if event.deed == Deed::Changed { event.lines().join(" · ") } else { String::new() };
     let cells = [
         text(event.number),
-        text(event.local_time()),
+        text(local_time(event.at)),
         text(&event.actor),
         text(event.kind_label()),
         text(&event.label),

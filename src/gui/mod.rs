@@ -2,10 +2,12 @@
 
 mod app;
 mod approval;
+mod calls;
 mod card;
 mod card_messages;
 mod dialogs;
 mod export;
+mod gateway;
 mod grid;
 mod help;
 mod history;
@@ -20,6 +22,7 @@ mod settings;
 mod spreadsheet;
 mod states;
 mod targets;
+mod tokens;
 mod trial;
 mod work;
 mod worker;

@@ -9,10 +9,11 @@ use super::grid::{Record, badge, column, text};
 use super::view::{CardFields, CardForm, Message, Tone};
 use super::{App, card, card_messages, dialogs, matrix, people};
 use crate::access::decide;
-use crate::card::text::printable;
-use crate::card::tools::{Tool, ToolChange, toggled, warnings};
+use crate::card::text::{join, printable};
+use crate::card::tools::{Tool, ToolChange, toggled, warnings, withheld};
 use crate::card::{CardId, Name, SecretId, ToolList};
-use crate::desk::{Error, Trial};
+use crate::desk::{Error, Mode, Trial};
+use crate::machine::browse;
 
 #[derive(Default)]
 pub struct State {
@@ -28,6 +29,8 @@ pub struct State {
 
 pub fn bind(app: &App) {
     app.global::<CardForm>().set_tools_grid(List::Tools as i32);
+    bind!(app, CardForm.on_sign_in, |app| with_trial(app, sign_in));
+    bind!(app, CardForm.on_accept_tools, |app| accept(app));
     bind!(app, CardForm.on_pick_tools_user, |app| {
         let (columns, records) = people::user_list(app);
         dialogs::look_up(app, &tr!("Select a user"), columns, records, |app, names| {
@@ -55,16 +58,19 @@ pub fn open(app: &App, card: Option<CardId>) {
 }
 
 pub fn start_or_cancel(app: &App) {
-    if app.card.borrow_mut().trial.running.take().is_some() {
-        return;
+    if app.card.borrow_mut().trial.running.take().is_none() {
+        with_trial(app, run);
     }
+}
+
+fn with_trial(app: &App, run: fn(&App, Trial)) {
     let (draft, saved) = (app.card.borrow().draft.clone(), app.card.borrow().id());
-    app.read(move |desk| desk.trial(&draft, saved), |app, trial| match trial {
+    app.read(move |desk| desk.trial(&draft, saved), move |app, trial| match trial {
         Ok(trial) => match trial.needs_consent.clone() {
             None => run(app, trial),
             Some(command) => {
                 let question = tr!("This command came from a preset or a file, and will run on this computer with your rights:\n\n{}", printable(&command));
-                dialogs::ask(app, &tr!("Run the command?"), &question, &tr!("Run"), |app| {
+                dialogs::ask(app, &tr!("Run the command?"), &question, &tr!("Run"), move |app| {
                     app.read(move |desk| desk.consent_to(&command), |_, _| {});
                     run(app, trial);
                 });
@@ -75,22 +81,57 @@ pub fn start_or_cancel(app: &App) {
     });
 }
 
-fn run(app: &App, trial: Trial) {
+/// Runs `job` off the window's thread until it ends or is stopped. `then` gets its result, unless another card is open by then.
+fn in_background<T: Send + 'static>(
+    app: &App,
+    meanwhile: String,
+    job: impl FnOnce(oneshot::Receiver<()>) -> T + Send + 'static,
+    then: impl FnOnce(&App, T) + 'static,
+) {
     let (form, (running, cancel), ticket) = (app.global::<CardForm>(), oneshot::channel(), uuid::Uuid::new_v4());
-    let (saved, connection) = (trial.card, app.card.borrow().draft.connection().ok());
     let state = &mut app.card.borrow_mut().trial;
     (state.running, state.ticket) = (Some(running), ticket);
     form.set_testing(true);
-    form.set_test_result(message(tr!("Connecting…"), Tone::Accent));
+    form.set_test_result(message(meanwhile, Tone::Accent));
     app.aside(
-        move || trial.run(cancel),
+        move || job(cancel),
         move |app, result| {
-            if app.card.borrow().trial.ticket != ticket {
-                return;
+            if app.card.borrow().trial.ticket == ticket {
+                app.card.borrow_mut().trial.running = None;
+                app.global::<CardForm>().set_testing(false);
+                then(app, result);
             }
-            app.card.borrow_mut().trial.running = None;
+        },
+    );
+}
+
+fn sign_in(app: &App, trial: Trial) {
+    let environment = app.machine.environment.clone();
+    let job = move |cancel| trial.sign_in(None, None, 0, |page| browse(page, &environment), cancel);
+    in_background(app, tr!("Finish the sign-in in your browser."), job, |app, result| {
+        app.global::<CardForm>().set_test_result(match result {
+            Ok(()) => message(tr!("Signed in. The tokens are in the keyring."), Tone::Good),
+            Err(error) => message(printable(&error.to_string()), Tone::Danger),
+        });
+    });
+}
+
+fn accept(app: &App) {
+    let Some((card, tools)) = app.card.borrow().id().zip(app.card.borrow().trial.tools.clone()) else { return };
+    app.write(
+        move |desk| desk.accept_tools(card, &tools, Mode::Apply),
+        |app, result| app.conclude(&tr!("The tools are accepted as they are now."), result),
+    );
+}
+
+fn run(app: &App, trial: Trial) {
+    let (saved, connection) = (trial.card, app.card.borrow().draft.connection().ok());
+    in_background(
+        app,
+        tr!("Connecting…"),
+        move |cancel| trial.run(cancel),
+        move |app, result| {
             let form = app.global::<CardForm>();
-            form.set_testing(false);
             form.set_test_result(result.as_ref().map_or_else(
                 |error| message(printable(&error.to_string()), Tone::Danger),
                 |found| message(printable(&found.summary()), Tone::Good),
@@ -121,7 +162,13 @@ pub fn render(app: &App) {
     let (form, editor, data, list) = (app.global::<CardForm>(), app.card.borrow(), app.data(), list_of(app));
     let tools = editor.trial.tools.as_deref().unwrap_or_default();
     let warnings = editor.trial.tools.as_ref().map(|tools| warnings(tools, list.as_ref())).unwrap_or_default();
-    form.set_tool_warnings(printable(&warnings.join("\n")).as_ref().into());
+    let options = editor.draft.connection().map(|connection| connection.options().clone()).unwrap_or_default();
+    let accepted =
+        data.cards.iter().find(|stored| Some(stored.id) == editor.id()).map(|stored| stored.accepted.clone());
+    let held = withheld(tools, Some(&accepted.clone().unwrap_or_default()).filter(|_| options.pin));
+    form.set_signs_in(options.oauth.is_some());
+    form.set_can_accept(held.is_some() && accepted.is_some() && !form.get_read_only());
+    form.set_tool_warnings(printable(&join(held.into_iter().chain(warnings), "\n")).as_ref().into());
     let user = data.users.iter().map(|stored| &stored.user).find(|user| Some(&user.name) == editor.trial.user.as_ref());
     form.set_tools_user(user.map_or("", |user| user.name.as_str()).into());
     if form.get_tab() != card::TOOLS_TAB {

@@ -94,9 +94,8 @@ impl App {
         alternative: Option<Alternative>,
         then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
     ) {
-        let review = move |desk: &Desk| {
-            (job(desk, Mode::DryRun).map(|outcome| shifts(&outcome.files, &desk.machine().login)), job)
-        };
+        let review =
+            move |desk: &Desk| (job(desk, Mode::DryRun).map(|outcome| shifts(&outcome, &desk.machine().login)), job);
         self.read_while_busy(review, move |app, (shifts, job)| {
             let shifts = match shifts {
                 Ok(shifts) => shifts,

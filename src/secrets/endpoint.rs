@@ -1,16 +1,17 @@
 //! Filling in a connection's references at the moment that it is used.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tr::tr;
 use url::Url;
 
 use super::vault::release;
-use super::{Redactor, Vault, VaultError};
+use super::{Locker, Redactor, Vault, VaultError};
 use crate::card::credentials::Secret;
 use crate::card::text::join;
-use crate::card::{Address, Connection, InputError, Local, Part, Remote, Template, VariableName, is_exposed};
+use crate::card::{Address, Connection, InputError, Local, Name, Part, Remote, Template, VariableName, is_exposed};
 use crate::machine::Environment;
 
 /// What a process that mcpdesk starts inherits. Anything else must be on its card.
@@ -85,6 +86,8 @@ pub struct RemoteEndpoint {
     pub url: Url,
     pub headers: Vec<(String, Secret)>,
     pub legacy_sse: bool,
+    /// Where the tokens are, when the card signs in with OAuth.
+    pub sign_in: Option<Locker>,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -97,11 +100,12 @@ pub enum ResolveError {
     Address(#[from] InputError),
 }
 
-/// Also gives the redactor that knows each value filled in.
+/// Also gives the redactor that knows each value filled in. `user` picks a sign-in other than this computer's own.
 pub fn resolve(
     connection: &Connection,
     environment: &Environment,
-    vault: &dyn Vault,
+    vault: &Arc<dyn Vault>,
+    user: Option<&Name>,
 ) -> Result<(Endpoint, Redactor), ResolveError> {
     let required = connection.required_variables().into_iter();
     let unset: Vec<_> = required.filter(|name| environment.get(name.as_str()).is_none()).cloned().collect();
@@ -109,13 +113,18 @@ pub fn resolve(
         return Err(ResolveError::Unset(unset));
     }
     let mut filler =
-        Filler { environment, vault, destination: connection.destination(), redactor: Redactor::default() };
+        Filler { environment, vault: &**vault, destination: connection.destination(), redactor: Redactor::default() };
     let endpoint = match connection {
         Connection::Local(local) => Endpoint::Process(filler.process(local)?),
         Connection::Remote(remote) if remote.address.fixed_origin().is_none() && !connection.secrets().is_empty() => {
             return Err(InputError::SecretForOpenHost.into());
         }
-        Connection::Remote(remote) => Endpoint::Remote(filler.remote(remote)?),
+        Connection::Remote(remote) => {
+            let endpoint = filler.remote(remote)?;
+            let locker =
+                |_| Locker::new(vault.clone(), format!("oauth {} {}", endpoint.url, user.map_or("", Name::key)));
+            Endpoint::Remote(RemoteEndpoint { sign_in: remote.options.oauth.as_ref().map(locker), ..endpoint })
+        }
     };
     Ok((endpoint, filler.redactor))
 }
@@ -184,6 +193,6 @@ impl Filler<'_> {
                 headers.push((name.to_owned(), Secret::new(format!("{scheme}{}", value.trim()))));
             }
         }
-        Ok(RemoteEndpoint { url, headers, legacy_sse: remote.legacy_sse })
+        Ok(RemoteEndpoint { url, headers, legacy_sse: remote.legacy_sse, sign_in: None })
     }
 }

@@ -1,9 +1,11 @@
 //! Where secrets live, the keyring and the environment, and how they get to a server and nowhere else.
 
 mod endpoint;
+mod locker;
 mod redactor;
 mod vault;
 
 pub use endpoint::{Endpoint, ProcessEndpoint, RemoteEndpoint, ResolveError, resolve};
+pub use locker::Locker;
 pub use redactor::Redactor;
 pub use vault::{MemoryVault, OsKeyring, Vault, VaultError, release, seal};

@@ -52,13 +52,18 @@ pub fn release(vault: &dyn Vault, id: SecretId, destination: &str) -> Result<Sec
 #[derive(Default)]
 pub struct MemoryVault {
     entries: Mutex<HashMap<SecretId, Secret>>,
-    behind: Option<Arc<dyn Vault>>,
+    /// With the only ids that stay here.
+    behind: Option<(Arc<dyn Vault>, Vec<SecretId>)>,
 }
 
 impl MemoryVault {
-    /// Reads from `behind` what it does not hold itself.
-    pub fn over(behind: Arc<dyn Vault>) -> Self {
-        Self { behind: Some(behind), ..Self::default() }
+    /// Holds `own`, and leaves every other secret to `behind`.
+    pub fn over(behind: Arc<dyn Vault>, own: impl Iterator<Item = SecretId>) -> Self {
+        Self { behind: Some((behind, own.collect())), ..Self::default() }
+    }
+
+    fn behind(&self, id: SecretId) -> Option<&dyn Vault> {
+        self.behind.as_ref().filter(|(_, own)| !own.contains(&id)).map(|(behind, _)| &**behind)
     }
 
     fn entries(&self) -> MutexGuard<'_, HashMap<SecretId, Secret>> {
@@ -68,13 +73,16 @@ impl MemoryVault {
 
 impl Vault for MemoryVault {
     fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError> {
-        self.entries().insert(id, content);
+        match self.behind(id) {
+            Some(behind) => return behind.write(id, content),
+            None => self.entries().insert(id, content),
+        };
         Ok(())
     }
 
     fn read(&self, id: SecretId) -> Result<Secret, VaultError> {
-        let own = self.entries().get(&id).cloned();
-        own.map_or_else(|| self.behind.as_ref().ok_or(VaultError::NotFound)?.read(id), Ok)
+        self.behind(id)
+            .map_or_else(|| self.entries().get(&id).cloned().ok_or(VaultError::NotFound), |behind| behind.read(id))
     }
 
     fn delete(&self, id: SecretId) -> Result<(), VaultError> {

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use rusqlite::{Params, params};
 
 use super::{Result, Tx, invalid, json, parsed, word};
+use crate::access::{Grant, Limits, Reason, decide};
 use crate::card::text::join;
+use crate::card::tools::Pins;
 use crate::card::{
-    Card, CardId, Code, Connection, ConnectionText, Row, SecretId, Timeout, ToolList, Who, WhoKind, Word,
+    Card, CardId, Code, Connection, ConnectionText, Row, SecretId, Timeout, ToolList, ToolUse, User, Who, WhoKind, Word,
 };
 
 /// One state of a card. Each save raises the revision.
@@ -23,9 +25,22 @@ pub struct StoredCard {
     pub id: CardId,
     pub revision: i64,
     pub card: Card,
+    pub accepted: Pins,
 }
 
 impl StoredCard {
+    /// The card as this user may use it, or why they may not.
+    pub fn grant(&self, user: Option<&User>, setting: ToolUse) -> std::result::Result<Grant, Vec<Reason>> {
+        let (card, answer) = (&self.card, decide(&self.card, user, None, setting));
+        let limits = Limits { pins: self.pins().cloned(), ..answer.limits.ok_or(answer.reasons)? };
+        Ok(Grant { code: card.code.clone(), connection: card.connection.clone(), timeout: card.timeout, limits })
+    }
+
+    /// `None` unless the card has `PIN=1`.
+    pub fn pins(&self) -> Option<&Pins> {
+        self.card.connection.options().pin.then_some(&self.accepted)
+    }
+
     pub fn version(&self) -> Version {
         Version { id: self.id, revision: self.revision }
     }
@@ -86,13 +101,14 @@ impl Tx<'_> {
         })?;
         let cards = format!(
             "SELECT id, revision, code, project, name, active, transport, address, api_key, command, arguments, parameters,
-                    allowed_tools, approval, timeout_ms, position, note, all_users
-             FROM cards c WHERE {filter} ORDER BY position, key, project"
+                    allowed_tools, approval, timeout_ms, position, note, all_users, coalesce(digests, '[]')
+             FROM cards c LEFT JOIN card_pins ON card_id = id WHERE {filter} ORDER BY position, key, project"
         );
         self.all(&cards, params, |row| {
             let id = row.get(0)?;
             let card = read_card(row, rows_by_card.remove(&id).unwrap_or_default())?;
-            Ok(StoredCard { id: CardId(id), revision: row.get(1)?, card })
+            let accepted = Pins::new(parsed(row, 18, |json| serde_json::from_str(json))?);
+            Ok(StoredCard { id: CardId(id), revision: row.get(1)?, card, accepted })
         })
     }
 

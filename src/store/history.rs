@@ -3,7 +3,7 @@
 use rusqlite::params;
 use serde::Serialize;
 
-use super::{GroupId, Result, TargetId, Tx, UserId, json, parsed, word};
+use super::{GroupId, Result, TargetId, TokenId, Tx, UserId, json, parsed, word};
 use crate::card::{CardId, Name, Word, words};
 
 #[derive(Clone, Copy, Debug)]
@@ -13,10 +13,13 @@ pub enum Subject {
     Group(GroupId),
     Target(TargetId),
     Setting,
+    /// The accepted tools of a card.
+    Tools(CardId),
+    Token(TokenId),
 }
 
 words! {
-    SubjectKind { Card = "card", User = "user", Group = "group", Target = "target", Setting = "setting" }
+    SubjectKind { Card = "card", User = "user", Group = "group", Target = "target", Setting = "setting", Tools = "tools", Token = "token" }
 }
 
 pub struct HistoryRow {
@@ -89,6 +92,8 @@ impl Tx<'_> {
             Subject::User(UserId(id)) => (SubjectKind::User, Some(id)),
             Subject::Group(GroupId(id)) => (SubjectKind::Group, Some(id)),
             Subject::Target(TargetId(id)) => (SubjectKind::Target, Some(id)),
+            Subject::Tools(CardId(id)) => (SubjectKind::Tools, Some(id)),
+            Subject::Token(TokenId(id)) => (SubjectKind::Token, Some(id)),
             Subject::Setting => (SubjectKind::Setting, None),
         };
         self.run(

@@ -2,27 +2,34 @@
 //!
 //! It keeps the rollback journal: the one file is always the whole database, and a short command has no log to set up.
 
+mod calls;
 mod cards;
 mod history;
 mod people;
 mod settings;
 mod sources;
 mod targets;
+mod tokens;
 mod tools;
+mod watch;
 
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use calls::{CallFilter, CallLog, Ending, LoggedCall};
 pub use cards::{StoredCard, Version};
 pub use history::{HistoryRow, Subject, SubjectKind};
 pub use people::{Group, GroupId, StoredUser, UserId};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
+pub use settings::TOOL_USE;
 pub use targets::{Audience, LastWrite, Routing, Selection, Target, TargetId, Written};
+pub use tokens::{Token, TokenId};
 use tr::tr;
+pub use watch::Watch;
 
 use crate::card::Word;
 use crate::machine::{create_private_folder, private_file};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Result, Tx, UserId, json, parsed, word};
-use crate::card::{CardId, Client, Name, Scope, Word, words};
+use crate::card::{CardId, Client, Name, Scope, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TargetId(pub i64);
@@ -26,13 +26,16 @@ pub enum Audience {
     Nobody,
 }
 
-words! {
-    Routing {
-        /// Direct where every reader of the file keeps the card, else guarded.
-        Auto = "auto",
-        /// Never guarded: for machines without mcpdesk.
-        Direct = "direct",
-    }
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Routing {
+    /// Direct where every reader of the file keeps the card, else guarded.
+    #[default]
+    Auto,
+    /// Never guarded: for machines without mcpdesk.
+    Direct,
+    /// To the shared gateway at this address.
+    Via(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,7 +157,11 @@ impl Tx<'_> {
                     "login" => Audience::Login(parsed(row, 5, Name::login)?),
                     _ => row.get::<_, Option<i64>>(6)?.map_or(Audience::Nobody, |id| Audience::User(UserId(id))),
                 },
-                routing: word(row, 7)?,
+                routing: match row.get_ref(7)?.as_str()? {
+                    "auto" => Routing::Auto,
+                    "direct" => Routing::Direct,
+                    gateway => Routing::Via(gateway.to_owned()),
+                },
                 selection: if row.get(8)? { Selection::AllBut(cards) } else { Selection::Only(cards) },
                 launcher: row.get(9)?,
                 has_keyring: row.get(10)?,
@@ -184,7 +191,11 @@ impl Tx<'_> {
                 audience,
                 login,
                 user,
-                target.routing.word(),
+                match &target.routing {
+Routing::Auto => "auto",
+Routing::Direct => "direct",
+Routing::Via(gateway) => gateway,
+},
                 matches!(target.selection, Selection::AllBut(_)),
                 target.launcher,
                 target.has_keyring,

@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::{Result, Tx, json, parsed};
 use crate::card::CardId;
-use crate::card::tools::Tool;
+use crate::card::tools::{Pins, Tool};
 
 impl Tx<'_> {
     /// `None` before the first test.
@@ -16,6 +16,10 @@ impl Tx<'_> {
 
     pub fn put_tools(&self, card: CardId, tools: &[Tool]) -> Result<()> {
         self.run("INSERT OR REPLACE INTO card_tools (card_id, tools) VALUES (?1, ?2)", params![card.0, json(&tools)?])
+    }
+
+    pub fn put_pins(&self, card: CardId, pins: &Pins) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO card_pins (card_id, digests) VALUES (?1, ?2)", params![card.0, json(&**pins)?])
     }
 
     pub fn is_unvetted(&self, command: &str) -> Result<bool> {

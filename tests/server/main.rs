@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod answers;
+mod talking;
 
 use std::io::Write;
 use std::time::Duration;
@@ -14,6 +15,9 @@ use serde_json::{Value, json};
 fn main() {
     if env::args().any(|argument| argument == "--linger") {
         return thread::sleep(Duration::from_secs(60));
+    }
+    if env::args().any(|argument| argument == "--talk") {
+        return talking::serve(env::args().any(|argument| argument == "modern"));
     }
     for line in std::io::stdin().lines().map_while(Result::ok) {
         if let Ok(path) = env::var("CALLS") {
@@ -45,6 +49,7 @@ fn call(tool: &str, arguments: &Value) -> Value {
             text("waited")
         }
         "setup" => text(json!({
+        "pid": process::id(),
             "cwd": env::current_dir().unwrap(),
             "args": env::args().skip(1).collect::<Value>(),
             "env": env::vars().collect::<Value>(),

@@ -21,6 +21,8 @@ mod piagent;
 mod relay;
 mod roster;
 mod secrets;
+mod serve_http;
+mod serve_stdio;
 mod servers;
 mod store;
 mod translations;

@@ -61,7 +61,7 @@ impl Wire {
         let parse = |line: &String| serde_json::from_str(line).unwrap();
         Sent {
             to_server: out.to_server.iter().map(|message| parse(&message.line)).collect(),
-            to_assistant: out.to_assistant.iter().map(parse).collect(),
+            to_assistant: out.to_assistant.iter().map(|delivery| parse(&delivery.line)).collect(),
         }
     }
 
@@ -130,7 +130,10 @@ fn passes_messages_byte_for_byte() {
     let answer = r#"{"id":"a","jsonrpc":"2.0","result":{"new":[1e400,"\u015f"]},"extra":1}"#;
     wire.relay.from_assistant(call.into(), wire.now);
     wire.relay.from_server(answer.into(), wire.now);
-    assert_eq!((wire.relay.out.to_server[0].line.as_str(), wire.relay.out.to_assistant[0].as_str()), (call, answer));
+    assert_eq!(
+        (wire.relay.out.to_server[0].line.as_str(), wire.relay.out.to_assistant[0].line.as_str()),
+        (call, answer)
+    );
 }
 
 #[test]

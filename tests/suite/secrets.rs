@@ -49,9 +49,14 @@ fn planted_keys_reach_their_servers_and_no_byte_on_disk() {
     sandbox.assert_nowhere("planted");
 
     let endpoint = |code: &str| {
-        resolve(&GuardLine::read(&sandbox.servers(PROJECT)[code]).unwrap().connection, &Environment::default(), &*vault)
-            .unwrap()
-            .0
+        resolve(
+            &GuardLine::read(&sandbox.servers(PROJECT)[code]).unwrap().connection,
+            &Environment::default(),
+            &(vault.clone() as _),
+            None,
+        )
+        .unwrap()
+        .0
     };
     let (Endpoint::Remote(erp), Endpoint::Process(db)) = (endpoint("erp"), endpoint("db")) else { panic!() };
     assert_eq!(erp.url.query(), Some("api_key=planted1"));
@@ -75,7 +80,7 @@ fn a_key_is_released_only_to_what_it_was_saved_for() {
     let stored = save(&desk, &Draft { key: "planted".into(), ..remote("erp") }, None).unwrap();
     let moved = Draft { address: "https://other.example.com/mcp".into(), ..Draft::for_editing(&stored.card) };
     assert_eq!(save(&desk, &moved, Some(&stored)), Err(vec![(Field::Key, InputError::SecretElsewhere)]));
-    let refused = resolve(&moved.connection().unwrap(), &Environment::default(), &*vault).err();
+    let refused = resolve(&moved.connection().unwrap(), &Environment::default(), &(vault.clone() as _), None).err();
     assert_eq!(refused, Some(ResolveError::Keyring(VaultError::OtherDestination)));
     let open_host = Draft { address: "https://${HOST}/mcp".into(), key: "planted".into(), ..remote("open") };
     assert_eq!(save(&desk, &open_host, None), Err(vec![(Field::Address, InputError::SecretForOpenHost)]));
@@ -83,7 +88,7 @@ fn a_key_is_released_only_to_what_it_was_saved_for() {
 
 #[test]
 fn a_key_goes_over_plain_http_only_to_this_machine_or_when_the_card_says() {
-    let vault = crate::in_process::MemoryVault::default();
+    let vault = std::sync::Arc::new(crate::in_process::MemoryVault::default()) as _;
     for (url, parameters, passes) in [
         ("http://erp.example.com", "", false),
         ("http://erp.example.com", "ALLOW_HTTP=1", true),
@@ -92,7 +97,7 @@ fn a_key_goes_over_plain_http_only_to_this_machine_or_when_the_card_says() {
         let draft =
             Draft { address: "${URL}".into(), key: "@AD".into(), parameters: parameters.into(), ..remote("erp") };
         let environment = [("URL", url), ("AD", "planted")].into_iter().collect();
-        assert_eq!(resolve(&draft.connection().unwrap(), &environment, &vault).is_ok(), passes, "{url}");
+        assert_eq!(resolve(&draft.connection().unwrap(), &environment, &vault, None).is_ok(), passes, "{url}");
     }
 }
 

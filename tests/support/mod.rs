@@ -1,6 +1,7 @@
 //! A sealed home and project, and the program run inside them.
 
 pub mod assistant;
+pub mod gateway;
 
 use std::collections::BTreeMap;
 use std::io::Write;

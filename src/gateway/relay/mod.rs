@@ -13,16 +13,40 @@ use uuid::Uuid;
 
 use super::approval::{Call, Tickets};
 use super::catalog::Catalog;
+use super::upstream::Purpose;
 use super::wire::{self, Id};
 use super::{Outgoing, Question};
 use crate::access::Grant;
 use crate::card::Transport;
 use crate::secrets::Redactor;
+use crate::store::Ending;
+
+/// A line for the assistant, with what a gateway needs to route it without reading it again.
+pub struct Delivery {
+    pub line: String,
+    pub about: About,
+}
+
+pub enum About {
+    Answer(Id, Ending),
+    /// Our own question about a call.
+    Question {
+        call: Id,
+        question: Id,
+    },
+    /// That question no longer needs an answer.
+    Void(Id),
+    /// The server's, with its method.
+    Request(Id, String),
+    Notice(String),
+    /// An answer to a message whose id is not known.
+    Nothing,
+}
 
 /// What the relay wants sent.
 #[derive(Default)]
 pub struct Outbox {
-    pub to_assistant: Vec<String>,
+    pub to_assistant: Vec<Delivery>,
     pub to_server: Vec<Outgoing>,
     /// To ask in our own window or, with `None`, to close.
     pub to_window: Vec<(Id, Option<Question>)>,
@@ -30,13 +54,21 @@ pub struct Outbox {
     pub remarks: Vec<String>,
 }
 
+impl Outbox {
+    fn deliver(&mut self, about: About, line: String) {
+        self.to_assistant.push(Delivery { line, about });
+    }
+}
+
 pub struct Relay {
     grant: Grant,
-    redactor: Redactor,
+    pub redactor: Redactor,
     catalog: Catalog,
     tickets: Tickets,
     /// From a legacy assistant's handshake.
-    assistant_can_ask: bool,
+    pub assistant_can_ask: bool,
+    /// In a gateway, either side may be a modern one over HTTP, whatever the other is.
+    pub always_mirrors: bool,
     pub has_window: bool,
     open: HashMap<Id, Open>,
     lookup: Option<Lookup>,
@@ -60,7 +92,7 @@ enum Stage {
     /// With the server. An approved call is remembered in case the server asks something of its own.
     Sent { approved: Option<Box<Call>> },
     /// Waiting for the lookup.
-    Held { line: String },
+    Held { line: String, approved: bool },
     /// Waiting for a person.
     Asked { line: String, question: Id, in_window: bool },
 }
@@ -79,7 +111,7 @@ struct Lookup {
 static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("mcpdesk-{}-", Uuid::new_v4().simple()));
 
 /// The server sees some of these, and must not be able to guess that of a question.
-fn own_id() -> Id {
+pub(super) fn own_id() -> Id {
     Id::Text(format!("{}{}", *OWN_PREFIX, Uuid::new_v4().simple()))
 }
 
@@ -95,6 +127,7 @@ impl Relay {
             catalog: Catalog::default(),
             tickets: Tickets::default(),
             assistant_can_ask: false,
+            always_mirrors: false,
             has_window: false,
             open: HashMap::new(),
             lookup: None,
@@ -107,6 +140,34 @@ impl Relay {
     /// When [`Relay::expire`] is next due.
     pub fn wake(&self) -> Option<Instant> {
         self.wake
+    }
+
+    pub fn grant(&self) -> &Grant {
+        &self.grant
+    }
+
+    /// Calls that wait for the tool list or for a person are decided again when they go on.
+    pub fn regrant(&mut self, grant: Grant) {
+        self.grant = grant;
+        self.forget_tools();
+    }
+
+    /// For when the server may have other tools than it listed.
+    pub fn forget_tools(&mut self) {
+        self.catalog = Catalog::default();
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    /// For a request that never reached the server.
+    pub fn forget(&mut self, id: &Id) {
+        self.open.remove(id);
+    }
+
+    pub fn cancel(&mut self, id: &Id) {
+        self.give_up(id, "cancelled");
     }
 
     pub fn awaits_server(&self) -> bool {
@@ -126,7 +187,7 @@ impl Relay {
                 ),
                 _ => tr!("The server did not answer in time."),
             };
-            self.answer_failure(&id, &open, &cause);
+            self.answer_failure(&id, &open, Ending::TimedOut, &cause);
         }
         self.wake = self.open.values().filter_map(|open| open.deadline).min();
     }
@@ -136,7 +197,16 @@ impl Relay {
         if self.lookup.as_ref().is_some_and(|lookup| lookup.id == *id) {
             self.finish_lookup(Err(cause.to_owned()), now);
         } else if let Some(open) = self.open.remove(id) {
-            self.answer_failure(id, &open, cause);
+            self.answer_failure(id, &open, Ending::Failed, cause);
+        }
+    }
+
+    /// Like [`Relay::fail_all`], for a server that goes on, and is told to stop.
+    pub fn cancel_all(&mut self, cause: &str) {
+        for id in self.open.keys().cloned().collect::<Vec<_>>() {
+            self.give_up(&id, "cancelled")
+                .into_iter()
+                .for_each(|open| self.answer_failure(&id, &open, Ending::Cancelled, cause));
         }
     }
 
@@ -145,26 +215,28 @@ impl Relay {
         self.lookup = None;
         for (id, open) in std::mem::take(&mut self.open) {
             self.void_question(&open.stage, "server gone");
-            self.answer_failure(&id, &open, cause);
+            self.answer_failure(&id, &open, Ending::Failed, cause);
         }
     }
 
     fn void_question(&mut self, stage: &Stage, reason: &str) {
         match stage {
             Stage::Asked { question, in_window: true, .. } => self.out.to_window.push((question.clone(), None)),
-            Stage::Asked { question, .. } => self.out.to_assistant.push(wire::cancellation(question, reason)),
+            Stage::Asked { question, .. } => {
+                self.out.deliver(About::Void(question.clone()), wire::cancellation(question, reason))
+            }
             Stage::Sent { .. } | Stage::Held { .. } => {}
         }
     }
 
-    fn answer_failure(&mut self, id: &Id, open: &Open, cause: &str) {
+    fn answer_failure(&mut self, id: &Id, open: &Open, ending: Ending, cause: &str) {
         let text = format!("{}: {}", self.grant.code, self.redactor.clear(cause));
         let answer = if open.is_call {
             wire::tool_failure(id, open.modern, &text)
         } else {
             wire::error(Some(id), wire::INTERNAL_ERROR, &text)
         };
-        self.out.to_assistant.push(answer);
+        self.out.deliver(About::Answer(id.clone(), ending), answer);
     }
 
     /// Ends a request here, and tells whoever was working on it.
@@ -172,7 +244,10 @@ impl Relay {
         const MOST_SILENCED: usize = 256;
         let open = self.open.remove(id)?;
         match &open.stage {
-            Stage::Sent { .. } => self.out.to_server.push(Outgoing::plain(wire::cancellation(id, reason))),
+            Stage::Sent { .. } => self.out.to_server.push(Outgoing {
+                purpose: Purpose::Cancel(id.clone()),
+                ..Outgoing::plain(wire::cancellation(id, reason))
+            }),
             Stage::Asked { .. } => self.void_question(&open.stage, reason),
             Stage::Held { .. } => {
                 self.lookup.iter_mut().for_each(|lookup| lookup.waiting.retain(|waiting| waiting != id));
@@ -193,6 +268,6 @@ impl Relay {
 
     /// Whether a request of this era repeats arguments in headers.
     fn mirrors(&self, modern: bool) -> bool {
-        modern && self.grant.connection.transport() == Transport::Http
+        self.always_mirrors || (modern && self.grant.connection.transport() == Transport::Http)
     }
 }

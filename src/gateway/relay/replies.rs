@@ -6,15 +6,22 @@ use serde_json::Value;
 use tr::tr;
 
 use super::requests::Passed;
-use super::{Open, Relay, Stage};
-use crate::gateway::catalog::{Catalog, MOST_TOOLS, TooManyTools, hide_other_capabilities, is_tool_business};
+use super::{About, Open, Relay, Stage};
+use crate::gateway::catalog::{MOST_TOOLS, TooManyTools, hide_other_capabilities, is_tool_business};
 use crate::gateway::wire::{self, FromServer, Id, Object};
+use crate::store::Ending;
 
 impl Relay {
     pub fn from_server(&mut self, line: String, now: Instant) {
         let Some(message) = FromServer::parse(&line) else {
             let start: String = self.redactor.clear(&line).chars().take(200).collect();
             return self.out.remarks.push(tr!("The server wrote something that is not an MCP message: {}", start));
+        };
+        let about = match (message.id.clone(), message.method.clone()) {
+            (Some(id), Some(method)) => About::Request(id, method),
+            (None, Some(method)) => About::Notice(method),
+            (Some(id), None) => About::Answer(id, ending(&message)),
+            (None, None) => About::Nothing,
         };
         let forward = match (message.id, message.method) {
             (Some(_), Some(_)) => Forward::AsItIs,
@@ -29,7 +36,7 @@ impl Relay {
                 match (self.open.remove(&id), message.result) {
                     (Some(open), Some(result)) if message.error.is_none() => self.result(&id, open, result, &line, now),
                     (Some(open), Some(_)) => {
-                        self.answer_failure(&id, &open, &tr!("The server's answer cannot be read."));
+                        self.answer_failure(&id, &open, Ending::Failed, &tr!("The server's answer cannot be read."));
                         Forward::Not
                     }
                     _ => Forward::Cleared,
@@ -39,9 +46,12 @@ impl Relay {
             (_, None) => Forward::Not,
         };
         match forward {
-            Forward::AsItIs => self.out.to_assistant.push(line),
-            Forward::Cleared => self.out.to_assistant.push(self.cleared(line)),
-            Forward::Instead(other) => self.out.to_assistant.push(other),
+            Forward::AsItIs => self.out.deliver(about, line),
+            Forward::Cleared => {
+                let cleared = self.cleared(line);
+                self.out.deliver(about, cleared);
+            }
+            Forward::Instead(other) => self.out.deliver(about, other),
             Forward::Not => {}
         }
     }
@@ -50,7 +60,7 @@ impl Relay {
         match method {
             _ if self.grant.limits.has_lists() && !is_tool_business(method) => Forward::Not,
             "notifications/tools/list_changed" => {
-                self.catalog = Catalog::default();
+                self.forget_tools();
                 Forward::AsItIs
             }
             "notifications/progress"
@@ -71,7 +81,7 @@ impl Relay {
         let mut changed = false;
         if (has_lists || mirrored) && result.raw("tools").is_some() {
             if let Err(error) = self.catalog.absorb(&mut result, &self.grant.limits, mirrored) {
-                self.answer_failure(id, &open, &error.to_string());
+                self.answer_failure(id, &open, Ending::Failed, &error.to_string());
                 return Forward::Not;
             }
             changed = true;
@@ -132,12 +142,22 @@ impl Relay {
             let Some(open) = self.open.remove(&id) else { continue };
             match (&outcome, open.stage) {
                 (Err(cause), stage) if self.grant.limits.has_lists() => {
-                    self.answer_failure(&id, &Open { stage, ..open }, cause)
+                    self.answer_failure(&id, &Open { stage, ..open }, Ending::Failed, cause)
                 }
-                (_, Stage::Held { line }) => self.handle(line, Passed::Lookup, now),
+                (_, Stage::Held { line, approved }) => {
+                    self.handle(line, Passed { lookup: true, question: approved }, now)
+                }
                 _ => {}
             }
         }
+    }
+}
+
+fn ending(answer: &FromServer<'_>) -> Ending {
+    match answer.result.as_ref().filter(|result| answer.error.is_none() && result.get("isError") != Some(true)) {
+        Some(result) if result.text("resultType").is_some_and(|kind| kind == "input_required") => Ending::Asked,
+        Some(_) => Ending::Done,
+        None => Ending::Error,
     }
 }
 

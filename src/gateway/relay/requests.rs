@@ -5,20 +5,21 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tr::tr;
 
-use super::{Lookup, Open, Relay, Stage, is_own, own_id};
+use super::{About, Lookup, Open, Relay, Stage, is_own, own_id};
 use crate::access::{Decision, Grant};
 use crate::card::Timeout;
 use crate::gateway::approval::{Call, ELICIT, Redeemed, can_ask, is_accepted};
 use crate::gateway::catalog::{Catalog, hide_other_subscriptions, is_tool_business};
+use crate::gateway::upstream::Purpose;
 use crate::gateway::wire::{self, FromAssistant, Id, Object};
-use crate::gateway::{MESSAGE_LIMIT, Outgoing, Question};
+use crate::gateway::{Outgoing, Question};
+use crate::store::Ending;
 
 /// How far a call has come.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Passed {
-    Nothing,
-    Lookup,
-    Question,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Passed {
+    pub lookup: bool,
+    pub question: bool,
 }
 
 /// What is to become of a request.
@@ -29,8 +30,9 @@ enum Verdict {
         headers: Vec<(String, String)>,
         approved: Option<Box<Call>>,
     },
-    Answer(String),
-    Hold,
+    Answer(Ending, String),
+    /// With whether a person has approved it.
+    Hold(bool),
     Ask(Value),
     AskInWindow(Question),
 }
@@ -40,27 +42,29 @@ impl Verdict {
 }
 
 impl Relay {
+    /// For a line that is known to be text.
+    pub fn take(&mut self, line: String, now: Instant) {
+        self.handle(line, Passed::default(), now);
+    }
+
     pub fn from_assistant(&mut self, line: Vec<u8>, now: Instant) {
         match String::from_utf8(line) {
-            Ok(line) => self.handle(line, Passed::Nothing, now),
-            Err(_) => self.out.to_assistant.push(wire::error(None, wire::PARSE_ERROR, "Parse error: not UTF-8")),
+            Ok(line) => self.take(line, now),
+            Err(_) => self.out.deliver(About::Nothing, wire::not_utf8()),
         }
     }
 
     pub fn refuse_long_message(&mut self) {
-        let cause = tr!("A message is larger than the limit of {} MiB.", MESSAGE_LIMIT >> 20);
-        self.out.to_assistant.push(wire::error(None, wire::INVALID_REQUEST, &cause));
+        self.out.deliver(About::Nothing, wire::too_long());
     }
 
     pub(super) fn handle(&mut self, line: String, passed: Passed, now: Instant) {
-        let Some(message) = FromAssistant::parse(&line) else { return self.refuse_unreadable(&line) };
+        let Some(message) = FromAssistant::parse(&line) else {
+            return wire::refusal(&line).into_iter().for_each(|answer| self.out.deliver(About::Nothing, answer));
+        };
         match (message.id.clone(), message.method.clone()) {
             (Some(id), Some(_)) if self.open.contains_key(&id) => {
-                self.out.to_assistant.push(wire::error(
-                    None,
-                    wire::INVALID_REQUEST,
-                    "Invalid request: the id is in use",
-                ));
+                self.out.deliver(About::Nothing, wire::id_in_use());
             }
             (Some(id), Some(method)) => {
                 let meta = message.meta();
@@ -78,7 +82,7 @@ impl Relay {
                 } else {
                     self.decide_other(&id, &method, &message, &line)
                 };
-                if matches!(verdict, Verdict::Hold) {
+                if matches!(verdict, Verdict::Hold(_)) {
                     self.join_lookup(&id, &meta);
                 }
                 self.carry_out(verdict, id, open, &method, line, now);
@@ -94,24 +98,6 @@ impl Relay {
         }
     }
 
-    fn refuse_unreadable(&mut self, line: &str) {
-        let answer = match Object::parse(line) {
-            // A broken answer is not answered.
-            Some(message)
-                if message.raw("method").is_none()
-                    && (message.raw("result").is_some() || message.raw("error").is_some()) =>
-            {
-                return;
-            }
-            Some(message) => wire::error(message.get("id").as_ref(), wire::INVALID_REQUEST, "Invalid request"),
-            None if line.trim_start().starts_with('[') => {
-                wire::error(None, wire::INVALID_REQUEST, "Invalid request: batches are not supported")
-            }
-            None => wire::error(None, wire::PARSE_ERROR, "Parse error"),
-        };
-        self.out.to_assistant.push(answer);
-    }
-
     fn decide_other(&mut self, id: &Id, method: &str, message: &FromAssistant<'_>, line: &str) -> Verdict {
         if method == wire::INITIALIZE {
             self.assistant_can_ask = can_ask(message.params().get("capabilities"));
@@ -120,7 +106,7 @@ impl Relay {
             return Verdict::SEND;
         }
         if !is_tool_business(method) {
-            return Verdict::Answer(wire::error(Some(id), wire::METHOD_NOT_FOUND, "Method not found"));
+            return Verdict::Answer(Ending::Denied, wire::no_such_method(id));
         }
         let rewritten = (method == "subscriptions/listen").then(|| {
             let mut params = message.params().clone();
@@ -138,17 +124,16 @@ impl Relay {
         passed: Passed,
         now: Instant,
     ) -> Verdict {
-        let invalid = |text: &str| Verdict::Answer(wire::error(Some(id), wire::INVALID_PARAMS, text));
+        let invalid = |text: &str| Verdict::Answer(Ending::Error, wire::error(Some(id), wire::INVALID_PARAMS, text));
         let Some(tool) = message.params().get::<String>("name") else { return invalid("Invalid params: no tool name") };
         let modern = message.modern_version().is_some();
         let (has_lists, is_listed) = (self.grant.limits.has_lists(), self.catalog.has(&tool));
         let decision = self.grant.limits.decide(&tool);
-        if decision != Decision::Deny && !is_listed && passed == Passed::Nothing && (has_lists || self.mirrors(modern))
-        {
-            return Verdict::Hold;
+        if decision != Decision::Deny && !is_listed && !passed.lookup && (has_lists || self.mirrors(modern)) {
+            return Verdict::Hold(passed.question);
         }
-        if decision == Decision::Deny || (has_lists && !is_listed && passed != Passed::Question) {
-            return invalid(&format!("Unknown tool: {tool}"));
+        if decision == Decision::Deny || (has_lists && !is_listed) {
+            return Verdict::Answer(Ending::Denied, wire::unknown_tool(id, &tool));
         }
         let headers = self.catalog.headers_for(&tool, message.params());
         if decision != Decision::Ask {
@@ -159,9 +144,11 @@ impl Relay {
             message.params().raw("arguments").map_or(Some(json!({})), |_| message.params().get("arguments"));
         let Some(arguments) = arguments else { return invalid("Invalid params: the arguments cannot be read") };
         let call = Call { tool, arguments };
-        let refuse = |code, cause: String| Verdict::Answer(wire::tool_failure(id, modern, &format!("{code}: {cause}")));
+        let refuse = |code, cause: String| {
+            Verdict::Answer(Ending::Declined, wire::tool_failure(id, modern, &format!("{code}: {cause}")))
+        };
         let code = &self.grant.code;
-        if passed == Passed::Question {
+        if passed.question {
             return Verdict::Send { rewritten: None, headers, approved: modern.then(|| call.into()) };
         }
         let has_window = self.has_window;
@@ -180,7 +167,7 @@ impl Relay {
             },
             Redeemed::Declined => refuse(code, declined()),
             Redeemed::NotAsked if can_ask(message.meta().get(wire::META_CAPABILITIES)) => {
-                Verdict::Answer(wire::result(id, &self.tickets.ask(call, code, now)))
+                Verdict::Answer(Ending::Asked, wire::result(id, &self.tickets.ask(call, code, now)))
             }
             Redeemed::NotAsked => otherwise(&call),
         }
@@ -188,11 +175,14 @@ impl Relay {
 
     fn carry_out(&mut self, verdict: Verdict, id: Id, open: Open, method: &str, line: String, now: Instant) {
         let (stage, patience) = match verdict {
-            Verdict::Answer(answer) => return self.out.to_assistant.push(answer),
-            Verdict::Hold => (Stage::Held { line }, self.patience(method)),
+            Verdict::Answer(ending, answer) => return self.out.deliver(About::Answer(id, ending), answer),
+            Verdict::Hold(approved) => (Stage::Held { line, approved }, self.patience(method)),
             Verdict::Ask(params) => {
                 let question = own_id();
-                self.out.to_assistant.push(wire::request(&question, ELICIT, &params));
+                self.out.deliver(
+                    About::Question { call: id.clone(), question: question.clone() },
+                    wire::request(&question, ELICIT, &params),
+                );
                 (Stage::Asked { line, question, in_window: false }, Some(Grant::TIME_TO_ANSWER))
             }
             Verdict::AskInWindow(shown) => {
@@ -201,7 +191,11 @@ impl Relay {
                 (Stage::Asked { line, question, in_window: true }, Some(Grant::TIME_TO_ANSWER))
             }
             Verdict::Send { rewritten, headers, approved } => {
-                self.out.to_server.push(Outgoing { line: rewritten.unwrap_or(line), headers });
+                self.out.to_server.push(Outgoing {
+                    line: rewritten.unwrap_or(line),
+                    headers,
+                    purpose: Purpose::Request(id.clone(), method.to_owned()),
+                });
                 (Stage::Sent { approved }, self.patience(method))
             }
         };
@@ -224,8 +218,8 @@ impl Relay {
             |_: &Id, open: &mut Open| matches!(&open.stage, Stage::Asked { question, .. } if question == answered);
         let Some((id, open)) = self.open.extract_if(is_asked).next() else { return };
         match open.stage {
-            Stage::Asked { line, .. } if accepted => self.handle(line, Passed::Question, now),
-            _ => self.answer_failure(&id, &open, &declined()),
+            Stage::Asked { line, .. } if accepted => self.handle(line, Passed { lookup: false, question: true }, now),
+            _ => self.answer_failure(&id, &open, Ending::Declined, &declined()),
         }
     }
 
@@ -247,7 +241,7 @@ impl Relay {
             .filter_map(|(key, value)| Some((key, value?)))
             .collect();
         let id = own_id();
-        self.out.to_server.push(Outgoing::plain(wire::request(&id, wire::LIST_TOOLS, &params)));
+        self.out.to_server.push(Outgoing::request(&id, wire::LIST_TOOLS, &params));
         self.lookup = Some(Lookup { id, pages: lookup.pages + 1, ..lookup });
     }
 }

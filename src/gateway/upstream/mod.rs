@@ -3,7 +3,7 @@
 mod legacy_sse;
 mod process;
 mod streamable;
-mod web;
+pub(super) mod web;
 
 use std::path::PathBuf;
 
@@ -12,21 +12,40 @@ use tokio::task::JoinHandle;
 use tr::tr;
 
 use super::MESSAGE_LIMIT;
+use super::oauth::SignInError;
 use super::wire::Id;
 use crate::secrets::{Endpoint, Redactor};
 
 /// A server that floods is made to wait once this many messages are unread.
 const BACKLOG: usize = 16;
 
+#[derive(Clone)]
 pub struct Outgoing {
     pub line: String,
     /// Arguments that a modern HTTP server wants repeated.
     pub headers: Vec<(String, String)>,
+    pub purpose: Purpose,
+}
+
+/// Spares a gateway from reading the line again.
+#[derive(Clone)]
+pub enum Purpose {
+    /// With its method.
+    Request(Id, String),
+    Cancel(Id),
+    Other,
 }
 
 impl Outgoing {
     pub fn plain(line: String) -> Self {
-        Self { line, headers: Vec::new() }
+        Self { line, headers: Vec::new(), purpose: Purpose::Other }
+    }
+
+    pub fn request(id: &Id, method: &str, params: &impl serde::Serialize) -> Self {
+        Self {
+            purpose: Purpose::Request(id.clone(), method.to_owned()),
+            ..Self::plain(super::wire::request(id, method, params))
+        }
     }
 }
 
@@ -62,6 +81,8 @@ pub enum UpstreamError {
     OtherOrigin,
     #[error("{}", tr!("The address does not answer as an MCP server of this transport. Check the address and the transport."))]
     WrongTransport,
+    #[error(transparent)]
+    SignIn(#[from] SignInError),
     #[error("{}", tr!("The server closed the connection before it answered."))]
     Closed,
     #[error("{}", tr!("A message is larger than the limit of {} MiB.", MESSAGE_LIMIT >> 20))]

@@ -11,9 +11,9 @@ use tokio::sync::{Mutex, mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
-use super::web::{self, EVENT_STREAM, JSON, Web};
+use super::web::{self, EVENT_STREAM, Web};
 use super::{Event, Link, Outgoing, UpstreamError};
-use crate::gateway::mirror::header_value;
+use crate::gateway::mirror::{header_value, named_in};
 use crate::gateway::wire::{self, FromAssistant, FromServer, Id};
 
 const SESSION: &str = "Mcp-Session-Id";
@@ -62,8 +62,11 @@ pub(super) async fn run(web: Web, Link { outgoing, events, stop }: Link) {
     }
     let session = transport.session.borrow().clone();
     if session.id.is_some() {
-        _ = timeout(TIME_TO_SAY_GOODBYE, session.apply(transport.web.client.delete(transport.web.url.clone())).send())
-            .await;
+        _ = timeout(
+            TIME_TO_SAY_GOODBYE,
+            transport.web.send(session.apply(transport.web.client.delete(transport.web.url.clone()))),
+        )
+        .await;
     }
 }
 
@@ -71,7 +74,7 @@ async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiv
     let mut tasks = JoinSet::new();
     let mut running: HashMap<Id, (AbortHandle, bool)> = HashMap::new();
     let mut listening = false;
-    while let Some(Outgoing { line, headers }) = outgoing.recv().await {
+    while let Some(Outgoing { line, headers, .. }) = outgoing.recv().await {
         while tasks.try_join_next().is_some() {}
         running.retain(|_, (task, _)| !task.is_finished());
         let Some(message) = FromAssistant::parse(&line) else { continue };
@@ -114,13 +117,8 @@ async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiv
 
 fn modern_headers(message: &FromAssistant<'_>, mut headers: Vec<(String, String)>) -> Option<Vec<(String, String)>> {
     let method = message.method.clone()?;
-    let name = match method.as_str() {
-        wire::CALL_TOOL | "prompts/get" => message.params().get::<String>("name"),
-        "resources/read" => message.params().get("uri"),
-        _ => None,
-    };
     headers.extend([(VERSION.to_owned(), message.modern_version()?), ("Mcp-Method".to_owned(), method)]);
-    headers.extend(name.map(|name| ("Mcp-Name".to_owned(), header_value(&name))));
+    headers.extend(named_in(message).map(|name| ("Mcp-Name".to_owned(), header_value(&name))));
     Some(headers)
 }
 
@@ -133,7 +131,7 @@ impl Session {
 
 impl Transport {
     fn post(&self, line: String) -> RequestBuilder {
-        self.web.post(&self.web.url, line).header(ACCEPT, format!("{JSON}, {EVENT_STREAM}"))
+        self.web.post(&self.web.url, line)
     }
 
     async fn deliver(&self, id: Id, answer: Result<String, UpstreamError>) {
@@ -150,26 +148,24 @@ impl Transport {
     async fn send(&self, post: &Post) -> Result<Response, UpstreamError> {
         let request = self.post(post.line.clone());
         if let Some(headers) = &post.modern_headers {
-            return headers
-                .iter()
-                .fold(request, |request, (name, value)| request.header(name, value))
-                .send()
-                .await
-                .map_err(web::unreachable);
+            return self
+                .web
+                .send(headers.iter().fold(request, |request, (name, value)| request.header(name, value)))
+                .await;
         }
         let session = self.session.borrow().clone();
-        let response = session.apply(request).send().await.map_err(web::unreachable)?;
+        let response = self.web.send(session.apply(request)).await?;
         if response.status() != StatusCode::NOT_FOUND || session.id.is_none() || post.id.is_none() {
             return Ok(response);
         }
         // The session has ended, so the request was not run and can be sent again.
         self.renew(&session).await?;
         let renewed = self.session.borrow().clone();
-        renewed.apply(self.post(post.line.clone())).send().await.map_err(web::unreachable)
+        self.web.send(renewed.apply(self.post(post.line.clone()))).await
     }
 
     async fn shake_hands(&self, id: &Id, line: String) -> Result<String, UpstreamError> {
-        let response = self.post(line).send().await.map_err(web::unreachable)?;
+        let response = self.web.send(self.post(line)).await?;
         let session = response.headers().get(SESSION).cloned();
         let answer = self.answer_in(response, id, false).await?;
         if let Some(result) = FromServer::parse(&answer).and_then(|answer| answer.result) {

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures_util::{Stream, StreamExt};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, WWW_AUTHENTICATE};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
+use rmcp::transport::auth::WWWAuthenticateParams;
 use sse_stream::{Sse, SseByteStream};
 use url::Url;
 
@@ -15,6 +16,7 @@ use super::UpstreamError;
 use crate::card::is_loopback;
 use crate::gateway::MESSAGE_LIMIT;
 use crate::gateway::lines::lossy;
+use crate::gateway::oauth::{Bearer, SignInError};
 use crate::secrets::{Redactor, RemoteEndpoint};
 
 pub const JSON: &str = "application/json";
@@ -27,11 +29,12 @@ pub struct Web {
     pub client: Client,
     pub url: Url,
     redactor: Redactor,
+    bearer: Option<Bearer>,
 }
 
 impl Web {
     pub fn new(
-        RemoteEndpoint { url, headers, .. }: RemoteEndpoint,
+        RemoteEndpoint { url, headers, sign_in, .. }: RemoteEndpoint,
         redactor: &Redactor,
     ) -> Result<Self, UpstreamError> {
         let mut own = HeaderMap::new();
@@ -59,16 +62,53 @@ impl Web {
         if url.scheme() == "http" {
             client = client.tls_certs_only([]);
         }
-        Ok(Self { client: client.build().map_err(unreachable)?, url, redactor: redactor.clone() })
+        let bearer = sign_in.map(|locker| Bearer::new(url.clone(), locker));
+        Ok(Self { client: client.build().map_err(unreachable)?, url, redactor: redactor.clone(), bearer })
     }
 
     pub fn post(&self, url: &Url, line: String) -> RequestBuilder {
-        self.client.post(url.clone()).header(CONTENT_TYPE, JSON).body(line)
+        self.client
+            .post(url.clone())
+            .header(CONTENT_TYPE, JSON)
+            .header(ACCEPT, format!("{JSON}, {EVENT_STREAM}"))
+            .body(line)
+    }
+
+    /// With the sign-in's token, if there is one. A request that is refused for its token was not run, and is sent again with a new one.
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response, UpstreamError> {
+        let Some(bearer) = &self.bearer else { return request.send().await.map_err(unreachable) };
+        let mut token = None;
+        for _ in 0..2 {
+            token = bearer.token(token.as_ref()).await?;
+            let request = request.try_clone().ok_or(UpstreamError::Closed)?;
+            let response = token
+                .iter()
+                .fold(request, |request, token| request.bearer_auth(token.expose()))
+                .send()
+                .await
+                .map_err(unreachable)?;
+            let challenge = response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
+            match challenge.map(|text| WWWAuthenticateParams::parse(text, &self.url)) {
+                Some(challenge) if challenge.is_insufficient_scope() => {
+                    return Err(bearer.lacks(&challenge.scope.unwrap_or_default()).await.into());
+                }
+                _ if response.status() != StatusCode::UNAUTHORIZED => return Ok(response),
+                _ if token.is_none() => break,
+                _ => {}
+            }
+        }
+        Err(SignInError::Needed.into())
     }
 
     /// The error for an answer that is not a success. The body is cleared before it is cut, so that no half of a secret is left.
     pub fn refusal(&self, status: StatusCode, body: &str) -> UpstreamError {
-        let body = self.redactor.clear(body.trim()).chars().take(QUOTED_CHARACTERS).collect();
+        // A token changes, so the redactor cannot know it.
+        let body = self
+            .redactor
+            .clear(if self.bearer.is_some() { "" } else { body.trim() })
+            .chars()
+            .take(QUOTED_CHARACTERS)
+            .collect();
         match status {
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
                 UpstreamError::Unauthorized { status: status.as_u16(), body }
@@ -80,7 +120,7 @@ impl Web {
 
     /// Sends the request, and takes anything but a success for an error.
     pub async fn succeed(&self, request: RequestBuilder) -> Result<Response, UpstreamError> {
-        let response = request.send().await.map_err(unreachable)?;
+        let response = self.send(request).await?;
         let status = response.status();
         if status.is_success() { Ok(response) } else { Err(self.refusal(status, &body(response).await?)) }
     }

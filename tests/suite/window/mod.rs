@@ -2,6 +2,8 @@
 
 mod card;
 mod export;
+#[cfg(unix)]
+mod gateway;
 mod import;
 mod lists;
 #[cfg(unix)]

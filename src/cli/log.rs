@@ -1,0 +1,88 @@
+//! `mcpdesk log`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tr::tr;
+
+use super::files::dry_run_notice;
+use super::reply::table;
+use super::{Context, Failure, Reply};
+use crate::card::Word;
+use crate::desk::{CallFilter, Ending, Error, LoggedCall, calls_sheet, local_time};
+
+#[derive(Args)]
+pub struct Log {
+    #[arg(long, value_name = "NAME", help = tr!("Only this user's calls"))]
+    user: Option<String>,
+    #[arg(long, value_name = "CODE", help = tr!("Only the calls to this server"))]
+    server: Option<String>,
+    #[arg(long, value_name = "NAME", help = tr!("Only the calls of this tool"))]
+    tool: Option<String>,
+    #[arg(long, help = tr!("Only the calls that ended so"))]
+    outcome: Option<Ending>,
+    #[arg(long, value_name = "DATE", value_parser = moment, help = tr!("Only from this local time on, as in 2027-01-31 or 2027-01-31T09:00"))]
+    since: Option<Timestamp>,
+    #[arg(long, value_name = "N", help = tr!("Only the newest N calls; 100 unless they go to a file"))]
+    last: Option<usize>,
+    #[arg(long, value_name = "FILE", help = tr!("A new .xlsx or .csv file"))]
+    out: Option<PathBuf>,
+}
+
+fn moment(text: &str) -> Result<Timestamp, String> {
+    let local = text.parse::<jiff::civil::DateTime>().and_then(|time| jiff::tz::TimeZone::system().to_timestamp(time));
+    local.map_err(|_| tr!("Write the date as in 2027-01-31."))
+}
+
+impl Log {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let Self { user, server, tool, outcome, since, last, out } = self;
+        let most = last.unwrap_or(if out.is_some() { usize::MAX } else { 100 });
+        let calls = context.desk.calls(&CallFilter { user, server, tool, outcome, since }, most)?;
+        if let Some(path) = out {
+            let (count, notice) = (calls.len(), dry_run_notice(context.mode));
+            if notice.is_none() {
+                calls_sheet(calls).write(&path).map_err(Error::from)?;
+            }
+            return Ok(context.reply(
+                || vec![notice.unwrap_or_else(|| tr!("Written: {}", path.display()))],
+                || json!({ "ok": true, "count": count }),
+            ));
+        }
+        let row = |call: &LoggedCall| {
+            let LoggedCall { user, server, tool, reason, .. } = call.clone();
+            [
+                local_time(call.at),
+                user,
+                server,
+                tool,
+                call.decision.word().to_owned(),
+                call.outcome.word().to_owned(),
+                call.duration.as_millis().to_string(),
+                reason,
+            ]
+        };
+        let json = |call: &LoggedCall| {
+            json!({
+                "at": call.at.to_string(), "user": call.user, "server": call.server, "tool": call.tool, "decision": call.decision,
+                "reason": call.reason, "milliseconds": call.duration.as_secs_f64() * 1000.0, "outcome": call.outcome,
+            })
+        };
+        let header = [
+            tr!("TIME"),
+            tr!("USER"),
+            tr!("SERVER"),
+            tr!("TOOL"),
+            tr!("DECISION"),
+            tr!("OUTCOME"),
+            "MS".to_owned(),
+            tr!("REASON"),
+        ];
+        Ok(context.reply(
+            || table(header, calls.iter().map(row)),
+            || json!({ "calls": calls.iter().map(json).collect::<Value>() }),
+        ))
+    }
+}

@@ -1,0 +1,91 @@
+//! Writing the call log off the call's path: a call only leaves a note, and a thread explains and stores it.
+
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use tr::tr;
+
+use super::policy::Standing;
+use crate::access::{Decision, decide};
+use crate::card::ToolUse;
+use crate::card::text::join;
+use crate::gateway::log::log;
+use crate::store::{CallLog, Ending, LoggedCall, StoredCard};
+
+const INTERVAL: Duration = Duration::from_millis(250);
+/// Past this many unwritten calls, new ones are dropped rather than held up.
+const BACKLOG: usize = 100_000;
+const LONGEST_NAME: usize = 128;
+
+pub struct Entry {
+    pub started: Instant,
+    pub who: Arc<Standing>,
+    pub card: Option<Arc<StoredCard>>,
+    pub tool: String,
+    pub setting: ToolUse,
+}
+
+type Notes = Arc<Mutex<Vec<(Entry, Ending, Instant)>>>;
+
+pub struct Journal {
+    notes: Notes,
+    writer: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl Journal {
+    pub fn start(calls: CallLog) -> Self {
+        let (notes, (stop, stopped)) = (Notes::default(), mpsc::channel());
+        let unwritten = notes.clone();
+        let writer = std::thread::spawn(move || {
+            let mut is_running = true;
+            while is_running {
+                is_running = stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout);
+                let batch = std::mem::take(&mut *unwritten.lock().unwrap_or_else(PoisonError::into_inner));
+                if !batch.is_empty() {
+                    calls.append(batch.into_iter().map(explained)).unwrap_or_else(|error| log(&error.to_string()));
+                }
+            }
+        });
+        Self { notes, writer: Some((stop, writer)) }
+    }
+
+    pub fn note(&self, mut entry: Entry, ending: Ending) {
+        entry.tool.truncate(entry.tool.floor_char_boundary(LONGEST_NAME));
+        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        if notes.len() < BACKLOG {
+            notes.push((entry, ending, Instant::now()));
+        }
+    }
+
+    /// Returns once every note is stored.
+    pub fn finish(&mut self) {
+        if let Some((stop, writer)) = self.writer.take() {
+            drop(stop);
+            _ = writer.join();
+        }
+    }
+}
+
+fn explained((Entry { started, who, card, tool, setting }, outcome, ended): (Entry, Ending, Instant)) -> LoggedCall {
+    let answer = card.as_ref().map(|stored| decide(&stored.card, who.user(), Some(&tool), setting));
+    let (decision, reason) = match answer {
+        Some(answer) if answer.decision == Decision::Deny || outcome != Ending::Denied => {
+            (answer.decision, join(answer.reasons, " "))
+        }
+        Some(_) => (Decision::Deny, tr!("The server does not list the tool, or it is not accepted.")),
+        None => (Decision::Deny, tr!("No card has this name.")),
+    };
+    let now = jiff::Timestamp::now();
+    LoggedCall {
+        at: now.checked_sub(started.elapsed()).unwrap_or(now),
+        user: who.name().map(ToString::to_string).unwrap_or_default(),
+        server: card.map(|stored| stored.card.code.to_string()).unwrap_or_default(),
+        tool,
+        decision,
+        reason,
+        duration: ended - started,
+        outcome,
+    }
+}

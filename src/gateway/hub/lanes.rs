@@ -1,0 +1,151 @@
+//! One person's use of one card: a relay, kept in step with the database.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tr::tr;
+
+use super::listing::Shelf;
+use super::{Hub, LinkKey, Principal};
+use crate::card::CardId;
+use crate::gateway::Relay;
+use crate::gateway::approval::can_ask;
+use crate::gateway::log::log;
+use crate::secrets::Redactor;
+
+/// After this, even its list of tools is forgotten.
+const KEPT_FOR: Duration = Duration::from_secs(8 * 60 * 60);
+
+/// What a server may ask of an assistant. Never its roots: a server such as the file system's would take those for the folders to serve.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Abilities {
+    pub modern: bool,
+    form: bool,
+    url: bool,
+    sampling: bool,
+}
+
+impl Abilities {
+    pub fn of(capabilities: Option<Value>, modern: bool) -> Self {
+        let has = |pointer| capabilities.as_ref().is_some_and(|capabilities| capabilities.pointer(pointer).is_some());
+        Self { modern, url: has("/elicitation/url"), sampling: has("/sampling"), form: can_ask(capabilities) }
+    }
+
+    pub fn capabilities(self) -> Value {
+        let elicitation = match (self.form, self.url) {
+            (true, true) => Some(json!({ "form": {}, "url": {} })),
+            (false, true) => Some(json!({ "url": {} })),
+            (form, false) => form.then(|| json!({})),
+        };
+        elicitation
+            .map(|modes| ("elicitation", modes))
+            .into_iter()
+            .chain(self.sampling.then(|| ("sampling", json!({}))))
+            .collect()
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct LaneKey {
+    pub principal: Principal,
+    pub card: CardId,
+    pub abilities: Abilities,
+}
+
+pub struct Lane {
+    pub relay: Relay,
+    pub link: LinkKey,
+    pub shelf: Shelf,
+    pub used: Instant,
+}
+
+impl Hub {
+    /// `None` when the card gives this person nothing.
+    pub(super) fn lane(&mut self, key: &LaneKey) -> Option<&mut Lane> {
+        if !self.lanes.contains_key(key) {
+            let grant = self.policy.grant(&key.principal, key.card).filter(|_| !self.tasks.is_closed)?;
+            let is_shared = grant.connection.options().shared && self.setup.is_company;
+            let link =
+                if is_shared { LinkKey::Shared(key.card, key.abilities.modern) } else { LinkKey::Own(key.clone()) };
+            let mut relay =
+                Relay::new(grant, self.links.get(&link).map_or_else(Redactor::default, |link| link.redactor.clone()));
+            (relay.assistant_can_ask, relay.has_window) = (key.abilities.form, self.setup.window.is_some());
+            relay.always_mirrors =
+                self.setup.is_company || relay.grant().connection.transport() == crate::card::Transport::Http;
+            self.lanes.insert(key.clone(), Lane { relay, link, shelf: Shelf::default(), used: Instant::now() });
+        }
+        self.lanes.get_mut(key)
+    }
+
+    /// Lets the lane's relay act, and carries out what it then wants sent.
+    pub(super) fn drive(&mut self, key: &LaneKey, act: impl FnOnce(&mut Relay, Instant)) {
+        let Some(lane) = self.lanes.get_mut(key) else { return };
+        lane.used = Instant::now();
+        act(&mut lane.relay, lane.used);
+        let (out, wake) = (std::mem::take(&mut lane.relay.out), lane.relay.wake());
+        wake.into_iter().for_each(|wake| self.wake_by(wake));
+        out.remarks.iter().for_each(|remark| log(remark));
+        out.to_server.into_iter().for_each(|message| self.send(key, message));
+        out.to_window.into_iter().for_each(|(id, question)| self.ask_in_window(key, id, question));
+        out.to_assistant.into_iter().for_each(|delivery| self.deliver(key, delivery));
+    }
+
+    pub(super) fn drop_lane(&mut self, key: &LaneKey, cause: &str) {
+        // Out of the table first, so that nothing that follows from its failures can use it.
+        let Some(mut lane) = self.lanes.remove(key) else { return };
+        lane.relay.cancel_all(cause);
+        let out = std::mem::take(&mut lane.relay.out);
+        match &lane.link {
+            LinkKey::Own(_) => self.close_link(&lane.link),
+            LinkKey::Shared(..) => {
+                self.links.get_mut(&lane.link).into_iter().for_each(|link| link.leave(key, &out.to_server))
+            }
+        }
+        out.to_window.into_iter().for_each(|(id, question)| self.ask_in_window(key, id, question));
+        out.to_assistant.into_iter().for_each(|delivery| self.deliver(key, delivery));
+        self.questions.retain(|_, asked| asked.lane != *key);
+    }
+
+    pub(super) fn regrant_lanes(&mut self) {
+        let is_outdated = |key: &&LinkKey| {
+            self.policy
+                .card(key.card())
+                .is_none_or(|stored| !stored.card.active || stored.card.connection != self.links[*key].connection)
+        };
+        let outdated: Vec<_> = self.links.keys().filter(is_outdated).cloned().collect();
+        for key in self.lanes.keys().cloned().collect::<Vec<_>>() {
+            let (grant, Some(lane)) = (self.policy.grant(&key.principal, key.card), self.lanes.get_mut(&key)) else {
+                continue;
+            };
+            // A call that waits for its server to start was decided under the old limits.
+            let has_queue = self.links.get(&lane.link).is_some_and(|link| link.has_queued(&key));
+            match grant {
+                Some(grant) if grant == *lane.relay.grant() => {}
+                Some(grant) if grant.connection == lane.relay.grant().connection && !has_queue => {
+                    lane.relay.regrant(grant);
+                    lane.shelf.outdate();
+                }
+                _ => self.drop_lane(&key, &tr!("The card was changed, so the call was stopped. It may have run.")),
+            }
+        }
+        outdated.iter().for_each(|link| self.close_link(link));
+    }
+
+    pub(super) fn expire_lanes(&mut self, now: Instant) {
+        self.lanes.retain(|_, lane| {
+            now - lane.used < KEPT_FOR || !lane.relay.is_idle() || self.links.contains_key(&lane.link)
+        });
+        let wakes: Vec<_> =
+            self.lanes.iter().filter_map(|(key, lane)| Some((key.clone(), lane.relay.wake()?))).collect();
+        for (key, wake) in wakes {
+            match self.lanes.get(&key).map(|lane| lane.used).filter(|_| wake <= now) {
+                Some(used) => {
+                    self.drive(&key, Relay::expire);
+                    // A timer is no use of the server.
+                    self.lanes.get_mut(&key).into_iter().for_each(|lane| lane.used = used);
+                }
+                None => self.next_tick = self.next_tick.min(wake),
+            }
+        }
+    }
+}

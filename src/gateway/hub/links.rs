@@ -1,0 +1,279 @@
+//! The running servers: started when first needed, within a cap on processes, and stopped when idle.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use tokio::sync::mpsc::{self, UnboundedSender};
+
+use super::running::{self, Start};
+use super::{Abilities, Hub, LaneKey, SharedHub};
+use crate::card::{CardId, Connection, Transport};
+use crate::gateway::Outgoing;
+use crate::gateway::upstream::Purpose;
+use crate::gateway::wire::{self, FromServer, Id, Object};
+use crate::secrets::Redactor;
+
+/// A server that could not be started is not tried again for this long.
+const PAUSE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum LinkKey {
+    Own(LaneKey),
+    /// With whether its assistants are modern.
+    Shared(CardId, bool),
+}
+
+pub struct Link {
+    /// Tells it from an earlier one of the same key, whose task may still be ending.
+    serial: i64,
+    pub connection: Connection,
+    pub redactor: Redactor,
+    /// `None` while it waits for room.
+    sender: Option<UnboundedSender<Outgoing>>,
+    /// Until the server has been greeted.
+    queue: Option<Vec<(LaneKey, Outgoing)>>,
+    /// Whose each open request is, when several lanes use the link.
+    open: HashMap<Id, LaneKey>,
+    lanes: HashSet<LaneKey>,
+}
+
+#[derive(Default)]
+pub struct Tasks {
+    pub running: usize,
+    pub is_closed: bool,
+    /// The serials of those that have a process.
+    processes: HashSet<i64>,
+    waiting: VecDeque<LinkKey>,
+    failures: HashMap<LinkKey, (Instant, String)>,
+}
+
+pub enum Report {
+    Ready(Redactor),
+    Message(String),
+    Failed(Id, String),
+    Lost(String),
+}
+
+impl LinkKey {
+    pub fn card(&self) -> CardId {
+        let (Self::Own(LaneKey { card, .. }) | Self::Shared(card, _)) = self;
+        *card
+    }
+}
+
+impl Link {
+    fn pass(&self, message: Outgoing) {
+        _ = self.sender.as_ref().map(|sender| sender.send(message));
+    }
+
+    pub fn has_queued(&self, lane: &LaneKey) -> bool {
+        self.queue.iter().flatten().any(|(own, _)| own == lane)
+    }
+
+    /// `last` are the cancellations of the lane's requests.
+    pub fn leave(&mut self, lane: &LaneKey, last: &[Outgoing]) {
+        self.lanes.remove(lane);
+        self.open.retain(|_, own| own != lane);
+        match &mut self.queue {
+            Some(queue) => queue.retain(|(own, _)| own != lane),
+            None => last.iter().for_each(|message| self.pass(message.clone())),
+        }
+    }
+}
+
+impl Hub {
+    pub(super) fn send(&mut self, from: &LaneKey, message: Outgoing) {
+        if let Some((id, refusal)) = self.header_mismatch(&message) {
+            self.finish(&id, refusal, crate::store::Ending::Error);
+            return self.lanes.get_mut(from).into_iter().for_each(|lane| lane.relay.forget(&id));
+        }
+        let Some(lane) = self.lanes.get(from) else { return };
+        if !self.links.contains_key(&lane.link) {
+            let Purpose::Request(id, _) = &message.purpose else { return };
+            if let Some((_, cause)) =
+                self.tasks.failures.get(&lane.link).filter(|(at, _)| at.elapsed() < PAUSE).cloned()
+            {
+                return self.drive(from, |relay, now| relay.fail(id, &cause, now));
+            }
+            self.open_link(lane.link.clone(), lane.relay.grant().connection.clone());
+        }
+        let Some((lane, link)) = self.lanes.get(from).and_then(|lane| Some((lane, self.links.get_mut(&lane.link)?)))
+        else {
+            return;
+        };
+        if !link.lanes.contains(from) {
+            link.lanes.insert(from.clone());
+        }
+        match (&message.purpose, &lane.link) {
+            (Purpose::Request(id, _), LinkKey::Shared(..)) => _ = link.open.insert(id.clone(), from.clone()),
+            (Purpose::Cancel(id), _) => _ = link.open.remove(id),
+            _ => {}
+        }
+        match (&mut link.queue, &message.purpose) {
+            (Some(queue), Purpose::Cancel(id)) => {
+                queue.retain(|(_, queued)| !matches!(&queued.purpose, Purpose::Request(own, _) if own == id))
+            }
+            (Some(queue), _) => queue.push((from.clone(), message)),
+            (None, _) => link.pass(message),
+        }
+    }
+
+    fn open_link(&mut self, key: LinkKey, connection: Connection) {
+        let is_process = connection.transport() == Transport::Stdio;
+        let (open, lanes, redactor) = Default::default();
+        let link =
+            Link { serial: self.number(), connection, redactor, sender: None, queue: Some(Vec::new()), open, lanes };
+        self.links.insert(key.clone(), link);
+        if is_process {
+            self.tasks.waiting.push_back(key);
+            self.make_room();
+        } else {
+            self.start_link(key);
+        }
+    }
+
+    /// Starts the servers that wait, and stops the longest idle ones for those that find no room.
+    pub(super) fn make_room(&mut self) {
+        self.tasks.waiting.retain(|key| self.links.get(key).is_some_and(|link| link.sender.is_none()));
+        while self.tasks.processes.len() < self.setup.most_processes
+            && let Some(key) = self.tasks.waiting.pop_front()
+        {
+            self.start_link(key);
+        }
+        if self.tasks.waiting.is_empty() {
+            return;
+        }
+        let live: Vec<_> = self.links.iter().filter(|(_, link)| self.tasks.processes.contains(&link.serial)).collect();
+        let lacking = self.tasks.waiting.len().saturating_sub(self.tasks.processes.len() - live.len());
+        let mut idle: Vec<_> = live
+            .into_iter()
+            .filter(|(_, link)| link.queue.is_none())
+            .filter_map(|(key, link)| Some((self.idle_since(link)?, key.clone())))
+            .collect();
+        idle.sort_by_key(|(since, _)| *since);
+        idle.iter().take(lacking).for_each(|(_, key)| self.close_link(key));
+    }
+
+    pub(super) fn lacks_room(&self) -> bool {
+        !self.tasks.waiting.is_empty()
+    }
+
+    /// `Some(None)` when no lane uses it any more.
+    fn idle_since(&self, link: &Link) -> Option<Option<Instant>> {
+        let mut lanes = link.lanes.iter().filter_map(|key| self.lanes.get(key));
+        lanes.try_fold(None, |since, lane| lane.relay.is_idle().then(|| since.max(Some(lane.used))))
+    }
+
+    fn start_link(&mut self, key: LinkKey) {
+        let (user, abilities) = match &key {
+            LinkKey::Own(lane) => (
+                self.policy.standing(&lane.principal).name().cloned().filter(|_| self.setup.is_company),
+                lane.abilities,
+            ),
+            // Nothing says whose call such a server's question is about.
+            LinkKey::Shared(_, modern) => (None, Abilities::of(None, *modern)),
+        };
+        let (Some(hub), Some(link), Some(stored)) =
+            (self.own.upgrade(), self.links.get_mut(&key), self.policy.card(key.card()))
+        else {
+            return;
+        };
+        if link.sender.is_some() {
+            return;
+        }
+        let (sender, outgoing) = mpsc::unbounded_channel();
+        link.sender = Some(sender);
+        self.tasks.running += 1;
+        self.tasks.processes.extend((link.connection.transport() == Transport::Stdio).then_some(link.serial));
+        let (hub, serial) = (SharedHub(hub), link.serial);
+        let start = Start {
+            connection: link.connection.with_preset_defaults(stored.card.code.as_str()),
+            user,
+            abilities,
+            setup: self.setup.clone(),
+        };
+        tokio::spawn(async move {
+            running::run(start, outgoing, |report| hub.lock().take_report(&key, serial, report)).await;
+            let mut hub = hub.lock();
+            hub.tasks.running -= 1;
+            hub.tasks.processes.remove(&serial);
+            hub.make_room();
+        });
+    }
+
+    /// Its task ends the server. The next one may have other tools.
+    pub(super) fn close_link(&mut self, key: &LinkKey) {
+        for lane in self.links.remove(key).into_iter().flat_map(|link| link.lanes) {
+            self.lanes.get_mut(&lane).into_iter().for_each(|lane| lane.relay.forget_tools());
+            self.questions.retain(|_, asked| asked.lane != lane || asked.original.is_none());
+        }
+    }
+
+    pub(super) fn stop_idle_links(&mut self, now: Instant) {
+        self.tasks.failures.retain(|_, (at, _)| now - *at < PAUSE);
+        let is_due = |link: &Link| {
+            self.idle_since(link).is_some_and(|since| since.is_none_or(|since| now - since >= self.setup.idle))
+        };
+        let due: Vec<_> = self.links.iter().filter(|(_, link)| is_due(link)).map(|(key, _)| key.clone()).collect();
+        due.iter().for_each(|key| self.close_link(key));
+        self.make_room();
+    }
+
+    fn take_report(&mut self, key: &LinkKey, serial: i64, report: Report) {
+        let Some(link) = self.links.get_mut(key).filter(|link| link.serial == serial) else { return };
+        match (report, key) {
+            (Report::Message(line), LinkKey::Own(lane)) => self.drive(lane, |relay, now| relay.from_server(line, now)),
+            (Report::Message(line), LinkKey::Shared(..)) => self.share_out(key, line),
+            (Report::Failed(id, cause), _) => {
+                let lane = if let LinkKey::Own(lane) = key { Some(lane.clone()) } else { link.open.remove(&id) };
+                lane.iter().for_each(|lane| self.drive(lane, |relay, now| relay.fail(&id, &cause, now)));
+            }
+            (Report::Ready(redactor), _) => {
+                self.lanes
+                    .values_mut()
+                    .filter(|lane| lane.link == *key)
+                    .for_each(|lane| lane.relay.redactor = redactor.clone());
+                link.redactor = redactor;
+                // What waited must still be allowed.
+                self.follow_database();
+                let Some(link) = self.links.get_mut(key).filter(|link| link.serial == serial) else { return };
+                link.queue.take().into_iter().flatten().for_each(|(_, message)| link.pass(message));
+                link.lanes.clone().iter().for_each(|lane| self.subscribe_again(lane));
+            }
+            (Report::Lost(cause), _) => {
+                let lanes = link.lanes.clone();
+                self.tasks
+                    .failures
+                    .extend(link.queue.is_some().then(|| (key.clone(), (Instant::now(), cause.clone()))));
+                self.close_link(key);
+                lanes.iter().for_each(|lane| self.drive(lane, |relay, _| relay.fail_all(&cause)));
+            }
+        }
+    }
+
+    /// A shared server's message goes to the one lane that it answers, or to all if it is news for all. Anything else could be about anyone.
+    fn share_out(&mut self, key: &LinkKey, line: String) {
+        let (Some(link), Some(message)) = (self.links.get_mut(key), FromServer::parse(&line)) else { return };
+        let lanes: Vec<_> = match (message.id, message.method.as_deref()) {
+            (Some(id), None) => link.open.remove(&id).into_iter().collect(),
+            (Some(id), Some(method)) => {
+                let answer = if method == "ping" {
+                    wire::result(&id, &serde_json::json!({}))
+                } else {
+                    wire::no_such_method(&id)
+                };
+                return link.pass(Outgoing::plain(answer));
+            }
+            (None, Some(wire::PROGRESS)) => {
+                let token = message.params.and_then(|params| Object::parse(params.get())?.get("progressToken"));
+                token.and_then(|id| link.open.get(&id)).cloned().into_iter().collect()
+            }
+            (None, Some(method)) if super::listeners::is_news(method) => link.lanes.iter().cloned().collect(),
+            (None, _) => Vec::new(),
+        };
+        match lanes.as_slice() {
+            [lane] => self.drive(lane, |relay, now| relay.from_server(line, now)),
+            lanes => lanes.iter().for_each(|lane| self.drive(lane, |relay, now| relay.from_server(line.clone(), now))),
+        }
+    }
+}

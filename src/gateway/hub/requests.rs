@@ -1,0 +1,226 @@
+//! From an assistant: each request is answered here, or handed to the lane that it is for.
+
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::adapter::introduction;
+use super::deliveries::{Asker, Call};
+use super::journal::Entry;
+use super::{Abilities, Hub, LaneKey, LinkKey, Peer, Sink, names};
+use crate::card::CardId;
+use crate::gateway::client::ourselves;
+use crate::gateway::wire::{self, FromAssistant, Id, Object};
+use crate::store::Ending;
+
+const LEGACY_ONLY: [&str; 5] = [wire::INITIALIZE, "ping", wire::SET_LEVEL, wire::SUBSCRIBE, UNSUBSCRIBE];
+const UNSUBSCRIBE: &str = "resources/unsubscribe";
+
+/// What comes with a message.
+#[derive(Clone)]
+pub struct Incoming {
+    pub peer: Peer,
+    pub sink: Sink,
+    /// The `Mcp-Param-` headers of a modern request over HTTP, by their names in lower case.
+    pub headers: Option<Vec<(String, String)>>,
+}
+
+/// A request being dealt with.
+pub(super) struct Request<'a> {
+    pub from: Incoming,
+    pub id: &'a Id,
+    pub method: &'a str,
+    pub message: &'a FromAssistant<'a>,
+    pub line: &'a str,
+    pub abilities: Abilities,
+    /// It has waited for the servers' lists already.
+    pub has_waited: bool,
+}
+
+impl Request<'_> {
+    pub fn lane(&self, card: CardId) -> LaneKey {
+        LaneKey { principal: self.from.peer.principal.clone(), card, abilities: self.abilities }
+    }
+
+    pub fn answer(&self, result: &Value) {
+        self.from.sink.answer(wire::result(self.id, result));
+    }
+}
+
+impl Hub {
+    pub fn receive(&mut self, from: Incoming, message: &FromAssistant<'_>, line: &str) {
+        self.follow_database();
+        self.route(from, message, line, false);
+    }
+
+    pub(super) fn route(&mut self, from: Incoming, message: &FromAssistant<'_>, line: &str, has_waited: bool) {
+        let (id, method) = match (&message.id, message.method.as_deref()) {
+            (Some(id), Some(method)) => (id, method),
+            (Some(id), None) => return self.take_response(&from.peer, id, line),
+            (None, Some(wire::CANCELLED)) => {
+                let Some(id) = message.params().get::<Id>("requestId") else { return };
+                self.listeners.remove(&(from.peer.session, Some(id.clone())));
+                return self.cancel_where(|peer, own| peer.session == from.peer.session && *own == id);
+            }
+            (None, _) => return,
+        };
+        match self.abilities(&from, id, method, message) {
+            Ok(abilities) => self.dispatch(Request { from, id, method, message, line, abilities, has_waited }),
+            Err(refusal) => from.sink.answer(refusal),
+        }
+    }
+
+    /// A modern request carries them, and a legacy one has them from its session's handshake.
+    fn abilities(
+        &mut self,
+        from: &Incoming,
+        id: &Id,
+        method: &str,
+        message: &FromAssistant<'_>,
+    ) -> Result<Abilities, String> {
+        let meta = message.meta();
+        match (
+            meta.get::<Value>(wire::META_VERSION),
+            meta.get::<Value>(wire::META_CAPABILITIES).filter(Value::is_object),
+        ) {
+            (None, _) if method == wire::INITIALIZE => {
+                let abilities = Abilities::of(message.params().get("capabilities"), false);
+                self.open_session(from, abilities);
+                Ok(abilities)
+            }
+            (None, _) => Ok(self.session(&from.peer).map(|listener| listener.abilities).unwrap_or_default()),
+            (Some(version), _) if version != wire::MODERN => {
+                let error = json!({ "code": wire::UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": { "supported": [wire::MODERN], "requested": version } });
+                Err(json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string())
+            }
+            (_, None) => Err(wire::no_capabilities(Some(id))),
+            _ if LEGACY_ONLY.contains(&method) => Err(wire::no_such_method(id)),
+            (_, capabilities) => Ok(Abilities::of(capabilities, true)),
+        }
+    }
+
+    fn dispatch(&mut self, request: Request<'_>) {
+        let card = request.from.peer.code.as_ref().map(|code| self.policy.card_called(code).map(|stored| stored.id));
+        match (request.method, card) {
+            ("ping", _) => request.answer(&json!({})),
+            (wire::LISTEN, _) if request.abilities.modern => self.listen(&request),
+            (wire::CALL_TOOL, _) => self.call_tool(&request, card),
+            (wire::INITIALIZE | wire::DISCOVER, None) => {
+                request.answer(&introduction(&json!({ "serverInfo": ourselves() }), request.message))
+            }
+            (wire::LIST_TOOLS, None) => self.list_all(&request),
+            (_, None) => request.from.sink.answer(wire::no_such_method(request.id)),
+            (_, Some(card)) => self.ask_server(&request, card),
+        }
+    }
+
+    /// Anything but a call, for one server.
+    fn ask_server(&mut self, request: &Request<'_>, card: Option<CardId>) {
+        let lane = card.map(|card| request.lane(card));
+        let Some((is_shared, lane)) =
+            lane.and_then(|key| Some((matches!(self.lane(&key)?.link, LinkKey::Shared(..)), key)))
+        else {
+            if request.method == wire::LIST_TOOLS {
+                return request.from.sink.answer(super::listing::page(request, Vec::new()));
+            }
+            // The same for a server that is not there and one that is not theirs.
+            return request.from.sink.answer(wire::error(
+                Some(request.id),
+                wire::INVALID_REQUEST,
+                &tr::tr!("You have no server of this name."),
+            ));
+        };
+        if let (wire::SUBSCRIBE | UNSUBSCRIBE, Some(uri), Some(session)) =
+            (request.method, request.message.params().get::<String>("uri"), self.session(&request.from.peer))
+        {
+            session.follow(uri, request.method == wire::SUBSCRIBE);
+        }
+        match request.method {
+            // Another session may still want these from the same server.
+            UNSUBSCRIBE => request.answer(&json!({})),
+            wire::SET_LEVEL if is_shared => request.answer(&json!({})),
+            // A task's id would be good for anyone.
+            method if is_shared && method.starts_with("tasks/") => {
+                request.from.sink.answer(wire::no_such_method(request.id))
+            }
+            _ => self.forward(request, &lane, request.message.params().clone(), None),
+        }
+    }
+
+    /// `own` is the one server of the endpoint, if it has one.
+    fn call_tool(&mut self, request: &Request<'_>, own: Option<Option<CardId>>) {
+        let name = request.message.params().get::<String>("name").unwrap_or_default();
+        let (card, mut tool) = match (own, names::split(&name)) {
+            (Some(card), _) => (card, name.clone()),
+            (None, Some((prefix, tool))) => {
+                (self.policy.card_with_prefix(prefix).map(|stored| stored.id), tool.to_owned())
+            }
+            (None, None) => (None, name.clone()),
+        };
+        let mut lane = card.map(|card| request.lane(card)).filter(|key| self.lane(key).is_some());
+        if let Some(key) = lane.clone().filter(|_| own.is_none() && names::may_be_shortened(&tool)) {
+            if self.must_wait(request, std::slice::from_ref(&key)) {
+                return;
+            }
+            match self.lanes.get(&key).and_then(|lane| lane.shelf.real_name(&name)) {
+                Some(real) => tool = real.to_owned(),
+                None => lane = None,
+            }
+        }
+        let mut params = request.message.params().clone();
+        params.set("name", &tool);
+        let (who, card) =
+            (self.policy.standing(&request.from.peer.principal), card.and_then(|card| self.policy.card(card)).cloned());
+        let entry = Entry { started: Instant::now(), who, card, tool, setting: self.policy.tool_use };
+        match lane {
+            Some(lane) => self.forward(request, &lane, params, Some((entry, name))),
+            None => {
+                self.journal.note(entry, Ending::Denied);
+                request.from.sink.answer(wire::unknown_tool(request.id, &name));
+            }
+        }
+    }
+
+    /// Among many assistants, ids and progress tokens are made unique first.
+    fn forward(
+        &mut self,
+        request: &Request<'_>,
+        lane: &LaneKey,
+        mut params: Object<'_>,
+        tool: Option<(Entry, String)>,
+    ) {
+        let number = self.number();
+        let id = if self.setup.is_company { Id::Number(number) } else { request.id.clone() };
+        if self.calls.contains_key(&id) {
+            return request.from.sink.answer(wire::id_in_use());
+        }
+        let mut meta = request.message.meta();
+        let (progress, wants_logs) =
+            (meta.get::<Value>("progressToken"), !request.abilities.modern || meta.raw(wire::META_LOG_LEVEL).is_some());
+        let rootless = meta
+            .get::<Value>(wire::META_CAPABILITIES)
+            .and_then(|mut offered| offered.as_object_mut()?.shift_remove("roots").map(|_| offered));
+        rootless.iter().for_each(|offered| meta.set(wire::META_CAPABILITIES, offered));
+        progress.iter().for_each(|_| meta.set("progressToken", &id));
+        if progress.is_some() || rootless.is_some() {
+            params.set("_meta", &meta);
+        }
+        let is_cached =
+            request.abilities.modern && (request.method.ends_with("/list") || request.method == "resources/read");
+        let asker =
+            Asker { from: request.from.clone(), id: request.id.clone(), number, progress, wants_logs, is_cached, tool };
+        self.calls.insert(id.clone(), Call { lane: lane.clone(), asker: Some(asker), is_page: false });
+        self.drive(lane, |relay, now| relay.take(wire::rebuilt(&id, request.method, &params), now));
+    }
+
+    /// A request of the hub's own, in the lane's era unless it is a subscription.
+    pub(super) fn ask_ourselves(&mut self, lane: &LaneKey, method: &str, mut params: Value) {
+        if lane.abilities.modern && method != wire::SUBSCRIBE {
+            params["_meta"] =
+                json!({ wire::META_VERSION: wire::MODERN, wire::META_CAPABILITIES: lane.abilities.capabilities() });
+        }
+        let id = crate::gateway::relay::own_id();
+        self.calls.insert(id.clone(), Call { lane: lane.clone(), asker: None, is_page: method == wire::LIST_TOOLS });
+        self.drive(lane, |relay, now| relay.take(wire::request(&id, method, &params), now));
+    }
+}

@@ -1,0 +1,99 @@
+//! Who gets in: the host and origin, the token, and each user's rate.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use hyper::header::{AUTHORIZATION, HOST, ORIGIN};
+use hyper::{HeaderMap, StatusCode};
+use rustls::pki_types::{CertificateDer, ServerName};
+use url::Url;
+
+use super::HttpOptions;
+use super::streams::Refusal;
+use crate::card::is_loopback;
+use crate::gateway::hub::{Principal, SharedHub};
+use crate::store::Token;
+
+pub struct Gate {
+    pub hub: SharedHub,
+    hosts: Vec<String>,
+    certificate: Option<CertificateDer<'static>>,
+    rate: f64,
+    /// The requests that each user may still make at once, and when that was so.
+    allowances: Mutex<HashMap<Principal, (f64, Instant)>>,
+    is_closed: AtomicBool,
+}
+
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+impl Gate {
+    pub fn new(hub: SharedHub, options: &HttpOptions, certificate: Option<CertificateDer<'static>>) -> Self {
+        let host = |name: &String| {
+            Some(Url::parse(&format!("http://{}", name.rsplit("://").next()?)).ok()?.host_str()?.to_owned())
+        };
+        let hosts = options.hosts.iter().filter_map(host).collect();
+        Self {
+            hub,
+            hosts,
+            certificate,
+            rate: options.rate.into(),
+            allowances: Mutex::default(),
+            is_closed: AtomicBool::new(false),
+        }
+    }
+
+    /// Connections that are open take no more requests.
+    pub fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+    }
+
+    fn is_ours(&self, url: &str) -> bool {
+        let Ok(url) = Url::parse(url) else { return false };
+        let host = url.host_str().unwrap_or_default();
+        let is_certified = || {
+            let certificate = rustls::server::ParsedCertificate::try_from(self.certificate.as_ref()?).ok()?;
+            rustls::client::verify_server_name(&certificate, &ServerName::try_from(host.trim_matches(['[', ']'])).ok()?)
+                .ok()
+        };
+        is_loopback(&url) || self.hosts.iter().any(|own| own == host) || is_certified().is_some()
+    }
+
+    /// A web page must not reach the gateway through its visitor's browser.
+    pub fn check_site(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        if self.is_closed.load(Ordering::Relaxed) {
+            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "The gateway is stopping"));
+        }
+        let is_host_ours = header(headers, HOST.as_str()).is_some_and(|host| self.is_ours(&format!("http://{host}")));
+        let is_ours = is_host_ours && header(headers, ORIGIN.as_str()).is_none_or(|origin| self.is_ours(origin));
+        if is_ours {
+            Ok(())
+        } else {
+            Err(Refusal::new(StatusCode::FORBIDDEN, "The Host or Origin is not this gateway's"))
+        }
+    }
+
+    pub fn authenticate(&self, headers: &HeaderMap) -> Result<(Principal, [u8; 32]), Refusal> {
+        let shown = header(headers, AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
+        let token = shown
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| Token::digest(token.trim()));
+        let holder = token.and_then(|token| Some((self.hub.lock().authenticate(&token)?, token)));
+        holder.ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, "The token is missing, wrong, expired or revoked"))
+    }
+
+    /// A minute's worth may be spent at once.
+    pub fn spend(&self, principal: &Principal) -> Result<(), Refusal> {
+        let (mut allowances, now) = (self.allowances.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (left, at) = allowances.entry(principal.clone()).or_insert((self.rate, now));
+        (*left, *at) = (self.rate.min(*left + (now - *at).as_secs_f64() * self.rate / 60.0), now);
+        if *left < 1.0 {
+            return Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "Too many requests"));
+        }
+        *left -= 1.0;
+        Ok(())
+    }
+}

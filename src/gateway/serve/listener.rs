@@ -1,0 +1,186 @@
+//! The company's gateway as a process: its socket, its certificate, and how others see and stop it.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
+use tokio_rustls::TlsAcceptor;
+
+use super::gate::Gate;
+use super::{Serve, ServeError, http};
+use crate::gateway::stdio;
+use crate::machine::private_file;
+
+const TIME_TO_FINISH: Duration = Duration::from_secs(10);
+const TIME_TO_SPEAK: Duration = Duration::from_secs(20);
+const LOOK_FOR_STOP: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct HttpOptions {
+    pub address: String,
+    /// The chain and its key.
+    pub certificate: Option<(PathBuf, PathBuf)>,
+    pub behind_proxy: bool,
+    /// Besides loopback's and the certificate's.
+    pub hosts: Vec<String>,
+    /// Requests a minute for each user.
+    pub rate: u32,
+}
+
+impl Default for HttpOptions {
+    fn default() -> Self {
+        Self {
+            address: "127.0.0.1:8443".to_owned(),
+            certificate: None,
+            behind_proxy: false,
+            hosts: Vec::new(),
+            rate: 600,
+        }
+    }
+}
+
+/// Two files beside the database. The gateway holds a lock on one while it runs, and the other has its address; removing that asks it to stop.
+pub struct Presence {
+    lock: PathBuf,
+    address: PathBuf,
+}
+
+impl Presence {
+    pub fn of(database: &Path) -> Self {
+        Self { lock: database.with_added_extension("gateway-lock"), address: database.with_added_extension("gateway") }
+    }
+
+    pub fn is_running(&self) -> bool {
+        File::open(&self.lock).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    /// `None` also while it starts or stops.
+    pub fn url(&self) -> Option<String> {
+        std::fs::read_to_string(&self.address).ok().filter(|url| !url.is_empty() && self.is_running())
+    }
+
+    pub fn ask_to_stop(&self) -> std::io::Result<()> {
+        std::fs::remove_file(&self.address)
+            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    }
+
+    fn claim(&self) -> Result<File, ServeError> {
+        let file = private_file().create(true).open(&self.lock)?;
+        // Someone who is only looking holds it for a moment.
+        let is_ours =
+            (0..20).any(|_| file.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(10))).is_ok());
+        if is_ours { Ok(self.ask_to_stop().map(|()| file)?) } else { Err(ServeError::Running) }
+    }
+}
+
+fn acceptor(
+    chain: &Path,
+    key: &Path,
+) -> Result<(TlsAcceptor, Option<CertificateDer<'static>>), Box<dyn std::error::Error>> {
+    let chain = CertificateDer::pem_file_iter(chain)?.collect::<Result<Vec<_>, _>>()?;
+    let own = chain.first().cloned();
+    let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    let config = config
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(chain, PrivateKeyDer::from_pem_file(key)?)?;
+    Ok((Arc::new(config).into(), own))
+}
+
+/// Runs until it is asked to stop. `listening` gets its address.
+pub fn serve_http(serve: Serve, options: HttpOptions, listening: impl FnOnce(&str)) -> Result<(), ServeError> {
+    let cannot_listen = |error| ServeError::Address(options.address.clone(), error);
+    // A port alone is one on loopback.
+    let typed = options.address.parse::<u16>().map_or(options.address.clone(), |port| format!("127.0.0.1:{port}"));
+    let addresses: Vec<SocketAddr> = typed.to_socket_addrs().map_err(cannot_listen)?.collect();
+    let is_local = addresses.iter().all(|address| address.ip().is_loopback());
+    match (&options.certificate, options.behind_proxy) {
+        (None, false) if !is_local => return Err(ServeError::Unencrypted),
+        (None, true) if options.hosts.is_empty() => return Err(ServeError::NoHostName),
+        _ => {}
+    }
+    let tls = options.certificate.as_ref().map(|(chain, key)| acceptor(chain, key));
+    let (tls, certificate) = tls.transpose().map_err(|error| ServeError::Certificate(error.to_string()))?.unzip();
+    let presence = Presence::of(serve.store.path());
+    let _running = presence.claim()?;
+    let socket = std::net::TcpListener::bind(&*addresses).map_err(cannot_listen)?;
+    socket.set_nonblocking(true)?;
+    raise_file_limit();
+    let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, socket.local_addr()?);
+    std::fs::write(&presence.address, &url)?;
+    listening(&url);
+    serve.run(None, None, |hub| async move {
+        let (stop, socket) = (stdio::stop_requested()?, TcpListener::from_std(socket)?);
+        let gate = Arc::new(Gate::new(hub.clone(), &options, certificate.flatten()));
+        let asked = async {
+            while presence.address.exists() {
+                tokio::time::sleep(LOOK_FOR_STOP).await;
+            }
+        };
+        tokio::select! {
+            () = accept(socket, tls, gate.clone()) => {}
+            () = stop => {}
+            () = asked => {}
+        }
+        gate.close();
+        hub.shut_down(TIME_TO_FINISH).await;
+        Ok(presence.ask_to_stop()?)
+    })
+}
+
+/// Each user's process takes several descriptors, and many systems start a program with 1,024.
+fn raise_file_limit() {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Resource::Nofile);
+        _ = setrlimit(
+            Resource::Nofile,
+            Rlimit { current: limit.maximum.map(|most| most.min(65_536)).max(limit.current), ..limit },
+        );
+    }
+}
+
+async fn accept(socket: TcpListener, tls: Option<TlsAcceptor>, gate: Arc<Gate>) {
+    loop {
+        let Ok((stream, _)) = socket.accept().await else {
+            // Most likely out of descriptors, which only time mends.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        _ = stream.set_nodelay(true);
+        let (tls, gate) = (tls.clone(), gate.clone());
+        tokio::spawn(async move {
+            match tls {
+                None => converse(stream, gate).await,
+                Some(tls) => {
+                    if let Ok(Ok(stream)) = tokio::time::timeout(TIME_TO_SPEAK, tls.accept(stream)).await {
+                        Box::pin(converse(stream, gate)).await;
+                    }
+                }
+            }
+        });
+    }
+}
+
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, gate: Arc<Gate>) {
+    let service = service_fn(move |request| {
+        let gate = gate.clone();
+        async move { Ok::<_, std::convert::Infallible>(http::respond(&gate, request).await.unwrap_or_else(Into::into)) }
+    });
+    let mut connection = hyper::server::conn::http1::Builder::new();
+    _ = connection
+        .timer(TokioTimer::new())
+        .header_read_timeout(6 * TIME_TO_SPEAK)
+        .serve_connection(TokioIo::new(stream), service)
+        .await;
+}

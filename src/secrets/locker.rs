@@ -1,0 +1,73 @@
+//! A secret that is found by what it is for, with no database, and that may be longer than one keyring entry.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use super::{Vault, VaultError};
+use crate::card::SecretId;
+use crate::card::credentials::Secret;
+
+/// Windows keeps 2,560 bytes of UTF-16 in an entry.
+const PIECE: usize = 1200;
+const MORE: char = '+';
+const LAST: char = '.';
+
+#[derive(Clone)]
+pub struct Locker {
+    vault: Arc<dyn Vault>,
+    purpose: String,
+}
+
+impl Locker {
+    pub(super) fn new(vault: Arc<dyn Vault>, purpose: String) -> Self {
+        Self { vault, purpose }
+    }
+
+    fn id(&self, piece: usize) -> SecretId {
+        SecretId(Uuid::from_slice(&Sha256::digest(format!("{piece} {}", self.purpose))[..16]).unwrap_or_default())
+    }
+
+    pub fn read(&self) -> Result<Option<Secret>, VaultError> {
+        let mut whole = String::new();
+        for number in 0.. {
+            let piece = match self.vault.read(self.id(number)) {
+                Err(VaultError::NotFound) => return Ok(None),
+                piece => piece?,
+            };
+            whole.extend(piece.expose().chars().skip(1));
+            if !piece.expose().starts_with(MORE) {
+                break;
+            }
+        }
+        Ok(Some(Secret::new(whole)))
+    }
+
+    pub fn write(&self, secret: &Secret) -> Result<(), VaultError> {
+        let characters: Vec<_> = secret.expose().chars().collect();
+        let pieces = characters.chunks(PIECE);
+        let count = pieces.len();
+        pieces.enumerate().rev().try_for_each(|(number, piece)| {
+            let mark = if number + 1 == count { LAST } else { MORE };
+            self.vault.write(self.id(number), Secret::new([mark].iter().chain(piece).collect::<String>()))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::secrets::MemoryVault;
+
+    #[test]
+    fn a_shorter_secret_leaves_nothing_of_a_longer_one() {
+        let locker = Locker::new(Arc::new(MemoryVault::default()), "a".to_owned());
+        assert_eq!(locker.read(), Ok(None));
+        for length in [3 * PIECE + 1, PIECE, 1] {
+            let secret = Secret::new("ş".repeat(length));
+            locker.write(&secret).unwrap();
+            assert_eq!(locker.read(), Ok(Some(secret)));
+        }
+    }
+}

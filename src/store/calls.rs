@@ -1,0 +1,142 @@
+//! The gateway's call log. It is a database of its own, so that writing it never holds up a change, nor looks like one.
+
+use std::path::Path;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, params};
+use rusqlite_migration::{M, Migrations};
+use tr::tr;
+
+use super::{BUSY_TIMEOUT, Result, StoreError, Tx, create_if_missing, invalid, word};
+use crate::access::Decision;
+use crate::card::text::fold;
+use crate::card::{Word, words};
+
+const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/calls/0001_initial.sql")];
+const KEPT_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
+const MOST_CALLS: i64 = 1_000_000;
+
+words! {
+    Ending { Done = "ok", Error = "error", Denied = "denied", Declined = "declined", Asked = "asked", TimedOut = "timeout", Cancelled = "cancelled", Failed = "failed" }
+}
+
+impl Ending {
+    pub fn label(self) -> String {
+        match self {
+            Self::Done => tr!("succeeded"),
+            Self::Error => tr!("server's error"),
+            Self::Denied => tr!("denied"),
+            Self::Declined => tr!("not approved"),
+            Self::Asked => tr!("user asked"),
+            Self::TimedOut => tr!("timed out"),
+            Self::Cancelled => tr!("cancelled"),
+            Self::Failed => tr!("no connection"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LoggedCall {
+    pub at: Timestamp,
+    pub user: String,
+    pub server: String,
+    pub tool: String,
+    pub decision: Decision,
+    pub reason: String,
+    pub duration: Duration,
+    pub outcome: Ending,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CallFilter {
+    pub user: Option<String>,
+    pub server: Option<String>,
+    pub tool: Option<String>,
+    pub outcome: Option<Ending>,
+    pub since: Option<Timestamp>,
+}
+
+pub struct CallLog(Connection);
+
+impl CallLog {
+    pub fn beside(database: &Path) -> Result<Self> {
+        let path = database.with_added_extension("calls");
+        let cannot_open = |cause: &dyn ToString| StoreError::Open { path: path.clone(), cause: cause.to_string() };
+        create_if_missing(&path).map_err(|error| cannot_open(&error))?;
+        let mut connection = Connection::open(&path)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection
+            .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;")
+            .map_err(|error| cannot_open(&error))?;
+        Migrations::new(MIGRATIONS.into_iter().map(M::up).collect())
+            .to_latest(&mut connection)
+            .map_err(|error| cannot_open(&error))?;
+        Ok(Self(connection))
+    }
+
+    fn tx(&self) -> Result<Tx<'_>> {
+        Ok(Tx(self.0.unchecked_transaction()?))
+    }
+
+    /// Also drops the rows that are too old, or too many.
+    pub fn append(&self, calls: impl Iterator<Item = LoggedCall>) -> Result<()> {
+        let tx = self.tx()?;
+        for LoggedCall { at, user, server, tool, decision, reason, duration, outcome } in calls {
+            let micros = i64::try_from(duration.as_micros()).unwrap_or(i64::MAX);
+            tx.run(
+                "INSERT INTO calls (at, user, server, tool, decision, reason, micros, outcome) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                params![at.as_millisecond(), user, server, tool, decision.word(), reason, micros, outcome.word()],
+            )?;
+        }
+        tx.run("DELETE FROM calls WHERE at < ?1", [Timestamp::now().as_millisecond() - KEPT_FOR.as_secs() * 1000])?;
+        tx.run("DELETE FROM calls WHERE id <= (SELECT max(id) FROM calls) - ?1", [MOST_CALLS])?;
+        tx.commit()
+    }
+
+    /// The newest first.
+    pub fn calls(&self, filter: &CallFilter, most: usize) -> Result<Vec<LoggedCall>> {
+        let tx = self.tx()?;
+        let mut statement = tx.0.prepare(
+            "SELECT at, user, server, tool, decision, reason, micros, outcome FROM calls
+             WHERE at >= ?1 AND (?2 IS NULL OR server = ?2 COLLATE NOCASE) AND (?3 IS NULL OR tool = ?3) AND (?4 IS NULL OR outcome = ?4)
+             ORDER BY at DESC, id DESC",
+        )?;
+        let since = filter.since.map_or(0, Timestamp::as_millisecond);
+        let calls = statement.query_map(
+            params![since, filter.server, filter.tool, filter.outcome.map(Ending::word)],
+            |row| {
+                Ok(LoggedCall {
+                    at: Timestamp::from_millisecond(row.get(0)?).map_err(|error| invalid(0, error))?,
+                    user: row.get(1)?,
+                    server: row.get(2)?,
+                    tool: row.get(3)?,
+                    decision: word(row, 4)?,
+                    reason: row.get(5)?,
+                    duration: Duration::from_micros(row.get::<_, i64>(6)?.unsigned_abs()),
+                    outcome: word(row, 7)?,
+                })
+            },
+        )?;
+        // SQLite's own case folding knows no Turkish letters.
+        let user = filter.user.as_deref().map(fold);
+        let is_asked = |call: &rusqlite::Result<LoggedCall>| {
+            call.as_ref().ok().zip(user.as_ref()).is_none_or(|(call, user)| fold(&call.user) == *user)
+        };
+        Ok(calls.filter(is_asked).take(most).collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Each server with its calls in each of the last `HOURS` hours, the oldest first. The busiest server comes first.
+    pub fn hourly<const HOURS: usize>(&self) -> Result<Vec<(String, [u32; HOURS])>> {
+        let sql = "SELECT server, (?1 - at) / 3600000, count(*) FROM calls WHERE at > ?1 - ?2 * 3600000 AND server <> '' GROUP BY 1, 2";
+        let mut servers = std::collections::BTreeMap::<String, [u32; HOURS]>::new();
+        self.tx()?.all(sql, [Timestamp::now().as_millisecond(), HOURS as i64], |row| {
+            let ago = row.get::<_, i64>(1)?.clamp(0, HOURS as i64 - 1) as usize;
+            servers.entry(row.get(0)?).or_insert([0; HOURS])[HOURS - 1 - ago] += row.get::<_, u32>(2)?;
+            Ok(())
+        })?;
+        let mut servers: Vec<_> = servers.into_iter().collect();
+        servers.sort_by_key(|(_, hours)| std::cmp::Reverse(hours.iter().sum::<u32>()));
+        Ok(servers)
+    }
+}

@@ -1,0 +1,50 @@
+use serde_json::json;
+use slint::platform::Key;
+
+use super::Window;
+use crate::support::gateway::Client;
+use crate::support::{Sandbox, eventually, test_server};
+
+#[test]
+fn the_gateway_is_started_given_a_token_watched_and_stopped() {
+    let mut sandbox = Sandbox::with_company();
+    sandbox.set("HOME", sandbox.path("home"));
+    sandbox.ok(&format!("add own --scope none --allow echo -- {}", test_server()));
+    let window = Window::turkish(&sandbox);
+    window.click("go-gateway").fill("gateway-address", "0.0.0.0:0").press(Key::F2).shows("question-text", "şifresiz");
+    window.press(Key::Escape).fill("gateway-address", "127.0.0.1:0").press(Key::F2);
+    let state = window.label("gateway-state");
+    let address = state.split("http://").nth(1).unwrap().split('/').next().unwrap();
+    window.click("gateway-tab-1").click("token-issue").write("ayse").press(Key::Return);
+    let client = Client::new(address, "/mcp", window.value("token-text").trim().strip_prefix("ayse\t").unwrap())
+        .greeted(json!({}));
+    client.call("own__echo", json!({ "message": "a" }));
+    client.call("own__crash", json!({}));
+    window.click("gateway-tab-2");
+    eventually("the calls are logged", || window.press(Key::F5).rows("calls").len() == 2);
+    assert_eq!(window.choose("call-outcome", 3).rows("calls").len(), 1);
+    window.shows("call-detail", "izinli araçları");
+
+    window
+        .click("go-servers")
+        .press(Key::Return)
+        .click("active")
+        .press(Key::F2)
+        .shows("question-text", "own sunucusunu yitirenler: ayse");
+    window.press(Key::Escape).press(Key::Escape).click("confirm").click("go-gateway").click("gateway-tab-1");
+    assert!(!window.has("token-text"));
+    window.click("token-revoke").click("confirm");
+    assert_eq!(client.begin("ping", json!({})).status, 401);
+    window.click("gateway-tab-0").shows("server-load", "own, 2");
+    window.click("gateway-switch").click("confirm").shows("gateway-state", "çalışmıyor");
+}
+
+#[test]
+fn a_pinned_cards_tools_are_accepted() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("add own --scope none --param PIN=1 -- {}", test_server()));
+    let window = Window::turkish(&sandbox);
+    window.press(Key::Return).press(Key::F6).shows("tool-warnings", "read_note");
+    assert!(!window.click("tools-accept").has("tool-warnings"));
+    sandbox.ok("test own").hides("withheld");
+}

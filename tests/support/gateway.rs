@@ -1,0 +1,168 @@
+//! A running `mcpdesk serve --http`, and a plain client for it.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::Sandbox;
+
+pub struct Gateway {
+    pub process: Child,
+    pub address: String,
+}
+
+impl Gateway {
+    pub fn start(sandbox: &Sandbox, flags: &str) -> Self {
+        let mut process = sandbox
+            .mcpdesk(&format!("serve --json --http 127.0.0.1:0 {flags}"))
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let first = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the gateway starts").unwrap();
+        let url = serde_json::from_str::<Value>(&first).unwrap()["url"].take();
+        Self { process, address: url.as_str().expect(&first).split_once("://").unwrap().1.to_owned() }
+    }
+
+    /// With a new token of this user's.
+    pub fn client(&self, sandbox: &Sandbox, user: &str, path: &str) -> Client {
+        Client::new(&self.address, path, sandbox.ok(&format!("token issue {user}")).out.trim())
+    }
+
+    /// The servers that it has started.
+    #[cfg(target_os = "linux")]
+    pub fn servers(&self) -> Vec<u32> {
+        let stats = std::fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|process| std::fs::read_to_string(process.path().join("stat")).ok());
+        let own = |stat: &String| {
+            stat.rsplit(") ").next().unwrap().split(' ').nth(1) == Some(&self.process.id().to_string())
+                && !stat.contains("(sh)")
+        };
+        stats.filter(own).map(|stat| stat.split(' ').next().unwrap().parse().unwrap()).collect()
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
+#[derive(Clone)]
+pub struct Client {
+    address: String,
+    path: String,
+    pub headers: Vec<(String, String)>,
+    /// The capabilities of a modern client.
+    pub modern: Option<Value>,
+}
+
+/// The messages of one response.
+pub struct Reply {
+    pub status: u16,
+    pub head: String,
+    body: BufReader<TcpStream>,
+}
+
+impl Reply {
+    /// `None` when the response has ended.
+    pub fn next(&mut self) -> Option<Value> {
+        (&mut self.body).lines().find_map(|line| {
+            serde_json::from_str::<Value>(line.unwrap().trim_start_matches("data: ")).ok().filter(Value::is_object)
+        })
+    }
+
+    #[track_caller]
+    pub fn answer(mut self) -> Value {
+        std::iter::from_fn(|| self.next()).find(|message| message.get("method").is_none()).expect("an answer")
+    }
+}
+
+impl Client {
+    pub fn new(address: &str, path: &str, token: &str) -> Self {
+        let client = Self { address: address.to_owned(), path: path.to_owned(), headers: Vec::new(), modern: None };
+        client.with("Host", address).with("Authorization", &format!("Bearer {token}"))
+    }
+
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let mut client = self.clone();
+        client.headers.retain(|(own, _)| own != name);
+        client.headers.push((name.to_owned(), value.to_owned()));
+        client
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        &self.headers.iter().find(|(own, _)| own == name).unwrap().1
+    }
+
+    pub fn greeted(self, capabilities: Value) -> Self {
+        let reply = self.begin("initialize", json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities }));
+        let session =
+            reply.head.lines().find_map(|line| line.strip_prefix("mcp-session-id: ")).expect(&reply.head).to_owned();
+        assert!(reply.answer()["result"].is_object());
+        self.with("Mcp-Session-Id", &session)
+    }
+
+    pub fn in_modern_era(self, capabilities: Value) -> Self {
+        Self { modern: Some(capabilities), ..self.with("MCP-Protocol-Version", "2026-07-28") }
+    }
+
+    pub fn send(&self, method: &str, body: &str) -> Reply {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        stream
+            .write_all(
+                format!(
+                    "{method} {} HTTP/1.1\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
+                    self.path,
+                    body.len()
+                )
+                .as_bytes(),
+            )
+            .unwrap();
+        let mut body = BufReader::new(stream);
+        let head = body
+            .by_ref()
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n");
+        Reply { status: head[9..12].parse().unwrap(), head, body }
+    }
+
+    /// Every request has the id 1, as those of different assistants may.
+    pub fn begin(&self, method: &str, mut params: Value) -> Reply {
+        let mut client = self.clone();
+        if let Some(capabilities) = &self.modern {
+            params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = capabilities.clone();
+            client = client.with("Mcp-Method", method).with("Mcp-Name", params["name"].as_str().unwrap_or_default());
+        }
+        client.send("POST", &json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string())
+    }
+
+    pub fn call(&self, tool: &str, arguments: Value) -> Value {
+        self.begin("tools/call", json!({ "name": tool, "arguments": arguments })).answer()
+    }
+
+    pub fn tools(&self) -> Vec<String> {
+        let answer = self.begin("tools/list", json!({})).answer();
+        answer["result"]["tools"]
+            .as_array()
+            .expect("tools")
+            .iter()
+            .map(|tool| tool["name"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    pub fn reply_to(&self, question: &Value, result: Value) -> u16 {
+        self.send("POST", &json!({ "jsonrpc": "2.0", "id": question["id"], "result": result }).to_string()).status
+    }
+}
