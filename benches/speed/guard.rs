@@ -1,4 +1,4 @@
-//! The guard, with a tool list on, beside no proxy at all and a plain byte relay.
+//! The guard and `serve` on stdio, with a tool list on, beside no proxy at all and a plain byte relay.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -26,7 +26,7 @@ impl Connection {
         self.0.stdin.as_mut().unwrap().write_all(request.as_bytes()).unwrap();
         let mut answer = Vec::new();
         self.1.read_until(b'\n', &mut answer).unwrap();
-        assert!(answer.starts_with(br#"{"jsonrpc":"2.0","id":1,"result""#), "{}", String::from_utf8_lossy(&answer));
+        assert!(memchr::memmem::find(&answer, b"\"result\"").is_some(), "{}", String::from_utf8_lossy(&answer));
     }
 }
 
@@ -37,7 +37,7 @@ impl Drop for Connection {
     }
 }
 
-fn line(method: &str, params: serde_json::Value) -> String {
+pub fn line(method: &str, params: serde_json::Value) -> String {
     format!("{}\n", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
 }
 
@@ -49,23 +49,34 @@ pub fn run() {
         command.args(arguments);
         command
     };
-    let contenders: [&dyn Fn() -> Command; 3] = [
+    sandbox.ok("user add ayse");
+    sandbox.ok(&format!("add notes --scope none --approval never --allow echo;read_* -- node '{SERVER}'"));
+    let contenders: [&dyn Fn() -> Command; 4] = [
         &|| program("node", &[SERVER]),
         &|| program("socat", &["-b", "131072", "STDIO", &format!("EXEC:node {SERVER}")]),
         &|| sandbox.mcpdesk(&format!("guard --allow echo;read_* -- node '{SERVER}'")),
+        &|| sandbox.mcpdesk("serve --user ayse"),
     ];
     println!("\nThe guard");
-    let [mut direct, mut relay, mut guard] = contenders.map(|command| Connection::open(command()));
+    let [mut direct, mut relay, mut guard, mut serve] = contenders.map(|command| Connection::open(command()));
     for (size, rounds) in [(16, 20_000), (100_000, 2000)] {
-        let call = line("tools/call", json!({ "name": "echo", "arguments": { "message": "x".repeat(size) } }));
+        let [call, prefixed] = ["echo", "notes__echo"]
+            .map(|name| line("tools/call", json!({ "name": name, "arguments": { "message": "x".repeat(size) } })));
         let times = medians(
             rounds,
-            &mut [&mut || direct.exchange(&call), &mut || relay.exchange(&call), &mut || guard.exchange(&call)],
+            &mut [
+                &mut || direct.exchange(&call),
+                &mut || relay.exchange(&call),
+                &mut || guard.exchange(&call),
+                &mut || serve.exchange(&prefixed),
+            ],
         );
         report(&format!("echo of {size} bytes, no proxy"), times[0], None);
         report(&format!("echo of {size} bytes, guard"), times[2], Some(("socat", times[1])));
+        report(&format!("echo of {size} bytes, serve"), times[3], Some(("socat", times[1])));
     }
-    println!("peak memory: guard {}, socat {}", memory(guard.0.id(), "VmHWM"), memory(relay.0.id(), "VmHWM"));
+    let [guard, serve, relay] = [&guard, &serve, &relay].map(|connection| memory(connection.0.id(), "VmHWM"));
+    println!("peak memory: guard {guard}, serve {serve}, socat {relay}");
 
     let start_up = |command: Command| {
         let start = Instant::now();

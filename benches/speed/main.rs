@@ -1,5 +1,5 @@
-//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|imports|guard|window]`.
-//! Needs Node and socat, and Xvfb and xdotool for the window.
+//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|imports|guard|gateway|window]`.
+//! Needs Node, socat and `tests/rig/setup`, and Xvfb and xdotool for the window.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -8,6 +8,7 @@ mod support;
 
 mod commands;
 mod company;
+mod gateway;
 mod guard;
 mod imports;
 mod window;
@@ -37,19 +38,8 @@ fn report(what: &str, time: Duration, yardstick: Option<(&str, Duration)>) {
     println!("{what:<52}{:>10}{}", format!("{time:.1?}"), ratio.unwrap_or_default());
 }
 
-/// A line of `/proc/PID/status`, such as `VmHWM`.
 fn memory(process: u32, field: &str) -> String {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    let kilobytes: f64 = status
-        .lines()
-        .find(|line| line.starts_with(field))
-        .unwrap()
-        .split_whitespace()
-        .nth(1)
-        .unwrap()
-        .parse()
-        .unwrap();
-    format!("{:.1} MB", kilobytes / 1024.0)
+    format!("{:.1} MB", f64::from(support::kilobytes(process, field)) / 1024.0)
 }
 
 fn main() {
@@ -57,8 +47,13 @@ fn main() {
     if asked == [window::EMPTY] {
         return window::show_empty();
     }
-    let parts: [(&str, fn()); 4] =
-        [("imports", imports::run), ("commands", commands::run), ("guard", guard::run), ("window", window::run)];
+    let parts: [(&str, fn()); 5] = [
+        ("imports", imports::run),
+        ("commands", commands::run),
+        ("guard", guard::run),
+        ("gateway", gateway::run),
+        ("window", window::run),
+    ];
     parts
         .into_iter()
         .filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))

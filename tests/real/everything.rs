@@ -83,7 +83,7 @@ fn the_connection_test_lists_its_tools() {
 fn the_connection_test_starts_a_server_through_npx() {
     let mut sandbox = Sandbox::new();
     sandbox.set("PATH", search_path());
-    let tools = crate::rig::folder().join("tools");
+    let tools = crate::support::rig_folder().join("tools");
     sandbox.ok(&format!(
         "add files --scope none --param CWD={} -- npx --offline mcp-server-filesystem {}",
         tools.display(),

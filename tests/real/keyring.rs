@@ -21,7 +21,7 @@ fn ask_keyring(sandbox: &Sandbox, words: &str) -> Run {
 }
 
 /// The bus can start no service, so the keyring is the one started here, and has no way to prompt.
-fn start_keyring(sandbox: &mut Sandbox) -> [Running; 2] {
+pub fn start_keyring(sandbox: &mut Sandbox) -> [Running; 2] {
     let policy = r#"<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>"#;
     sandbox.write(
         "bus.conf",

@@ -7,9 +7,12 @@ mod support;
 
 mod assistants;
 mod clients;
+mod conformance;
 mod directory;
 mod everything;
+mod gateway;
 mod keyring;
+mod load;
 mod pi_extension;
 mod rig;
 mod window;

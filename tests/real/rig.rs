@@ -1,23 +1,17 @@
 //! The real assistants and servers that `tests/rig/setup` installs, and other programs that a test keeps running.
 
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use crate::support::{PROGRAM, Run, Sandbox};
+use crate::support::{PROGRAM, Run, Sandbox, rig_folder};
 
 pub const READERS: [&str; 3] = ["adapter-2.15", "adapter-2.36", "pi-1.11"];
 pub const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig");
 
-pub fn folder() -> PathBuf {
-    let folder = std::env::var_os("RIG_DIR").map_or_else(|| std::env::temp_dir().join("mcpdesk-rig"), PathBuf::from);
-    assert!(folder.join("tools/.installed").exists(), "the rig is not installed: run tests/rig/setup");
-    folder
-}
-
 /// With mcpdesk, Node and the rig's servers on it.
 pub fn search_path() -> String {
-    let (rig, own) = (folder(), Path::new(PROGRAM).parent().unwrap());
+    let (rig, own) = (rig_folder(), Path::new(PROGRAM).parent().unwrap());
     format!(
         "{}:{1}/node/bin:{1}/tools/node_modules/.bin:{2}",
         own.display(),
@@ -31,7 +25,7 @@ pub fn sealed(sandbox: &Sandbox, script: &str) -> Run {
     let mut command = Command::new(format!("{SCRIPTS}/sealed"));
     command
         .env("PATH", search_path())
-        .env("RIG_DIR", folder())
+        .env("RIG_DIR", rig_folder())
         .arg(&sandbox.root)
         .arg("env")
         .arg(format!("RIG={SCRIPTS}"));

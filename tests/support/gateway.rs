@@ -152,16 +152,6 @@ impl Client {
         self.begin("tools/call", json!({ "name": tool, "arguments": arguments })).answer()
     }
 
-    pub fn tools(&self) -> Vec<String> {
-        let answer = self.begin("tools/list", json!({})).answer();
-        answer["result"]["tools"]
-            .as_array()
-            .expect("tools")
-            .iter()
-            .map(|tool| tool["name"].as_str().unwrap().to_owned())
-            .collect()
-    }
-
     pub fn reply_to(&self, question: &Value, result: Value) -> u16 {
         self.send("POST", &json!({ "jsonrpc": "2.0", "id": question["id"], "result": result }).to_string()).status
     }

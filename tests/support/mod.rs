@@ -189,3 +189,17 @@ impl Sandbox {
         }
     }
 }
+
+/// A line of `/proc/PID/status`, such as `VmHWM`.
+#[allow(dead_code, reason = "only where memory is measured")]
+pub fn kilobytes(process: u32, field: &str) -> u32 {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    status.lines().find(|line| line.starts_with(field)).unwrap().split_whitespace().nth(1).unwrap().parse().unwrap()
+}
+
+#[allow(dead_code, reason = "only where real programs are run")]
+pub fn rig_folder() -> PathBuf {
+    let folder = std::env::var_os("RIG_DIR").map_or_else(|| std::env::temp_dir().join("mcpdesk-rig"), PathBuf::from);
+    assert!(folder.join("tools/.installed").exists(), "the rig is not installed: run tests/rig/setup");
+    folder
+}

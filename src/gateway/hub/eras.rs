@@ -193,7 +193,8 @@ impl Bridge {
         };
         *state = result.get(STATE).unwrap_or_default();
         for (key, request) in result.get::<Map<_, _>>("inputRequests").unwrap_or_default() {
-            let question = own_id();
+            // Not one of the relay's own ids, whose answers it keeps for itself.
+            let question = Id::Text(uuid::Uuid::new_v4().to_string());
             steps.push(Step::ToRelay(wire::request(
                 &question,
                 request["method"].as_str().unwrap_or_default(),
