@@ -6,6 +6,9 @@ CREATE TABLE settings (
     value TEXT NOT NULL
 ) STRICT;
 
+-- Tells this database's backups from another's in the same folder.
+INSERT INTO settings (name, value) VALUES ('id', lower(hex(randomblob(4))));
+
 CREATE TABLE users (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
     name      TEXT NOT NULL,
@@ -123,6 +126,8 @@ CREATE TABLE target_entries (
     PRIMARY KEY (target_id, card_id, pending)
 ) STRICT;
 CREATE INDEX target_entries_by_card ON target_entries (card_id);
+-- Lists a file's names without reading its entries.
+CREATE INDEX target_entry_names ON target_entries (target_id, withdrawn, name, card_id);
 
 -- What undoing the last write to a target's file takes, as JSON.
 CREATE TABLE last_writes (

@@ -7,6 +7,7 @@ pub mod card;
 pub mod cli;
 pub mod clients;
 pub mod desk;
+mod file;
 pub mod gateway;
 #[cfg(feature = "gui")]
 pub mod gui;

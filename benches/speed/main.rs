@@ -1,4 +1,4 @@
-//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|imports|guard|gateway|window]`.
+//! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|imports|scale|guard|gateway|window]`.
 //! Needs Node, socat and `tests/rig/setup`, and Xvfb and xdotool for the window.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -11,6 +11,7 @@ mod company;
 mod gateway;
 mod guard;
 mod imports;
+mod scale;
 mod window;
 
 use std::time::{Duration, Instant};
@@ -47,9 +48,10 @@ fn main() {
     if asked == [window::EMPTY] {
         return window::show_empty();
     }
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); 6] = [
         ("imports", imports::run),
         ("commands", commands::run),
+        ("scale", scale::run),
         ("guard", guard::run),
         ("gateway", gateway::run),
         ("window", window::run),

@@ -9,6 +9,7 @@ pub use limits::Limits;
 use limits::Verdict;
 pub use reason::Reason;
 
+use crate::card::tools::{Pins, Tool};
 use crate::card::{Approval, Card, Code, Connection, Effect, Row, Timeout, ToolList, ToolUse, User, words};
 
 words! {
@@ -39,6 +40,19 @@ pub struct Answer {
     pub reasons: Vec<Reason>,
     /// What holds for each of this person's calls; `None` when denied.
     pub limits: Option<Limits>,
+}
+
+impl Answer {
+    /// `tool` is as the last test found it, if it did.
+    pub fn under(self, pins: Option<&Pins>, tool: Option<&Tool>) -> Self {
+        let is_withheld = self.decision != Decision::Deny
+            && pins.is_some_and(|pins| !tool.is_some_and(|tool| pins.contains(&tool.digest)));
+        if is_withheld {
+            Self { decision: Decision::Deny, reasons: vec![Reason::NotAccepted], limits: None }
+        } else {
+            self
+        }
+    }
 }
 
 /// A server as one person may use it: what an entry in their file says, and what the guard enforces.

@@ -50,7 +50,9 @@ pub fn for_shell(word: &str) -> String {
 }
 
 fn quoted(argument: &str) -> Cow<'_, str> {
-    let plain = !argument.is_empty() && !argument.contains(|c: char| c.is_whitespace() || c == '"' || c == '\'');
+    let is_common = argument.bytes().all(|byte| (b'('..=b'~').contains(&byte));
+    let plain =
+        !argument.is_empty() && (is_common || !argument.contains(|c: char| c.is_whitespace() || c == '"' || c == '\''));
     if plain {
         argument.into()
     } else if argument.contains('"') && !argument.contains('\'') {

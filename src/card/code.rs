@@ -23,7 +23,10 @@ impl Code {
         if starts_well && text.len() <= LONGEST && text.chars().all(is_code_char) {
             return Ok(Self(text.to_owned()));
         }
-        Err(InputError::BadCode { suggestion: Self::nearest(text) })
+        // A secret pasted into the wrong field must not come back as a suggestion.
+        Err(InputError::BadCode {
+            suggestion: Self::nearest(text).filter(|_| super::credentials::embedded(text).is_empty()),
+        })
     }
 
     /// The valid code closest to `text`: `DOSYA_PAYLASIM` for `DOSYA PAYLAŞIM`.

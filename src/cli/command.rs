@@ -4,8 +4,8 @@ use clap::Subcommand;
 use tr::tr;
 
 use super::{
-    Context, Failure, Reply, add, approve, can, config, doctor, edit, export, group, history, import, list, log, login,
-    pi, preset, serve, switch, test, token, user,
+    Context, Failure, Reply, add, approve, backup, can, config, doctor, edit, export, group, history, import, list,
+    log, login, pi, preset, serve, switch, test, token, user,
 };
 use crate::clients::GuardLine;
 use crate::gateway::Sample;
@@ -51,8 +51,10 @@ pub enum Command {
     Test(test::Test),
     #[command(about = tr!("Show who changed what, and when"), after_help = examples(&["history", "history erp"]))]
     History(history::History),
-    #[command(about = tr!("Bring back a deleted card, or an earlier version of one"), after_help = examples(&["restore erp"]))]
+    #[command(about = tr!("Bring back a card, an earlier version of one, or a backup"), after_help = examples(&["restore erp", "restore --from yedek.db --dry-run"]))]
     Restore(history::Restore),
+    #[command(about = tr!("Copy the whole database to a file"), after_help = examples(&["backup yedek.db"]))]
+    Backup(backup::Backup),
     #[command(hide = true)]
     Preset(preset::Preset),
     #[command(subcommand, about = tr!("Manage users"), after_help = examples(&["user add zeynep --name Zeynep --group Muhasebe", "user disable zeynep", "user export personel.xlsx", "user import personel.xlsx --dry-run"]))]
@@ -65,8 +67,8 @@ pub enum Command {
         "export --user ayse --dry-run",
         "export --user ayse",
         "export --client codex --scope global",
-"export --each-user --out dagitim",
-"export --check",
+        "export --each-user --out dagitim",
+        "export --check",
         "export files --direct --scope pi-project",
     ]))]
     Export(export::Export),
@@ -117,6 +119,7 @@ impl Command {
             Self::Test(test) => test.run(context),
             Self::History(history) => history.run(context),
             Self::Restore(restore) => restore.run(context),
+            Self::Backup(backup) => backup.run(context),
             Self::Preset(preset) => preset.run(context),
             Self::User(user) => user.run(context),
             Self::Group(group) => group.run(context),

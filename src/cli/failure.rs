@@ -42,6 +42,8 @@ pub enum Failure {
     NotForPi,
     #[error("{}", tr!("This command came from a preset or a file, and would run with your rights:\n{}\nAdd --yes to run it.", _0))]
     NoConsent(String),
+    #[error("{}", tr!("{}\nNothing was restored. Add --yes to restore it.", _0))]
+    RestoreNotAgreed(String),
     #[error("{}", tr!("This command has no dry run."))]
     NoDryRun,
     #[error("{}", tr!("--client-secret takes @NAME, the name of an environment variable that is set."))]

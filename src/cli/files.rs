@@ -36,7 +36,16 @@ pub fn with_files<T>(
         fields["files"] = outcome.files.iter().map(|file| to_json(file, context.mode)).collect();
         fields
     };
-    context.reply(lines, json).warn(outcome.files.iter().filter_map(FileReport::stale_message)).finding_if(is_unsafe)
+    context
+        .reply(lines, json)
+        .warn(
+            outcome
+                .files
+                .iter()
+                .filter_map(FileReport::stale_message)
+                .chain(outcome.no_backup.as_ref().map(ToString::to_string)),
+        )
+        .finding_if(is_unsafe)
 }
 
 pub fn file_line(path: &Path, modified: bool, mode: Mode) -> String {

@@ -1,5 +1,7 @@
 //! `mcpdesk history` and `mcpdesk restore`
 
+use std::path::PathBuf;
+
 use clap::Args;
 use serde_json::{Value, json};
 use tr::tr;
@@ -18,8 +20,12 @@ pub struct History {
 
 #[derive(Args)]
 pub struct Restore {
-    #[arg(help = tr!("The card's code"))]
-    code: String,
+    #[arg(required_unless_present = "from", help = tr!("The card's code"))]
+    code: Option<String>,
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["code", "to"], help = tr!("Go back to this backup of the whole database, after showing what changes"))]
+    from: Option<PathBuf>,
+    #[arg(long, requires = "from", help = tr!("Restore the backup without asking"))]
+    yes: bool,
     #[arg(long, value_name = "N", help = tr!("The number that history shows; by default the version before the last change or the deletion"))]
     to: Option<i64>,
 }
@@ -32,15 +38,7 @@ impl History {
         )?;
         events.truncate(self.last);
         let lines = |event: &Event| {
-            let heading = format!(
-                "#{}  {}  {}  {} {}: {}",
-                event.number,
-                local_time(event.at),
-                event.actor,
-                event.kind_label(),
-                event.label,
-                event.deed_label()
-            );
+            let heading = format!("#{}  {}  {}  {}", event.number, local_time(event.at), event.actor, event.heading());
             [heading].into_iter().chain(event.lines().into_iter().map(|line| format!("    {line}")))
         };
         let json = |event: &Event| {
@@ -60,8 +58,12 @@ impl History {
 
 impl Restore {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let number = self.to.map_or_else(|| context.desk.previous_version(&self.code, &context.project), Ok)?;
-        if !context.desk.history_of(&self.code, &context.project)?.iter().any(|event| event.number == number) {
+        if let Some(file) = &self.from {
+            return super::backup::restore(file, self.yes, context);
+        }
+        let code = self.code.unwrap_or_default();
+        let number = self.to.map_or_else(|| context.desk.previous_version(&code, &context.project), Ok)?;
+        if !context.desk.history_of(&code, &context.project)?.iter().any(|event| event.number == number) {
             return Err(Error::NoSuchVersion(number).into());
         }
         let outcome = context.desk.restore(number, context.mode)?;

@@ -35,7 +35,7 @@ impl Login {
                 .map(Secret::new)
                 .ok_or(Failure::NoClientSecret)
         });
-        let user = self.user.map(|name| context.desk.user(&name)).transpose()?.map(|stored| stored.user.name);
+        let user = self.user.map(|name| context.desk.user(&name)).transpose()?;
         let trial = context.desk.trial_by_name(&self.server.code, self.server.scope, &context.project)?;
         let browse = |page: &url::Url| {
             eprintln!("{}", printable(&tr!("Sign in on this page, which should now open in your browser:\n{}", page)));

@@ -2,10 +2,12 @@
 
 mod add;
 mod approve;
+mod backup;
 mod can;
 mod card_options;
 mod command;
 mod config;
+mod consent;
 mod context;
 mod doctor;
 mod edit;
@@ -80,7 +82,8 @@ fn dispatch(Cli { preset, globals, command }: Cli) -> Result<Reply, Failure> {
         Some(Command::Serve(serve)) => serve.run(Context::open(&globals)?),
         Some(Command::Guard(line)) => guard(&line),
         Some(Command::Completions { shell }) => Ok(completions(shell)),
-        Some(command) => command.run(&Context::open(&globals)?),
+        // Closing the database would only delay the end of the process.
+        Some(command) => command.run(&std::mem::ManuallyDrop::new(Context::open(&globals)?)),
     }
 }
 

@@ -28,10 +28,16 @@ pub struct Line {
 
 impl Line {
     pub fn with(mut self, style: Style, text: &str) -> Self {
-        let start = self.text.len();
-        self.text.push_str(&printable(text));
-        self.styled.extend((!style.is_plain()).then_some((style, start..self.text.len())));
+        self.push(style, &printable(text));
         self
+    }
+
+    fn push(&mut self, style: Style, printable: &str) {
+        let start = self.text.len();
+        self.text.push_str(printable);
+        if !style.is_plain() {
+            self.styled.push((style, start..self.text.len()));
+        }
     }
 }
 
@@ -117,23 +123,32 @@ pub fn columns<'a, const N: usize>(
     rows: impl IntoIterator<Item = [Cow<'a, str>; N]>,
     style: impl Fn(usize, usize) -> Style,
 ) -> Vec<Line> {
-    let measured = |cell: Cow<'a, str>| {
-        let cell = if cell.bytes().any(|byte| byte.is_ascii_control()) {
-            printable(&cell).replace(['\n', '\t'], " ").into()
+    let mut texts = String::new();
+    let mut add = |cell: &str| {
+        let start = texts.len();
+        let width = if cell.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+            texts.push_str(cell);
+            cell.len()
         } else {
-            cell
+            texts.push_str(&printable(cell).replace(['\n', '\t'], " "));
+            texts[start..].chars().count()
         };
-        (if cell.is_ascii() { cell.len() } else { cell.chars().count() }, cell)
+        (width, start..texts.len())
     };
-    let rows: Vec<_> = [header.map(Cow::from)].into_iter().chain(rows).map(|row| row.map(measured)).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].0 + 2).max().unwrap_or(0));
-    let mut table = Line::default();
-    for (at, row) in rows.iter().enumerate() {
+    let mut cells = Vec::new();
+    for row in [header.map(Cow::from)].into_iter().chain(rows) {
+        cells.extend(row.iter().map(|cell| add(cell)));
+    }
+    let widths: [usize; N] =
+        std::array::from_fn(|column| cells.chunks(N).map(|row| row[column].0 + 2).max().unwrap_or(0));
+    let blanks = " ".repeat(widths.iter().copied().max().unwrap_or(0));
+    let mut table = Line { text: String::with_capacity(2 * texts.len()), styled: Vec::new() };
+    for (at, row) in cells.chunks(N).enumerate() {
         let last = row.iter().rposition(|(width, _)| *width > 0).unwrap_or(0);
-        table.text.extend((at > 0).then_some('\n'));
+        table.text.push_str(if at > 0 { "\n" } else { "" });
         for (column, (width, cell)) in row[..=last].iter().enumerate() {
-            table = table.with(at.checked_sub(1).map_or(Style::new().bold(), |row| style(row, column)), cell);
-            table.text.extend(std::iter::repeat_n(' ', if column == last { 0 } else { widths[column] - width }));
+            table.push(at.checked_sub(1).map_or(Style::new().bold(), |row| style(row, column)), &texts[cell.clone()]);
+            table.text.push_str(&blanks[..if column == last { 0 } else { widths[column] - width }]);
         }
     }
     vec![table]

@@ -1,16 +1,15 @@
 //! `mcpdesk test`
 
-use std::io::IsTerminal;
-
 use clap::Args;
 use serde_json::{Value, json};
 use tr::tr;
 
+use super::consent::is_agreed;
 use super::files::describe;
 use super::list::Named;
 use super::reply::{Line, table};
 use super::{Context, Exit, Failure, Reply};
-use crate::card::text::printable;
+
 use crate::card::tools::{Tool, warnings, withheld};
 use crate::desk::Mode;
 
@@ -28,7 +27,12 @@ impl Test {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let trial = context.desk.trial_by_name(&self.server.code, self.server.scope, &context.project)?;
         if let Some(command) = &trial.needs_consent {
-            if !self.yes && !is_agreed(command) {
+            if !self.yes
+                && !is_agreed(&tr!(
+                    "This command came from elsewhere, and will run with your rights:\n{}\nRun it? [y/N]",
+                    command
+                ))
+            {
                 return Err(Failure::NoConsent(command.clone()));
             }
             context.desk.consent_to(command)?;
@@ -88,18 +92,4 @@ impl Test {
         };
         Ok(context.reply::<Line>(lines, json))
     }
-}
-
-fn is_agreed(command: &str) -> bool {
-    if !std::io::stdin().is_terminal() {
-        return false;
-    }
-    eprint!(
-        "{} ",
-        printable(&tr!("This command came from elsewhere, and will run with your rights:\n{}\nRun it? [y/N]", command))
-    );
-    std::io::stdin()
-        .lines()
-        .next()
-        .is_some_and(|answer| answer.is_ok_and(|answer| answer.trim().starts_with(['y', 'Y', 'e', 'E'])))
 }

@@ -21,8 +21,8 @@ pub enum TokenCommand {
         group: Vec<Name>,
         #[arg(long, help = tr!("For each active user"))]
         all: bool,
-        #[arg(long, value_name = "N", default_value_t = USUAL_DAYS, value_parser = clap::value_parser!(u16).range(1..), help = tr!("How many days it is valid"))]
-        days: u16,
+        #[arg(long, value_name = "N", default_value_t = USUAL_DAYS,  help = tr!("How many days it is valid"))]
+        days: std::num::NonZeroU16,
     },
     #[command(about = tr!("List the tokens, without their text"))]
     List,

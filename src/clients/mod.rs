@@ -5,7 +5,7 @@ mod backups;
 mod dialect;
 mod document;
 mod entry;
-mod file;
+
 mod guard_line;
 mod json_text;
 mod layers;
@@ -22,11 +22,11 @@ pub mod source;
 mod state;
 mod toml_text;
 
+pub use crate::file::{FileError, FileFault, LARGEST_MIB, Snapshot, Staged, read_bytes};
 pub use backups::{Backups, hex_digest};
 pub use dialect::Dialect;
 pub use document::{Document, Edit};
 pub use entry::{Entry, Route, variables_for_secrets};
-pub use file::{FileError, FileFault, LARGEST_MIB, Snapshot, Staged, read_bytes};
 pub use guard_line::{GuardLine, GuardLineError};
 pub use layers::{Layers, Listed};
 pub use lint::{Lint, lint};

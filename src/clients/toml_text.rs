@@ -10,6 +10,9 @@ use toml_edit::{DocumentMut, Formatted, Item, Table, TableLike};
 use super::document::{Rank, arranged};
 use super::{Edit, FileFault};
 
+/// The parser's own limit.
+const DEEPEST: usize = 80;
+
 /// The parser's own message quotes the line, which may hold a secret.
 fn fault(text: &str, span: Option<std::ops::Range<usize>>) -> FileFault {
     let before = span.and_then(|span| text.get(..span.start)).unwrap_or_default();
@@ -18,7 +21,13 @@ fn fault(text: &str, span: Option<std::ops::Range<usize>>) -> FileFault {
 }
 
 pub(super) fn parse(text: &str) -> Result<Value, FileFault> {
-    toml_edit::de::from_str(text).map_err(|error| fault(text, error.span()))
+    toml_edit::de::from_str(text).map_err(|error| {
+        if error.message().contains("recurs") {
+            FileFault::TooDeep { limit: DEEPEST }
+        } else {
+            fault(text, error.span())
+        }
+    })
 }
 
 pub(super) fn edited(text: &str, key: &'static str, edits: &[Edit], rank: &Rank<'_>) -> Result<String, FileFault> {

@@ -46,7 +46,10 @@ impl Desk {
     pub fn can(&self, user: &Name, code: &str, tool: Option<&str>, project: &Path) -> Result<Answer> {
         let tx = self.store.read()?;
         let (user, stored) = (find_user(&tx, user)?.user, find_card(&tx, code, project)?);
-        Ok(decide(&stored.card, Some(&user), tool, Settings::read(&tx)?.tool_use))
+        let pins = tool.and(stored.pins());
+        let tested = pins.map(|_| tx.tools(stored.id)).transpose()?.flatten().unwrap_or_default();
+        let answer = decide(&stored.card, Some(&user), tool, Settings::read(&tx)?.tool_use);
+        Ok(answer.under(pins, tested.iter().find(|tested| Some(&*tested.name) == tool)))
     }
 
     /// Saves a new card, or one over the version `replaces`.

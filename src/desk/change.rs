@@ -11,7 +11,7 @@ use crate::card::{CardId, Connection, Name, SecretId, Transport};
 use crate::clients::{Backups, FileFault, Staged, Status, hex_digest};
 use crate::machine::Machine;
 use crate::progress::Progress;
-use crate::store::{Audience, LastWrite, Subject, Target, TargetId, Tx, UserId};
+use crate::store::{Audience, LastWrite, StoreError, Subject, Target, TargetId, Tx, UserId};
 
 /// What an operation did, or in a dry run would do.
 #[derive(Debug)]
@@ -22,11 +22,14 @@ pub struct Outcome<T = ()> {
     pub files: Vec<FileReport>,
     /// In a dry run, what each person with a token would gain or lose, by server.
     pub served: Vec<(Shift, String, Name)>,
+    /// Why the day's backup is missing. That never stops a change, which may be taking access away.
+    pub no_backup: Option<Error>,
 }
 
 impl<T> Outcome<T> {
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
-        Outcome { value: convert(self.value), changed: self.changed, files: self.files, served: self.served }
+        let Self { value, changed, files, served, no_backup } = self;
+        Outcome { value: convert(value), changed, files, served, no_backup }
     }
 }
 
@@ -155,6 +158,7 @@ impl Desk {
         mode: Mode,
         operation: impl FnOnce(&mut Change<'_>) -> Result<T>,
     ) -> Result<Outcome<T>> {
+        let is_backup_due = mode == Mode::Apply && self.store.is_daily_due()?;
         let mut change = Change {
             tx: self.store.write()?,
             machine: &self.machine,
@@ -168,13 +172,18 @@ impl Desk {
             revived: None,
             retired_secrets: Vec::new(),
         };
-        let before = if mode == Mode::DryRun { Served::read(&change.tx)? } else { None };
+        let before = if mode == Mode::DryRun { Served::of_token_holders(&change.tx)? } else { None };
         let value = operation(&mut change)?;
-        let served = before
-            .map_or(Ok(Vec::new()), |before| Served::read(&change.tx).map(|after| before.shifts_to(after.as_ref())))?;
+        let served = before.map_or(Ok(Vec::new()), |before| {
+            Served::of_token_holders(&change.tx).map(|after| before.shifts_to(&after.unwrap_or_default()))
+        })?;
         let mut plans = change.plans(&self.progress)?;
         plans.iter().filter(|plan| plan.report.requested).try_for_each(|plan| refuse_if_unmet(&plan.report))?;
         let Change { tx, changed, earlier, retired_secrets, .. } = change;
+        let no_backup = match (is_backup_due && changed).then(|| self.store.back_up_daily()) {
+            Some(Err(damaged @ StoreError::Damaged(_))) => return Err(damaged.into()),
+            backup => backup.and_then(|backup| backup.err()).map(Error::from),
+        };
         if mode == Mode::Apply {
             self.progress.begin(2 * plans.len());
             let staged = plans
@@ -193,7 +202,7 @@ impl Desk {
             self.settle(&plans)?;
             self.delete_secrets(retired_secrets.into_iter());
         }
-        Ok(Outcome { value, changed, served, files: plans.into_iter().map(|plan| plan.report).collect() })
+        Ok(Outcome { value, changed, served, no_backup, files: plans.into_iter().map(|plan| plan.report).collect() })
     }
 
     /// All that can fail short of the rename. The target is marked first, so that after a crash the next change finishes the job.

@@ -85,6 +85,8 @@ pub enum Error {
     BadGateway,
     #[error("{}", tr!("The gateway did not start.\n{}", _0))]
     GatewayFailed(String),
+    #[error("{}", tr!("{} exists, and a backup never replaces a file. Choose another name.", _0.display()))]
+    BackupExists(PathBuf),
 
     #[error(transparent)]
     Serve(#[from] ServeError),

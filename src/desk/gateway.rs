@@ -4,17 +4,12 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use tr::tr;
-
-use super::history::local_time;
 use super::users::find_user;
 use super::{Desk, Error, Result};
 use crate::card::Name;
 use crate::gateway::{HttpOptions, Presence, Principal, Prompter, Serve, ServeError, serve_http, serve_stdio};
 use crate::i18n::Language;
 use crate::machine::private_file;
-use crate::roster::sheet::{Cell, Sheet};
-use crate::store::{CallFilter, CallLog, LoggedCall};
 
 const SETTING: &str = "gateway";
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -108,14 +103,6 @@ impl Desk {
         wait_for(|| (!presence.is_running()).then_some(())).ok_or(ServeError::Running)?;
         Ok(was_running)
     }
-
-    pub fn calls(&self, filter: &CallFilter, most: usize) -> Result<Vec<LoggedCall>> {
-        Ok(CallLog::beside(self.database())?.calls(filter, most)?)
-    }
-
-    pub fn calls_by_hour(&self) -> Result<Vec<(String, [u32; 24])>> {
-        Ok(CallLog::beside(self.database())?.hourly()?)
-    }
 }
 
 fn wait_for<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
@@ -127,22 +114,4 @@ fn wait_for<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
         }
     }
     None
-}
-
-pub fn calls_sheet(calls: Vec<LoggedCall>) -> Sheet {
-    let row = |LoggedCall { at, user, server, tool, decision, reason, duration, outcome }| {
-        let texts = [local_time(at), user, server, tool, decision.label(), outcome.label(), reason].map(Cell::Text);
-        texts.into_iter().chain([Cell::Number(duration.as_millis() as f64)]).collect()
-    };
-    let header = vec![
-        tr!("Time"),
-        tr!("User"),
-        tr!("Server"),
-        tr!("Tool"),
-        tr!("Decision"),
-        tr!("Outcome"),
-        tr!("Reason"),
-        "ms".to_owned(),
-    ];
-    Sheet { header, rows: Box::new(calls.into_iter().map(row)) }
 }

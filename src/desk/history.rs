@@ -33,6 +33,23 @@ pub fn local_time(time: jiff::Timestamp) -> String {
 }
 
 impl Event {
+    /// One that is not in the history.
+    pub(super) fn between(kind: SubjectKind, label: &str, before: Option<&Value>, after: Option<&Value>) -> Self {
+        let [before, after] = [before, after].map(|state| state.map(Value::to_string));
+        let (at, label) = (jiff::Timestamp::now(), label.to_owned());
+        HistoryRow { number: 0, at, actor: String::new(), kind, subject_id: None, label, before, after }.into()
+    }
+
+    pub fn heading(&self) -> String {
+        format!("{} {}: {}", self.kind_label(), self.label, self.deed_label())
+    }
+
+    /// On one line, with the fields of a change.
+    pub fn summary(&self) -> String {
+        let fields = if self.deed == Deed::Changed { self.lines() } else { Vec::new() };
+        join([self.heading()].into_iter().chain(fields), "; ")
+    }
+
     pub fn kind_label(&self) -> String {
         match self.kind {
             SubjectKind::Card => tr!("Card"),

@@ -98,26 +98,10 @@ impl Desk {
         let (machine, approvals, tx) = (&self.machine, Approvals::read(&self.machine), self.store.read()?);
         let mut states = StateReader::new(&machine.environment, &approvals, project);
         let mut layers = Layers::read(machine, project);
-        let mut entries = std::mem::take(&mut layers.entries);
-        let describe = |entries: Vec<Listed>, states: &mut StateReader<'_>| {
-            entries.into_iter().map(|listed| Server::listed(listed, states)).collect::<Vec<_>>()
-        };
-        let (mut servers, known) = std::thread::scope(|scope| {
-            // A second thread takes more than half of a long list, since this one also has the database to read.
-            let later = (entries.len() > 200).then(|| entries.split_off(entries.len() / 3));
-            let helper = later.map(|later| {
-                scope.spawn(|| describe(later, &mut StateReader::new(&machine.environment, &approvals, project)))
-            });
-            let (mut servers, known) = (describe(entries, &mut states), self.known(&tx, project));
-            servers.extend(
-                helper
-                    .into_iter()
-                    .flat_map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-            );
-            (servers, known)
-        });
+        let entries = std::mem::take(&mut layers.entries);
+        let mut servers: Vec<_> = entries.into_iter().map(|listed| Server::listed(listed, &mut states)).collect();
         rank(&mut servers);
-        let Known { targets, mut cards } = known?;
+        let Known { targets, mut cards } = self.known(&tx, project)?;
         for server in servers.iter_mut().filter(|server| server.origin == Origin::Foreign) {
             if let Some(id) = server.scope.and_then(|scope| targets.get(&scope)?.0.get(&server.name)) {
                 server.origin = Origin::Card(*id);

@@ -2,6 +2,8 @@
 //! transaction with its history rows, and brings the exported files up to date.
 
 mod approvals;
+mod backups;
+mod calls;
 mod cards;
 mod change;
 mod demo;
@@ -33,12 +35,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use approvals::Decided;
+pub use backups::Restored;
+pub use calls::calls_sheet;
 pub use cards::{Destination, Saved};
 pub use change::Outcome;
 pub use doctor::{Diagnosis, Finding, Trouble};
 pub use error::{Difference, Error};
 pub use exports::{Cards, ExportRequest, TargetSummary};
-pub use gateway::{Capacity, calls_sheet};
+pub use gateway::Capacity;
 pub use groups::GroupChange;
 pub use history::{Deed, Event, local_time};
 pub use import::{CardImport, ConfigInput, Configs, DirectoryReading, DirectorySettings, ImportReport, Item, Step};
@@ -56,7 +60,8 @@ use crate::progress::Progress;
 use crate::secrets::Vault;
 use crate::store::Store;
 pub use crate::store::{
-    CallFilter, Ending, Group, LoggedCall, Routing, StoredCard, StoredUser, SubjectKind, Token, TokenId, Version,
+    BACKUP_FOLDER, CallFilter, Ending, Group, LoggedCall, Routing, StoredCard, StoredUser, SubjectKind, Token, TokenId,
+    Version,
 };
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -74,11 +74,12 @@ impl Shift {
 }
 
 /// Who gains and who loses what, leaving out the files of `own`, who is making the change.
-pub fn shifts<T>(Outcome { files, served, .. }: &Outcome<T>, own: &Name) -> Vec<String> {
+pub fn shifts<T>(Outcome { files, served, .. }: &Outcome<T>, own: Option<&Name>) -> Vec<String> {
     const MOST_NAMED: usize = 30;
     let mut people: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
-    for file in
-        files.iter().filter(|file| !matches!(&file.whose, Whose::User(name) | Whose::UnknownLogin(name) if name == own))
+    for file in files
+        .iter()
+        .filter(|file| !matches!(&file.whose, Whose::User(name) | Whose::UnknownLogin(name) if Some(name) == own))
     {
         let who = if file.whose == Whose::Anyone {
             tr!("whoever uses {}", file.path.display())
@@ -89,7 +90,7 @@ pub fn shifts<T>(Outcome { files, served, .. }: &Outcome<T>, own: &Name) -> Vec<
             .iter()
             .for_each(|(shift, server)| _ = people.entry((shift, server)).or_default().insert(who.clone()));
     }
-    for (shift, server, who) in served.iter().filter(|(.., who)| who != own) {
+    for (shift, server, who) in served.iter().filter(|(.., who)| Some(who) != own) {
         people.entry((shift, server)).or_default().insert(who.to_string());
     }
     let line = |((shift, server), people): ((&Shift, &String), BTreeSet<String>)| {

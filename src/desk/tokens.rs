@@ -1,5 +1,7 @@
 //! Issuing and revoking the gateway's tokens.
 
+use std::num::NonZeroU16;
+
 use jiff::{SignedDuration, Timestamp};
 use uuid::Uuid;
 
@@ -11,7 +13,7 @@ use crate::card::credentials::Secret;
 use crate::card::{Name, Who, WhoKind};
 use crate::store::{Subject, Token, TokenId, UserId};
 
-pub const USUAL_DAYS: u16 = 365;
+pub const USUAL_DAYS: NonZeroU16 = NonZeroU16::new(365).unwrap();
 
 /// The one time that a token can be seen.
 pub struct Issued {
@@ -27,9 +29,10 @@ impl Desk {
     }
 
     /// One for each of these users, and for each active member of these groups.
-    pub fn issue_tokens(&self, whom: &[Who], days: u16, mode: Mode) -> Result<Outcome<Vec<Issued>>> {
-        let expires =
-            Timestamp::now().checked_add(SignedDuration::from_hours(24 * i64::from(days))).unwrap_or(Timestamp::MAX);
+    pub fn issue_tokens(&self, whom: &[Who], days: NonZeroU16, mode: Mode) -> Result<Outcome<Vec<Issued>>> {
+        let expires = Timestamp::now()
+            .checked_add(SignedDuration::from_hours(24 * i64::from(days.get())))
+            .unwrap_or(Timestamp::MAX);
         self.change(mode, |change| {
             let mut users: Vec<StoredUser> = Vec::new();
             for who in whom {

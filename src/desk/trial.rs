@@ -10,11 +10,12 @@ use super::{At, Desk, Error, Mode, Outcome, Result, StoredCard};
 use crate::card::credentials::{Secret, take_out};
 use crate::card::text::join;
 use crate::card::tools::{Pins, Tool, compare};
-use crate::card::{CardId, Connection, Draft, Field, Name, SecretId, Timeout, ToolList, Transport};
+use crate::card::{CardId, Connection, Draft, Field, SecretId, Timeout, ToolList, Transport};
 use crate::clients::{Kind, Reading, State};
 use crate::gateway::{Login, Probe, ProbeError, SignInError, log_in, probe};
 use crate::machine::Environment;
 use crate::secrets::{Endpoint, MemoryVault, Redactor, Vault, resolve, seal};
+use crate::store::StoredUser;
 use crate::store::Subject;
 
 /// A short timeout for calls must not fail a server that is slow to start.
@@ -37,21 +38,26 @@ pub struct Trial {
 }
 
 impl Trial {
-    fn endpoint(&self, user: Option<&Name>) -> std::result::Result<(Endpoint, Redactor), String> {
+    fn endpoint(&self, user: Option<&StoredUser>) -> std::result::Result<(Endpoint, Redactor), String> {
         let vault = MemoryVault::over(self.vault.clone(), self.secrets.iter().map(|(id, _)| *id));
         let destination = self.connection.destination();
         self.secrets
             .iter()
             .try_for_each(|(id, secret)| seal(&vault, *id, secret, &destination))
             .map_err(|error| error.to_string())?;
-        resolve(&self.connection, &self.environment, &(Arc::new(vault) as Arc<dyn Vault>), user)
-            .map_err(|error| error.to_string())
+        resolve(
+            &self.connection,
+            &self.environment,
+            &(Arc::new(vault) as Arc<dyn Vault>),
+            user.map(|stored| stored.id.sign_in(&stored.user.name)).as_deref(),
+        )
+        .map_err(|error| error.to_string())
     }
 
     /// With a `user`, it is that person's sign-in on this computer's gateway.
     pub fn sign_in(
         &self,
-        user: Option<&Name>,
+        user: Option<&StoredUser>,
         client_secret: Option<Secret>,
         port: u16,
         browse: impl FnOnce(&url::Url),

@@ -24,15 +24,26 @@ pub fn streams() -> (Input, Output) {
 
 #[cfg(unix)]
 fn pollable(stream: &impl std::os::fd::AsFd) -> Option<std::os::fd::OwnedFd> {
-    use std::os::fd::OwnedFd;
+    use std::os::fd::{AsFd, OwnedFd};
     use std::os::unix::fs::FileTypeExt;
 
     let file = std::fs::File::from(stream.as_fd().try_clone_to_owned().ok()?);
     file.metadata().ok().map(|metadata| metadata.file_type()).filter(|kind| kind.is_fifo() || kind.is_socket())?;
+    widen(file.as_fd());
     // The standard library offers this switch only on sockets, though it works on a pipe too.
     let socket = std::os::unix::net::UnixStream::from(OwnedFd::from(file));
     socket.set_nonblocking(true).ok()?;
     Some(socket.into())
+}
+
+/// A message that fits its pipe passes in one write, without waking the other side for each part.
+#[cfg(unix)]
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn widen(pipe: std::os::fd::BorrowedFd<'_>) {
+    #[cfg(target_os = "linux")]
+    {
+        _ = rustix::pipe::fcntl_setpipe_size(pipe, 128 * 1024);
+    }
 }
 
 /// Ends when the process is asked to stop. The signals are caught from this call on.

@@ -12,8 +12,8 @@ use super::preferences::Preferences;
 use super::view::{Action, GatewayForm, GridState, Grids, MainWindow, Message, Modal, Page, Pick, Shell, Theme, Tone};
 use super::worker::Worker;
 use super::{
-    calls, card, dialogs, export, gateway, help, history, import, matrix, people, servers, settings, spreadsheet,
-    states, targets, trial, work,
+    backups, calls, card, dialogs, export, gateway, help, history, import, matrix, people, servers, settings,
+    spreadsheet, states, targets, trial, work,
 };
 use crate::desk::{Desk, Group, Settings, StoredCard, StoredUser};
 use crate::i18n::Language;
@@ -168,9 +168,11 @@ impl App {
         history::bind(&app);
         import::bind(&app);
         gateway::bind(&app);
+        backups::bind(&app);
         Preferences::apply(&app, preferences.as_deref());
         app.reload();
         app.show(Page::Servers);
+        backups::back_up_daily(&app);
         Ok(app)
     }
 
@@ -299,7 +301,7 @@ impl App {
             Page::History => history::render(self),
             Page::Import => import::render(self),
             Page::Gateway => gateway::render(self),
-            Page::Settings => {}
+            Page::Settings => backups::render(self),
         }
     }
 

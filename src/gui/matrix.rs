@@ -12,6 +12,7 @@ use super::view::{Action, Matrix, MatrixRow, Message, Tone};
 use super::{App, spreadsheet};
 use crate::access::{Answer, Decision, decide};
 use crate::card::text::{fold_loosely, join, printable};
+use crate::card::tools::Tool;
 use crate::card::{CardId, Name, User};
 use crate::roster::sheet::{Cell, Sheet};
 
@@ -22,7 +23,7 @@ struct Content {
     of_groups: bool,
     rows: Vec<usize>,
     /// A card, with one of its tools or as a whole.
-    columns: Vec<(usize, Option<String>)>,
+    columns: Vec<(usize, Option<Tool>)>,
 }
 
 #[derive(Default)]
@@ -30,8 +31,8 @@ struct View {
     content: Content,
     first: usize,
     fitting: usize,
-    /// The card whose tools are the columns, with their names.
-    server: Option<(CardId, Vec<String>)>,
+    /// The card whose tools are the columns.
+    server: Option<(CardId, Vec<Tool>)>,
 }
 
 #[derive(Default)]
@@ -57,12 +58,12 @@ impl Content {
         }
     }
 
-    fn title(&self, (card, tool): &(usize, Option<String>)) -> String {
-        printable(tool.as_deref().unwrap_or(self.data.cards[*card].card.code.as_str())).into_owned()
+    fn title(&self, (card, tool): &(usize, Option<Tool>)) -> String {
+        printable(tool.as_ref().map_or(self.data.cards[*card].card.code.as_str(), |tool| &tool.name)).into_owned()
     }
 
     /// A group stands for someone who is in that group alone, and whom no row names.
-    fn answer(&self, row: usize, (card, tool): &(usize, Option<String>)) -> Answer {
+    fn answer(&self, row: usize, (card, tool): &(usize, Option<Tool>)) -> Answer {
         let member = |name| User {
             name,
             full_name: String::new(),
@@ -73,18 +74,19 @@ impl Content {
         decide(
             &self.data.cards[*card].card,
             member.as_ref().or_else(|| Some(&self.data.users[row].user)),
-            tool.as_deref(),
+            tool.as_ref().map(|tool| &*tool.name),
             self.data.settings.tool_use,
         )
+        .under(tool.as_ref().and(self.data.cards[*card].pins()), tool.as_ref())
     }
 
-    fn cell(&self, row: usize, column: &(usize, Option<String>)) -> Message {
+    fn cell(&self, row: usize, column: &(usize, Option<Tool>)) -> Message {
         cell(&self.answer(row, column), column.1.is_some())
     }
 }
 
 impl View {
-    fn shown(&self) -> impl Iterator<Item = &(usize, Option<String>)> {
+    fn shown(&self) -> impl Iterator<Item = &(usize, Option<Tool>)> {
         self.content.columns.iter().skip(self.first).take(self.fitting)
     }
 }
@@ -233,14 +235,7 @@ pub fn act(app: &App, action: Action) {
                         app,
                         Some((
                             id,
-                            tools
-                                .ok()
-                                .flatten()
-                                .into_iter()
-                                .flatten()
-                                .filter(|tool| tool.is_offered())
-                                .map(|tool| tool.name)
-                                .collect(),
+                            tools.ok().flatten().into_iter().flatten().filter(|tool| tool.is_offered()).collect(),
                         )),
                     );
                 },

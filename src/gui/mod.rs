@@ -2,6 +2,7 @@
 
 mod app;
 mod approval;
+mod backups;
 mod calls;
 mod card;
 mod card_messages;

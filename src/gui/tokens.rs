@@ -25,7 +25,7 @@ pub fn render(app: &App) {
         )
     };
     app.read(
-        move |desk: &Desk| desk.tokens().unwrap_or_default().iter().rev().map(record).collect(),
+        move |desk: &Desk| desk.tokens().map(|tokens| tokens.iter().rev().map(record).collect()),
         |app, records| {
             let columns = vec![
                 column(tr!("User"), 220.0),
@@ -34,7 +34,10 @@ pub fn render(app: &App) {
                 column(tr!("Issued on"), 130.0),
                 column(tr!("Valid until"), 130.0),
             ];
-            app.change_grid(List::Tokens, |grid| grid.fill(columns, records));
+            match records {
+                Ok(records) => app.change_grid(List::Tokens, |grid| grid.fill(columns, records)),
+                Err(error) => app.set_status(error, Tone::Danger),
+            }
         },
     );
 }
@@ -76,7 +79,7 @@ pub fn act(app: &App, action: Action) {
 }
 
 fn issue(app: &App) {
-    let Some(days) = app.global::<GatewayForm>().get_days().parse::<u16>().ok().filter(|days| *days > 0) else {
+    let Ok(days) = app.global::<GatewayForm>().get_days().trim().parse() else {
         return app.set_status(tr!("Write how many days a token is valid, as in 365."), Tone::Danger);
     };
     let (columns, records) = people::users_and_groups(app);

@@ -165,7 +165,8 @@ pub fn render(app: &App) {
     let options = editor.draft.connection().map(|connection| connection.options().clone()).unwrap_or_default();
     let accepted =
         data.cards.iter().find(|stored| Some(stored.id) == editor.id()).map(|stored| stored.accepted.clone());
-    let held = withheld(tools, Some(&accepted.clone().unwrap_or_default()).filter(|_| options.pin));
+    let pins = options.pin.then(|| accepted.clone().unwrap_or_default());
+    let held = withheld(tools, pins.as_ref());
     form.set_signs_in(options.oauth.is_some());
     form.set_can_accept(held.is_some() && accepted.is_some() && !form.get_read_only());
     form.set_tool_warnings(printable(&join(held.into_iter().chain(warnings), "\n")).as_ref().into());
@@ -177,10 +178,12 @@ pub fn render(app: &App) {
     let typed = user.and_then(|_| editor.draft.check(|| SecretId(uuid::Uuid::nil())).ok());
     let record = |tool: &Tool| {
         let tagged = |label: String, tone| if label.is_empty() { text("") } else { badge(label, tone) };
-        let answer = typed
-            .as_ref()
-            .filter(|_| tool.is_offered())
-            .map(|typed| matrix::cell(&decide(&typed.card, user, Some(&tool.name), data.settings.tool_use), true));
+        let answer = typed.as_ref().filter(|_| tool.is_offered()).map(|typed| {
+            matrix::cell(
+                &decide(&typed.card, user, Some(&tool.name), data.settings.tool_use).under(pins.as_ref(), Some(tool)),
+                true,
+            )
+        });
         let cells = [
             text(printable(&tool.name)),
             tagged(tool.hint(), if tool.read_only { Tone::Good } else { Tone::Danger }),

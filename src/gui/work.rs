@@ -94,8 +94,9 @@ impl App {
         alternative: Option<Alternative>,
         then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
     ) {
-        let review =
-            move |desk: &Desk| (job(desk, Mode::DryRun).map(|outcome| shifts(&outcome, &desk.machine().login)), job);
+        let review = move |desk: &Desk| {
+            (job(desk, Mode::DryRun).map(|outcome| shifts(&outcome, Some(&desk.machine().login))), job)
+        };
         self.read_while_busy(review, move |app, (shifts, job)| {
             let shifts = match shifts {
                 Ok(shifts) => shifts,
@@ -151,7 +152,8 @@ impl App {
         let mut named: Vec<_> =
             modified.by_ref().take(MOST_NAMED).map(|file| tr!("File modified: {}", file.path.display())).collect();
         named.extend(Some(modified.count()).filter(|more| *more > 0).map(|more| tr!("and {} more", more)));
-        let mut warnings = outcome.files.iter().flat_map(FileReport::warnings).peekable();
+        let no_backup = outcome.no_backup.iter().map(ToString::to_string);
+        let mut warnings = no_backup.chain(outcome.files.iter().flat_map(FileReport::warnings)).peekable();
         self.set_status(format!("{summary} {}", named.join(" · ")), Tone::Good);
         if warnings.peek().is_some() {
             dialogs::tell(

@@ -3,7 +3,7 @@
 use tr::tr;
 
 use crate::card::InputError;
-use crate::clients::FileFault;
+use crate::file::FileFault;
 use crate::progress::Cancelled;
 
 #[derive(Debug, thiserror::Error)]

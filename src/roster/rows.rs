@@ -12,7 +12,7 @@ use super::table::{self, Row};
 use super::{CellFault, Person, Roster, RosterError, groups};
 use crate::card::text::{fold_loosely, join};
 use crate::card::{Name, User, one_line};
-use crate::clients::{FileFault, read_bytes};
+use crate::file::{FileFault, read_bytes};
 use crate::progress::Progress;
 
 const LARGEST_MIB: u64 = 100;

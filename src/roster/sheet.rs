@@ -8,6 +8,7 @@ use rust_xlsxwriter::{Format, Workbook};
 use tr::tr;
 
 use super::{RosterError, groups};
+use crate::card::text::printable;
 use crate::card::{Field, User};
 
 const LONGEST_CELL: usize = 32_767;
@@ -40,9 +41,14 @@ impl Sheet {
 
     /// As CSV when the name ends so, and else as a workbook. Never over an existing file.
     pub fn write(self, path: &Path) -> Result<(), RosterError> {
+        let harmless = |cell| match cell {
+            Cell::Text(text) => Cell::Text(printable(&text).into_owned()),
+            number => number,
+        };
+        let sheet = Self { rows: Box::new(self.rows.map(move |row| row.into_iter().map(harmless).collect())), ..self };
         let write = || -> Result<(), Box<dyn Error>> {
             let mut beside = tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
-            if is_csv(path) { self.write_csv(&mut beside) } else { self.write_workbook(&mut beside) }?;
+            if is_csv(path) { sheet.write_csv(&mut beside) } else { sheet.write_workbook(&mut beside) }?;
             Ok(beside.persist_noclobber(path).map(drop).map_err(|error| error.error)?)
         };
         write().map_err(|error| RosterError::NotWritten(error.to_string()))

@@ -11,7 +11,7 @@ use super::vault::release;
 use super::{Locker, Redactor, Vault, VaultError};
 use crate::card::credentials::Secret;
 use crate::card::text::join;
-use crate::card::{Address, Connection, InputError, Local, Name, Part, Remote, Template, VariableName, is_exposed};
+use crate::card::{Address, Connection, InputError, Local, OAuth, Part, Remote, Template, VariableName, is_exposed};
 use crate::machine::Environment;
 
 /// What a process that mcpdesk starts inherits. Anything else must be on its card.
@@ -105,7 +105,7 @@ pub fn resolve(
     connection: &Connection,
     environment: &Environment,
     vault: &Arc<dyn Vault>,
-    user: Option<&Name>,
+    user: Option<&str>,
 ) -> Result<(Endpoint, Redactor), ResolveError> {
     let required = connection.required_variables().into_iter();
     let unset: Vec<_> = required.filter(|name| environment.get(name.as_str()).is_none()).cloned().collect();
@@ -121,8 +121,14 @@ pub fn resolve(
         }
         Connection::Remote(remote) => {
             let endpoint = filler.remote(remote)?;
-            let locker =
-                |_| Locker::new(vault.clone(), format!("oauth {} {}", endpoint.url, user.map_or("", Name::key)));
+            // A card that asks for less must not use the token of one that asks for more.
+            let locker = |oauth: &OAuth| {
+                let (client, scopes) = (oauth.client_id.as_deref().unwrap_or_default(), oauth.scopes.join(" "));
+                Locker::new(
+                    vault.clone(),
+                    ["oauth", endpoint.url.as_str(), client, &scopes, user.unwrap_or_default()].join("\n"),
+                )
+            };
             Endpoint::Remote(RemoteEndpoint { sign_in: remote.options.oauth.as_ref().map(locker), ..endpoint })
         }
     };

@@ -1,6 +1,6 @@
 //! Clearing known secrets from text that comes back from a server.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
@@ -15,6 +15,8 @@ pub struct Redactor {
     secrets: Vec<String>,
     /// Worked out when there is something to clear, which keeps it off the start-up path.
     spellings: OnceLock<Vec<String>>,
+    /// A sign-in's last two, which every copy of this redactor learns of.
+    tokens: Arc<Mutex<Vec<String>>>,
 }
 
 impl Redactor {
@@ -24,7 +26,19 @@ impl Redactor {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.secrets.is_empty()
+        self.secrets.is_empty() && self.tokens().is_empty()
+    }
+
+    fn tokens(&self) -> MutexGuard<'_, Vec<String>> {
+        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn add_token(&self, token: &str) {
+        let mut tokens = self.tokens();
+        if token.len() >= SHORTEST && !tokens.iter().any(|known| known == token) {
+            tokens.insert(0, token.to_owned());
+            tokens.truncate(2);
+        }
     }
 
     fn spellings(&self) -> &[String] {
@@ -52,7 +66,7 @@ impl Redactor {
     }
 
     pub fn clear(&self, text: &str) -> String {
-        self.spellings().iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        self.spellings().iter().chain(&*self.tokens()).fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
     }
 
     pub fn clear_json(&self, value: &mut Value) {
@@ -68,6 +82,14 @@ impl Redactor {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_copy_clears_a_token_that_came_later() {
+        let redactor = Redactor::default();
+        let copy = redactor.clone();
+        redactor.add_token("renewed");
+        assert_eq!((copy.is_empty(), copy.clear("bad token renewed").as_str()), (false, "bad token ••••"));
+    }
 
     #[test]
     fn clears_the_spellings_that_a_server_may_echo() {

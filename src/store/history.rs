@@ -22,6 +22,24 @@ words! {
     SubjectKind { Card = "card", User = "user", Group = "group", Target = "target", Setting = "setting", Tools = "tools", Token = "token" }
 }
 
+impl Subject {
+    pub fn kind(self) -> SubjectKind {
+        self.parts().0
+    }
+
+    fn parts(self) -> (SubjectKind, Option<i64>) {
+        match self {
+            Self::Card(CardId(id)) => (SubjectKind::Card, Some(id)),
+            Self::User(UserId(id)) => (SubjectKind::User, Some(id)),
+            Self::Group(GroupId(id)) => (SubjectKind::Group, Some(id)),
+            Self::Target(TargetId(id)) => (SubjectKind::Target, Some(id)),
+            Self::Tools(CardId(id)) => (SubjectKind::Tools, Some(id)),
+            Self::Token(TokenId(id)) => (SubjectKind::Token, Some(id)),
+            Self::Setting => (SubjectKind::Setting, None),
+        }
+    }
+}
+
 pub struct HistoryRow {
     pub number: i64,
     pub at: jiff::Timestamp,
@@ -87,15 +105,7 @@ impl Tx<'_> {
         if before == after {
             return Ok(false);
         }
-        let (subject, id) = match subject {
-            Subject::Card(CardId(id)) => (SubjectKind::Card, Some(id)),
-            Subject::User(UserId(id)) => (SubjectKind::User, Some(id)),
-            Subject::Group(GroupId(id)) => (SubjectKind::Group, Some(id)),
-            Subject::Target(TargetId(id)) => (SubjectKind::Target, Some(id)),
-            Subject::Tools(CardId(id)) => (SubjectKind::Tools, Some(id)),
-            Subject::Token(TokenId(id)) => (SubjectKind::Token, Some(id)),
-            Subject::Setting => (SubjectKind::Setting, None),
-        };
+        let (subject, id) = subject.parts();
         self.run(
             "INSERT INTO history (actor, subject, subject_id, label, before, after) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
             params![actor.as_str(), subject.word(), id, label, before, after],

@@ -2,30 +2,35 @@
 //!
 //! It keeps the rollback journal: the one file is always the whole database, and a short command has no log to set up.
 
+mod backups;
 mod calls;
 mod cards;
 mod history;
 mod people;
+mod restoring;
 mod settings;
+mod soundness;
 mod sources;
 mod targets;
 mod tokens;
 mod tools;
 mod watch;
 
-use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use backups::BACKUP_FOLDER;
 pub use calls::{CallFilter, CallLog, Ending, LoggedCall};
 pub use cards::{StoredCard, Version};
 pub use history::{HistoryRow, Subject, SubjectKind};
 pub use people::{Group, GroupId, StoredUser, UserId};
+pub use restoring::Source;
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 pub use settings::TOOL_USE;
+pub use soundness::Turn;
 pub use targets::{Audience, LastWrite, Routing, Selection, Target, TargetId, Written};
 pub use tokens::{Token, TokenId};
 use tr::tr;
@@ -43,10 +48,16 @@ const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/0001_initial.sql")
 pub enum StoreError {
     #[error("{}", tr!("The database {} cannot be opened: {}. Check the path and its permissions.", path.display(), cause))]
     Open { path: PathBuf, cause: String },
-    #[error("{}", tr!("{} is not an mcpdesk database, and was left as it is. Choose another file with --db.", _0.display()))]
+    #[error("{}", tr!("{} is not an mcpdesk database, or its beginning is destroyed. It was left as it is. Choose another file.", _0.display()))]
     NotOurs(PathBuf),
     #[error("{}", tr!("{} was written by a newer mcpdesk, and was left as it is. Update mcpdesk.", _0.display()))]
     Newer(PathBuf),
+    #[error("{}", tr!("The database {} is damaged, and was left as it is. Rename it, then restore a backup in Settings or with mcpdesk restore --from FILE. Unless you chose another folder, the backups are in {}.", _0.display(), backups::usual_folder(_0).display()))]
+    Damaged(PathBuf),
+    #[error("{}", tr!("The backup {} is damaged. Choose an earlier one.", _0.display()))]
+    DamagedBackup(PathBuf),
+    #[error("{}", tr!("The backup could not be written to {}: {}. Check the folder, its permissions and the free space.", path.display(), cause))]
+    NoBackup { path: PathBuf, cause: String },
     #[error("{}", tr!("The database could not be read or written: {}", _0))]
     Sql(#[from] rusqlite::Error),
 }
@@ -61,24 +72,33 @@ pub struct Store {
 /// One transaction. Dropping it undoes what it changed.
 pub struct Tx<'a>(rusqlite::Transaction<'a>);
 
-/// Held from a change until its files are written, so that two processes never interleave them.
-pub struct Turn(#[expect(dead_code, reason = "closing the file ends the turn")] File);
-
 impl Store {
     /// Creates the database if there is none, and brings an older one up to date.
     pub fn open(path: &Path) -> Result<Self> {
-        let cannot_open = |cause: &dyn ToString| StoreError::Open { path: path.to_owned(), cause: cause.to_string() };
-        let path = &std::path::absolute(path).map_err(|error| cannot_open(&error))?;
-        create_if_missing(path).map_err(|error| cannot_open(&error))?;
-        let connection = Connection::open(path).map_err(|error| cannot_open(&error))?;
+        let cannot_open = |error: std::io::Error| StoreError::Open { path: path.to_owned(), cause: error.to_string() };
+        let path = &std::path::absolute(path).map_err(cannot_open)?;
+        create_if_missing(path).map_err(cannot_open)?;
+        let mut store = Self::connect(dunce::canonicalize(path).map_err(cannot_open)?)?;
+        let version = store.schema_version()?;
+        if version > 0 {
+            store.check_if_touched()?;
+        }
+        if version < MIGRATIONS.len() {
+            store.migrate(&MIGRATIONS)?;
+        }
+        // A large change that spilled from memory would lock out the gateway, and the daily backup, until its end.
+        store
+            .connection
+            .execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_spill = OFF;")?;
+        Ok(store)
+    }
+
+    fn connect(path: PathBuf) -> Result<Self> {
+        let connection = Connection::open(&path)
+            .map_err(|error| StoreError::Open { path: path.clone(), cause: error.to_string() })?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(64);
-        let mut store = Self { connection, path: dunce::canonicalize(path).map_err(|error| cannot_open(&error))? };
-        if store.schema_version()? < MIGRATIONS.len() {
-            store.migrate()?;
-        }
-        store.connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")?;
-        Ok(store)
+        Ok(Self { connection, path })
     }
 
     fn schema_version(&self) -> Result<usize> {
@@ -93,15 +113,25 @@ impl Store {
                 .ok()
                 .filter(|version| *version <= MIGRATIONS.len())
                 .ok_or_else(|| StoreError::Newer(self.path.clone())),
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => {
+                Err(StoreError::Damaged(self.path.clone()))
+            }
             Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => Err(self.cannot_open(&error)),
             _ => Err(StoreError::NotOurs(self.path.clone())),
         }
     }
 
-    fn migrate(&mut self) -> Result<()> {
+    fn migrate(&mut self, steps: &[&'static str]) -> Result<()> {
         let _turn = self.take_turn()?;
+        if (1..steps.len()).contains(&self.schema_version()?) {
+            self.back_up("before-upgrade")?;
+        }
+        self.apply(steps)
+    }
+
+    fn apply(&mut self, steps: &[&'static str]) -> Result<()> {
         self.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        let migrations = Migrations::new(MIGRATIONS.into_iter().map(M::up).collect());
+        let migrations = Migrations::new(steps.iter().copied().map(M::up).collect());
         migrations.to_latest(&mut self.connection).map_err(|error| self.cannot_open(&error))
     }
 
@@ -116,11 +146,6 @@ impl Store {
     /// Differs from its last value once another connection has changed the database.
     pub fn outside_version(&self) -> Result<i64> {
         Ok(self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?)
-    }
-
-    pub fn take_turn(&self) -> Result<Turn> {
-        let file = private_file().create(true).open(self.path.with_added_extension("lock"));
-        file.and_then(|file| file.lock().map(|()| Turn(file))).map_err(|error| self.cannot_open(&error))
     }
 
     /// A consistent view of the database.

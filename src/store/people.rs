@@ -27,6 +27,13 @@ pub struct Group {
     pub members: Vec<Name>,
 }
 
+impl UserId {
+    /// Whose a sign-in in the keyring is. With the id, so that a later user of the same name does not inherit it.
+    pub fn sign_in(self, login: &Name) -> String {
+        format!("{} {}", self.0, login.key())
+    }
+}
+
 impl Tx<'_> {
     /// In Turkish order.
     pub fn users(&self) -> Result<Vec<StoredUser>> {

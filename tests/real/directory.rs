@@ -81,13 +81,24 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     assert_eq!([user(&sandbox, "u3"), user(&sandbox, "u4")], [json!([["Tümü"], true]), json!([[], false])]);
     assert_eq!(sandbox.ok("user sync --json").json()["changed"], false);
     sandbox.ok(&format!("user sync --url ldap://localhost:{plain}")).says("New: 0. Changed: 0.");
+    let _keyring = crate::keyring::start_keyring(&mut sandbox);
+    Run::of(&mut sandbox.mcpdesk("user sync --password-stdin"), "planted\n").exits(0);
+    sandbox.set("LDAP_PW", "no longer used");
+    sandbox.ok("user sync");
+
     sandbox.assert_nowhere("planted");
+    sandbox.set("LDAP_PW", "planted");
+    sandbox.ok("user sync --password @LDAP_PW");
 
     for line in
         ["group add Yerel", "group join Yerel u3", "group join Muhasebe u3", "user disable u5", "user add local"]
     {
         sandbox.ok(line);
     }
+    // As if the directory had had Yerel, and has since renamed it.
+    sandbox.ok("add erp --scope none --exclude group:Yerel -- server");
+    let database = rusqlite::Connection::open(sandbox.path("home/.local/share/mcpdesk/mcpdesk.db")).unwrap();
+    database.execute_batch("INSERT INTO synced_groups SELECT id FROM groups WHERE name = 'Yerel'").unwrap();
     drop(server);
     people.truncate(1400);
     people[4].1 = "";

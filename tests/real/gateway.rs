@@ -25,7 +25,10 @@ fn served(sandbox: &Sandbox, user: &str, script: &str) -> Run {
 #[test]
 fn two_users_get_different_tools_in_pi() {
     let sandbox = company();
-    sandbox.ok("export --scope project --user ayse --via https://localhost:8443");
+    // Both have the same files: only the token differs.
+    for scope in ["project", "pi-project"] {
+        sandbox.ok(&format!("export --scope {scope} --user ayse --via https://localhost:8443"));
+    }
     for reader in READERS {
         let call = |user, tool: &str| served(&sandbox, user, &format!("$RIG/pi-call.mjs {reader} notes {tool}"));
         sandbox.write("calls", "");

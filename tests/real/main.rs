@@ -9,6 +9,7 @@ mod assistants;
 mod clients;
 mod conformance;
 mod directory;
+mod disks;
 mod everything;
 mod gateway;
 mod keyring;

@@ -60,7 +60,8 @@ fn the_language_is_the_flag_then_the_saved_choice_then_the_systems() {
     sandbox.ok("user list --lang tr").says("KULLANICI");
     sandbox.set("MCPDESK_LANG", "tr");
     sandbox.ok("user --help").says("Kullanım:");
-    assert_eq!(sandbox.ok("config --json").json(), json!({ "tool-use": "assistant", "lang": "en" }));
+    let settings = sandbox.ok("config --json").json();
+    assert_eq!([&settings["tool-use"], &settings["lang"]], ["assistant", "en"]);
 }
 
 #[test]

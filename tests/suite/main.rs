@@ -7,15 +7,20 @@ mod answers;
 mod support;
 
 mod access;
+mod backups;
 mod clients;
 mod commands;
 mod doctor;
 mod drift;
 mod exports;
+mod fuzz;
 mod guard_http;
 mod guard_stdio;
 mod import;
 mod in_process;
+mod kills;
+#[cfg(target_os = "linux")]
+mod limits;
 mod parsers;
 mod piagent;
 mod relay;

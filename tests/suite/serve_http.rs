@@ -185,3 +185,13 @@ fn an_entry_via_the_gateway_holds_no_key_and_no_command() {
         ["ayse", "mehmet", "zeynep"]
     );
 }
+
+#[test]
+fn a_shared_servers_question_and_last_words_reach_nobody() {
+    let sandbox = company("--param SHARED=1", "--talk legacy");
+    sandbox.ok(&format!("add b --scope none --param SHARED=1 -- {}", test_server()));
+    let gateway = Gateway::start(&sandbox, "");
+    let client = gateway.client(&sandbox, "ayse", "/mcp").in_modern_era(asking());
+    assert_eq!(text_of(&client.call("a__ask", json!({}))), "null");
+    assert_eq!(text_of(&client.call("b__crash", json!({}))), "b: The server closed the connection before it answered.");
+}

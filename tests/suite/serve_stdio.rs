@@ -91,7 +91,10 @@ fn a_pinned_tool_is_withheld_when_it_changes_behind_the_gateway_and_the_guard() 
         || Assistant::for_entry(&sandbox, &sandbox.servers("project/.mcp.json")["a"]).greeted(json!({})).tools();
     assert!(serve(&sandbox, "").tools().is_empty() && guarded().is_empty());
     sandbox.ok("test a").says("withheld until you accept them: ask, change");
+    sandbox.ok("user add ayse");
+    sandbox.run("can ayse a ask").exits(1).says("not accepted");
     sandbox.ok("test a --accept").says("File modified");
+    sandbox.ok("can ayse a ask");
     let mut assistant = serve(&sandbox, "");
     let odd = assistant.tools().remove(2);
     assert_eq!(text_of(&serve(&sandbox, "").call(&odd, json!({}))), "ran odd.name");

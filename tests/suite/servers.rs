@@ -167,6 +167,9 @@ fn the_examples_in_the_help_run() {
         "disable",
         "remove",
         "completions",
+        "token",
+        "log",
+        "backup",
         "",
     ];
     for command in commands {

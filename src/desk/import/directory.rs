@@ -109,7 +109,14 @@ impl Desk {
             remember(change, &reading.settings)?;
             sync(Merger::new(change, &reading.roster, &self.progress)?, &reading.roster)
         });
-        outcome.inspect_err(|_| self.delete_secrets(typed.map(|(id, _)| *id).into_iter()))
+        let is_unsaved = |id: &SecretId| {
+            self.store
+                .read()
+                .ok()
+                .and_then(|tx| DirectorySettings::read(&tx).ok())
+                .is_some_and(|saved| saved.secret() != Some(*id))
+        };
+        outcome.inspect_err(|_| self.delete_secrets(typed.map(|(id, _)| *id).filter(is_unsaved).into_iter()))
     }
 }
 

@@ -22,14 +22,11 @@ impl Desk {
         Ok(read_file(path, sheet, &users, &groups, &self.progress)?)
     }
 
-    /// A user's cell of groups is all of their groups, unless `keep_groups`. They do not leave a group
-    /// that an Exclude row names and the file does not, since that would give them more.
+    /// A user's cell of groups is all of their groups, unless `keep_groups`.
     pub fn import_users(&self, roster: &Roster, keep_groups: bool, mode: Mode) -> Result<Outcome<ImportReport>> {
         self.change(mode, |change| {
-            let excluded = change.tx.excluded_groups()?;
-            let may_leave = |group: &Name| !keep_groups && (roster.groups.contains(group) || !excluded.contains(group));
             let mut merger = Merger::new(change, roster, &self.progress)?;
-            roster.people.iter().try_for_each(|person| merger.take(person, may_leave).map(drop))?;
+            roster.people.iter().try_for_each(|person| merger.take(person, |_| !keep_groups).map(drop))?;
             Ok(merger.report)
         })
     }
@@ -52,6 +49,8 @@ pub(super) struct Merger<'a, 'c> {
     /// Those whom the roster has not named so far.
     pub others: HashMap<Name, StoredUser>,
     groups: HashSet<Name>,
+    /// An Exclude row names them and the roster does not. Nobody leaves these, since that would give them more.
+    kept: HashSet<Name>,
     progress: &'a Progress,
 }
 
@@ -77,7 +76,8 @@ impl<'a, 'c> Merger<'a, 'c> {
         }
         let others = change.tx.users()?.into_iter().map(|stored| (stored.user.name.clone(), stored)).collect();
         progress.begin(roster.people.len());
-        Ok(Self { change, report, others, groups, progress })
+        let kept = &change.tx.excluded_groups()? - &roster.groups;
+        Ok(Self { change, report, others, groups, kept, progress })
     }
 
     pub fn take(&mut self, person: &Person, may_leave: impl Fn(&Name) -> bool) -> Result<UserId> {
@@ -88,7 +88,7 @@ impl<'a, 'c> Merger<'a, 'c> {
         user.full_name = person.full_name.clone().unwrap_or(user.full_name);
         user.active = person.active.unwrap_or(user.active);
         if let Some(named) = &person.groups {
-            user.groups.retain(|group| !may_leave(group));
+            user.groups.retain(|group| !may_leave(group) || self.kept.contains(group));
             user.groups.extend(
                 named.iter().filter(|group| !group.is_everyone()).filter_map(|group| self.groups.get(group)).cloned(),
             );

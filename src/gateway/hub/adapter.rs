@@ -1,5 +1,7 @@
 //! Makes a greeted server look like a fresh one of the assistant's own era. It does no I/O.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::eras::Bridge;
@@ -19,6 +21,8 @@ pub struct Adapter {
     /// What a modern server wants in each request.
     meta: Option<Value>,
     bridge: Option<Bridge>,
+    /// The resources that a modern server has been asked to tell of.
+    followed: HashSet<String>,
     pub steps: Vec<Step>,
 }
 
@@ -40,9 +44,9 @@ pub fn introduction(about: &Value, request: &FromAssistant<'_>) -> Value {
 }
 
 impl Adapter {
-    pub fn new(about: Value, meta: Option<Value>, assistant_is_modern: bool) -> Self {
-        let bridge = (meta.is_some() != assistant_is_modern).then(Bridge::default);
-        let mut adapter = Self { about, meta, bridge, steps: Vec::new() };
+    pub fn new(about: Value, meta: Option<Value>, assistant_is_modern: bool, is_shared: bool) -> Self {
+        let bridge = (meta.is_some() != assistant_is_modern).then(|| Bridge::new(is_shared));
+        let mut adapter = Self { about, meta, bridge, followed: HashSet::new(), steps: Vec::new() };
         adapter.listen(&json!({ "toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true }));
         adapter
     }
@@ -76,7 +80,10 @@ impl Adapter {
                 meta[wire::META_LOG_LEVEL] = FromAssistant::parse(line)?.params().get("level")?
             }
             (wire::SUBSCRIBE, Some(_)) => {
-                self.listen(&json!({ "resourceSubscriptions": [FromAssistant::parse(line)?.params().text("uri")] }))
+                let uri: String = FromAssistant::parse(line)?.params().get("uri")?;
+                if self.followed.insert(uri.clone()) {
+                    self.listen(&json!({ "resourceSubscriptions": [uri] }));
+                }
             }
             _ => return None,
         }

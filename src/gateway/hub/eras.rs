@@ -18,9 +18,12 @@ const RESPONSES: &str = "inputResponses";
 const QUESTION: &str = "question";
 const MOST_ROUNDS: usize = 32;
 
-/// By the id that the server sees.
-#[derive(Default)]
-pub struct Bridge(HashMap<Id, Open>);
+pub struct Bridge {
+    /// By the id that the server sees.
+    open: HashMap<Id, Open>,
+    /// Then the newest call may be anyone's.
+    is_shared: bool,
+}
 
 struct Open {
     /// The relay's id for it.
@@ -46,8 +49,12 @@ enum State {
 }
 
 impl Bridge {
+    pub fn new(is_shared: bool) -> Self {
+        Self { open: HashMap::new(), is_shared }
+    }
+
     pub fn take(&mut self, id: &Id) -> Option<Id> {
-        self.0.remove(id).map(|open| open.id)
+        self.open.remove(id).map(|open| open.id)
     }
 
     /// `meta` is for a modern server.
@@ -58,7 +65,7 @@ impl Bridge {
             (Purpose::Cancel(id), _) => {
                 let is_it = |_: &Id, open: &mut Open| open.id == *id && !matches!(open.state, State::Parked { .. });
                 steps.extend(
-                    self.0
+                    self.open
                         .extract_if(is_it)
                         .map(|(own, _)| Step::ToServer(Outgoing::plain(wire::cancellation(&own, "cancelled")))),
                 );
@@ -86,7 +93,7 @@ impl Bridge {
                 params.set("_meta", &own);
                 let own = own_id();
                 steps.push(Step::ToServer(Outgoing::plain(wire::rebuilt(&own, method, &params))));
-                self.0.insert(
+                self.open.insert(
                     own,
                     Open { id: id.clone(), method: method.clone(), since: Instant::now(), state: State::Running },
                 );
@@ -98,16 +105,20 @@ impl Bridge {
         match FromServer::parse(&line).map(|message| (message.id, message.method)) {
             Some((Some(id), None)) if server_is_modern => self.take_modern_answer(&id, &line, steps),
             Some((Some(id), None)) => self.take_legacy_answer(&id, line, steps),
-            Some((Some(question), Some(method))) if method != "ping" => self.park(question, &line, steps),
+            Some((Some(question), Some(method)))
+                if !self.is_shared && !["ping", "roots/list"].contains(&method.as_str()) =>
+            {
+                self.park(question, &line, steps)
+            }
             _ => steps.push(Step::ToRelay(line)),
         }
     }
 
     fn take_legacy_answer(&mut self, own: &Id, line: String, steps: &mut Vec<Step>) {
-        if let Some(Open { state: State::Parked { answer, .. }, .. }) = self.0.get_mut(own) {
+        if let Some(Open { state: State::Parked { answer, .. }, .. }) = self.open.get_mut(own) {
             return *answer = Some(line);
         }
-        let (Some(open), Some(mut message)) = (self.0.remove(own), Object::parse(&line)) else { return };
+        let (Some(open), Some(mut message)) = (self.open.remove(own), Object::parse(&line)) else { return };
         if let Some(result) = message.raw("result").map(ToOwned::to_owned) {
             let mut result = Object::parse(result.get()).unwrap_or_default();
             result.set("resultType", &"complete");
@@ -126,12 +137,13 @@ impl Bridge {
 
     /// Answers the newest call with the server's question.
     fn park(&mut self, question: Id, line: &str, steps: &mut Vec<Step>) {
-        self.0.retain(|_, open| matches!(open.state, State::Running) || open.since.elapsed() < Grant::TIME_TO_ANSWER);
+        self.open
+            .retain(|_, open| matches!(open.state, State::Running) || open.since.elapsed() < Grant::TIME_TO_ANSWER);
         let may_ask = |open: &&mut Open| {
             matches!(open.state, State::Running)
                 && [wire::CALL_TOOL, "prompts/get", "resources/read"].contains(&open.method.as_str())
         };
-        let Some(open) = self.0.values_mut().filter(may_ask).max_by_key(|open| open.since) else {
+        let Some(open) = self.open.values_mut().filter(may_ask).max_by_key(|open| open.since) else {
             return steps.push(Step::ToServer(Outgoing::plain(wire::no_such_method(&question))));
         };
         let (request, state) =
@@ -147,8 +159,10 @@ impl Bridge {
     /// Says whether the request was dealt with as the second half of a parked one.
     fn resume(&mut self, id: &Id, params: &Object<'_>, steps: &mut Vec<Step>) -> bool {
         let Some(shown) = params.text(STATE) else { return false };
-        let parked =
-            self.0.iter_mut().find(|(_, open)| matches!(&open.state, State::Parked { state, .. } if *state == shown));
+        let parked = self
+            .open
+            .iter_mut()
+            .find(|(_, open)| matches!(&open.state, State::Parked { state, .. } if *state == shown));
         let Some((own, State::Parked { question, answer, .. })) = parked.map(|(own, open)| {
             open.id = id.clone();
             (own.clone(), std::mem::replace(&mut open.state, State::Running))
@@ -181,13 +195,14 @@ impl Bridge {
             asked: HashMap::new(),
             responses: Map::new(),
         };
-        self.0.insert(own, Open { id, method: method.to_owned(), since: Instant::now(), state });
+        self.open.insert(own, Open { id, method: method.to_owned(), since: Instant::now(), state });
     }
 
     fn take_modern_answer(&mut self, own: &Id, line: &str, steps: &mut Vec<Step>) {
         let result = FromServer::parse(line).and_then(|message| message.result);
         let asking = result.filter(|result| result.text("resultType").is_some_and(|kind| kind == "input_required"));
-        let (Some(result), Some(Open { state: State::Round { state, asked, .. }, .. })) = (asking, self.0.get_mut(own))
+        let (Some(result), Some(Open { state: State::Round { state, asked, .. }, .. })) =
+            (asking, self.open.get_mut(own))
         else {
             return steps.extend(self.take(own).map(|id| Step::ToRelay(wire::with_member(line, "id", &id))));
         };
@@ -206,7 +221,7 @@ impl Bridge {
     }
 
     fn take_response(&mut self, response: &FromAssistant<'_>, line: &str, steps: &mut Vec<Step>) {
-        let asker = self.0.iter_mut().find_map(|(own, open)| {
+        let asker = self.open.iter_mut().find_map(|(own, open)| {
             let State::Round { asked, responses, .. } = &mut open.state else { return None };
             Some((own.clone(), asked.remove(response.id.as_ref()?)?, responses))
         });
@@ -227,7 +242,7 @@ impl Bridge {
             key == own && matches!(&open.state, State::Round { asked, .. } if asked.is_empty())
         };
         let Some((_, Open { id, method, state: State::Round { request, number, state, responses, .. }, .. })) =
-            self.0.extract_if(is_answered).next()
+            self.open.extract_if(is_answered).next()
         else {
             return;
         };

@@ -16,7 +16,7 @@ use crate::secrets::Redactor;
 /// After this, even its list of tools is forgotten.
 const KEPT_FOR: Duration = Duration::from_secs(8 * 60 * 60);
 
-/// What a server may ask of an assistant. Never its roots: a server such as the file system's would take those for the folders to serve.
+/// What a server may ask of an assistant.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Abilities {
     pub modern: bool,

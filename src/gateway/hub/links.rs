@@ -9,7 +9,8 @@ use super::running::{self, Start};
 use super::{Abilities, Hub, LaneKey, SharedHub};
 use crate::card::{CardId, Connection, Transport};
 use crate::gateway::Outgoing;
-use crate::gateway::upstream::Purpose;
+use crate::gateway::log::log;
+use crate::gateway::upstream::{Purpose, UpstreamError};
 use crate::gateway::wire::{self, FromServer, Id, Object};
 use crate::secrets::Redactor;
 
@@ -166,10 +167,9 @@ impl Hub {
 
     fn start_link(&mut self, key: LinkKey) {
         let (user, abilities) = match &key {
-            LinkKey::Own(lane) => (
-                self.policy.standing(&lane.principal).name().cloned().filter(|_| self.setup.is_company),
-                lane.abilities,
-            ),
+            LinkKey::Own(lane) => {
+                (self.policy.sign_in_of(&lane.principal).filter(|_| self.setup.is_company), lane.abilities)
+            }
             // Nothing says whose call such a server's question is about.
             LinkKey::Shared(_, modern) => (None, Abilities::of(None, *modern)),
         };
@@ -189,6 +189,7 @@ impl Hub {
         let start = Start {
             connection: link.connection.with_preset_defaults(stored.card.code.as_str()),
             user,
+            is_shared: matches!(key, LinkKey::Shared(..)),
             abilities,
             setup: self.setup.clone(),
         };
@@ -213,6 +214,7 @@ impl Hub {
         self.tasks.failures.retain(|_, (at, _)| now - *at < PAUSE);
         let is_due = |link: &Link| {
             self.idle_since(link).is_some_and(|since| since.is_none_or(|since| now - since >= self.setup.idle))
+                && !link.lanes.iter().any(|lane| self.follows_resources(lane))
         };
         let due: Vec<_> = self.links.iter().filter(|(_, link)| is_due(link)).map(|(key, _)| key.clone()).collect();
         due.iter().for_each(|key| self.close_link(key));
@@ -229,10 +231,10 @@ impl Hub {
                 lane.iter().for_each(|lane| self.drive(lane, |relay, now| relay.fail(&id, &cause, now)));
             }
             (Report::Ready(redactor), _) => {
-                self.lanes
-                    .values_mut()
-                    .filter(|lane| lane.link == *key)
-                    .for_each(|lane| lane.relay.redactor = redactor.clone());
+                for lane in self.lanes.values_mut().filter(|lane| lane.link == *key) {
+                    lane.relay.redactor = redactor.clone();
+                    lane.shelf.forget();
+                }
                 link.redactor = redactor;
                 // What waited must still be allowed.
                 self.follow_database();
@@ -240,7 +242,11 @@ impl Hub {
                 link.queue.take().into_iter().flatten().for_each(|(_, message)| link.pass(message));
                 link.lanes.clone().iter().for_each(|lane| self.subscribe_again(lane));
             }
-            (Report::Lost(cause), _) => {
+            (Report::Lost(mut cause), _) => {
+                // A shared server's last words may be about anyone's call.
+                if matches!(key, LinkKey::Shared(..)) && link.queue.is_none() {
+                    log(&std::mem::replace(&mut cause, UpstreamError::Closed.to_string()));
+                }
                 let lanes = link.lanes.clone();
                 self.tasks
                     .failures

@@ -37,6 +37,10 @@ pub fn is_news(method: &str) -> bool {
 }
 
 impl Listener {
+    fn is_listening(&self) -> bool {
+        self.stream.as_ref().is_some_and(|stream| !stream.0.is_closed())
+    }
+
     pub fn follow(&mut self, uri: String, follows: bool) {
         _ = if follows && self.resources.len() < MOST_RESOURCES {
             self.resources.insert(uri)
@@ -59,10 +63,12 @@ impl Listener {
 impl Hub {
     fn add_listener(&mut self, subscription: Option<Id>, listener: Listener) {
         let principal = listener.peer.principal.clone();
+        // By card, since there is no end to the names that no card has.
+        let card = |peer: &Peer| Some(self.policy.card_called(peer.code.as_ref()?)?.id);
         let theirs = self
             .listeners
             .iter()
-            .filter(|(_, other)| other.peer.principal == principal && other.peer.code == listener.peer.code);
+            .filter(|(_, other)| other.peer.principal == principal && card(&other.peer) == card(&listener.peer));
         if let Some(oldest) =
             theirs.clone().min_by_key(|(_, other)| other.used).filter(|_| theirs.count() >= MOST_FOR_ONE_PERSON)
         {
@@ -164,6 +170,10 @@ impl Hub {
         Some((session.peer.session, session.stream.clone()?))
     }
 
+    pub(super) fn follows_resources(&self, lane: &LaneKey) -> bool {
+        self.on_lane(lane).any(|(_, listener)| !listener.resources.is_empty() && listener.is_listening())
+    }
+
     /// A server that has just started knows of no subscription.
     pub(super) fn subscribe_again(&mut self, lane: &LaneKey) {
         let uris: HashSet<_> = self.on_lane(lane).flat_map(|(_, listener)| listener.resources.clone()).collect();
@@ -207,8 +217,6 @@ impl Hub {
     }
 
     pub(super) fn forget_idle_sessions(&mut self, now: Instant) {
-        self.listeners.retain(|_, listener| {
-            listener.stream.as_ref().is_some_and(|stream| !stream.0.is_closed()) || now - listener.used < KEPT_FOR
-        });
+        self.listeners.retain(|_, listener| listener.is_listening() || now - listener.used < KEPT_FOR);
     }
 }

@@ -25,6 +25,8 @@ pub struct Listed {
 pub enum Shelf {
     #[default]
     Empty,
+    /// Its server took too long, and is not waited for again until it has answered.
+    Slow,
     Filling {
         tools: Vec<Listed>,
         pages: usize,
@@ -53,6 +55,13 @@ impl Shelf {
         match self {
             Self::Filling { is_outdated, .. } => *is_outdated = true,
             _ => *self = Self::Empty,
+        }
+    }
+
+    /// For a server that has been started again.
+    pub fn forget(&mut self) {
+        if let Self::Full(_) = self {
+            *self = Self::Empty;
         }
     }
 
@@ -105,8 +114,8 @@ impl Hub {
             return false;
         }
         for key in lanes {
-            if self.lanes.get(key).is_some_and(|lane| matches!(lane.shelf, Shelf::Empty)) {
-                self.start_filling(key, 0, false);
+            if let Some(shelf @ (Shelf::Empty | Shelf::Slow)) = self.lanes.get(key).map(|lane| &lane.shelf) {
+                self.start_filling(key, 0, matches!(shelf, Shelf::Slow));
             }
         }
         let must_wait = self.is_filling(lanes);
@@ -130,7 +139,10 @@ impl Hub {
     }
 
     fn is_filling(&self, lanes: &[LaneKey]) -> bool {
-        lanes.iter().filter_map(|key| self.lanes.get(key)).any(|lane| matches!(lane.shelf, Shelf::Filling { .. }))
+        lanes
+            .iter()
+            .filter_map(|key| self.lanes.get(key))
+            .any(|lane| matches!(lane.shelf, Shelf::Filling { is_missed: false, .. }))
     }
 
     pub(super) fn resume_waiters(&mut self) {
@@ -158,6 +170,8 @@ impl Hub {
             // A server with no tools is not asked again.
             if error["error"]["code"] == wire::METHOD_NOT_FOUND {
                 lane.shelf = Shelf::Full(Vec::new());
+            } else if is_missed {
+                lane.shelf = Shelf::Slow;
             }
             log(error["error"]["message"].as_str().unwrap_or_default());
             return self.resume_waiters();

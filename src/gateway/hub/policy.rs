@@ -135,6 +135,12 @@ impl Policy {
         })
     }
 
+    /// Never `None` for a user, which would be this computer's own sign-in.
+    pub fn sign_in_of(&mut self, principal: &Principal) -> Option<String> {
+        let Principal::User(id) = principal else { return None };
+        Some(id.sign_in(self.standing(principal).name().unwrap_or(&Name::nobody())))
+    }
+
     pub fn grant(&mut self, principal: &Principal, card: CardId) -> Option<Grant> {
         let standing = self.standing(principal);
         standing.name()?;

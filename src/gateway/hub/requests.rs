@@ -50,6 +50,14 @@ impl Request<'_> {
 impl Hub {
     pub fn receive(&mut self, from: Incoming, message: &FromAssistant<'_>, line: &str) {
         self.follow_database();
+        // It may have been revoked while the body came.
+        if from.peer.token.is_some_and(|token| self.policy.holder(&token).is_none()) {
+            return from.sink.answer(wire::error(
+                message.id.as_ref(),
+                wire::INVALID_REQUEST,
+                "The token is no longer valid",
+            ));
+        }
         self.route(from, message, line, false);
     }
 
@@ -197,12 +205,8 @@ impl Hub {
         let mut meta = request.message.meta();
         let (progress, wants_logs) =
             (meta.get::<Value>("progressToken"), !request.abilities.modern || meta.raw(wire::META_LOG_LEVEL).is_some());
-        let rootless = meta
-            .get::<Value>(wire::META_CAPABILITIES)
-            .and_then(|mut offered| offered.as_object_mut()?.shift_remove("roots").map(|_| offered));
-        rootless.iter().for_each(|offered| meta.set(wire::META_CAPABILITIES, offered));
-        progress.iter().for_each(|_| meta.set("progressToken", &id));
-        if progress.is_some() || rootless.is_some() {
+        if progress.is_some() {
+            meta.set("progressToken", &id);
             params.set("_meta", &meta);
         }
         let is_cached =

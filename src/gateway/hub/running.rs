@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::adapter::{Adapter, Step};
 use super::links::Report;
 use super::{Abilities, Setup};
-use crate::card::{Connection, Name};
+use crate::card::Connection;
 use crate::gateway::client::{Client, Fault};
 use crate::gateway::log::log;
 use crate::gateway::upstream::{Event, Upstream, UpstreamError};
@@ -22,7 +22,8 @@ const TIME_TO_START: Duration = Duration::from_secs(60);
 pub struct Start {
     pub connection: Connection,
     /// Whose sign-in to use, where it is not this computer's own.
-    pub user: Option<Name>,
+    pub user: Option<String>,
+    pub is_shared: bool,
     pub abilities: Abilities,
     pub setup: Arc<Setup>,
 }
@@ -36,7 +37,7 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
     };
     match (greeted, &mut client) {
         (Some(Ok((about, redactor))), Some(client)) => {
-            let mut adapter = Adapter::new(about, client.meta.clone(), start.abilities.modern);
+            let mut adapter = Adapter::new(about, client.meta.clone(), start.abilities.modern, start.is_shared);
             report(Report::Ready(redactor));
             pump(&mut adapter, &mut client.server, outgoing, &report).await;
         }
@@ -54,7 +55,7 @@ async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Red
     loop {
         let Start { connection, user, setup, .. } = start.clone();
         let needs_keyring = !connection.secrets().is_empty();
-        let fill = move || resolve(&connection, &setup.environment, &setup.vault, user.as_ref());
+        let fill = move || resolve(&connection, &setup.environment, &setup.vault, user.as_deref());
         let resolved = if needs_keyring {
             tokio::task::spawn_blocking(fill).await.map_err(|error| error.to_string())?
         } else {

@@ -7,6 +7,7 @@ use tr::tr;
 
 use super::requests::Passed;
 use super::{About, Open, Relay, Stage};
+use crate::gateway::Outgoing;
 use crate::gateway::catalog::{MOST_TOOLS, TooManyTools, hide_other_capabilities, is_tool_business};
 use crate::gateway::wire::{self, FromServer, Id, Object};
 use crate::store::Ending;
@@ -24,6 +25,10 @@ impl Relay {
             (None, None) => About::Nothing,
         };
         let forward = match (message.id, message.method) {
+            (Some(id), Some(method)) if method == "roots/list" => {
+                self.out.to_server.push(Outgoing::plain(wire::no_such_method(&id)));
+                Forward::Not
+            }
             (Some(_), Some(_)) => Forward::AsItIs,
             (None, Some(method)) => {
                 self.notification(&method, message.params.and_then(|params| Object::parse(params.get())))

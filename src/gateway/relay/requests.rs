@@ -62,6 +62,9 @@ impl Relay {
         let Some(message) = FromAssistant::parse(&line) else {
             return wire::refusal(&line).into_iter().for_each(|answer| self.out.deliver(About::Nothing, answer));
         };
+        if let Some(params) = without_roots(&message) {
+            return self.handle(wire::with_member(&line, "params", &params), passed, now);
+        }
         match (message.id.clone(), message.method.clone()) {
             (Some(id), Some(_)) if self.open.contains_key(&id) => {
                 self.out.deliver(About::Nothing, wire::id_in_use());
@@ -129,7 +132,9 @@ impl Relay {
         let modern = message.modern_version().is_some();
         let (has_lists, is_listed) = (self.grant.limits.has_lists(), self.catalog.has(&tool));
         let decision = self.grant.limits.decide(&tool);
-        if decision != Decision::Deny && !is_listed && !passed.lookup && (has_lists || self.mirrors(modern)) {
+        // A server need not say that a pinned tool has changed.
+        let is_in_doubt = !is_listed || self.grant.limits.pins.is_some();
+        if decision != Decision::Deny && is_in_doubt && !passed.lookup && (has_lists || self.mirrors(modern)) {
             return Verdict::Hold(passed.question);
         }
         if decision == Decision::Deny || (has_lists && !is_listed) {
@@ -244,6 +249,26 @@ impl Relay {
         self.out.to_server.push(Outgoing::request(&id, wire::LIST_TOOLS, &params));
         self.lookup = Some(Lookup { id, pages: lookup.pages + 1, ..lookup });
     }
+}
+
+/// `None` when none are offered. A server such as the file system's would serve the assistant's roots in place of the card's folders.
+fn without_roots<'a>(message: &FromAssistant<'a>) -> Option<Object<'a>> {
+    let rootless = |holder: &Object<'_>, key| {
+        let mut offered: Object<'_> = holder.get(key).filter(|offered: &Object<'_>| offered.raw("roots").is_some())?;
+        offered.remove("roots");
+        serde_json::value::to_raw_value(&offered).ok()
+    };
+    let (key, value) = if message.method.as_deref() == Some(wire::INITIALIZE) {
+        ("capabilities", rootless(message.params(), "capabilities")?)
+    } else {
+        let mut meta = message.meta();
+        let offered = rootless(&meta, wire::META_CAPABILITIES)?;
+        meta.set(wire::META_CAPABILITIES, &offered);
+        ("_meta", serde_json::value::to_raw_value(&meta).ok()?)
+    };
+    let mut params = message.params().clone();
+    params.set(key, &value);
+    Some(params)
 }
 
 fn declined() -> String {

@@ -20,6 +20,8 @@ pub struct Gate {
     pub hub: SharedHub,
     hosts: Vec<String>,
     certificate: Option<CertificateDer<'static>>,
+    /// Nearly every request has the same, and checking it reads the certificate.
+    last_host: Mutex<Option<String>>,
     rate: f64,
     /// The requests that each user may still make at once, and when that was so.
     allowances: Mutex<HashMap<Principal, (f64, Instant)>>,
@@ -42,6 +44,7 @@ impl Gate {
             certificate,
             rate: options.rate.into(),
             allowances: Mutex::default(),
+            last_host: Mutex::default(),
             is_closed: AtomicBool::new(false),
         }
     }
@@ -62,12 +65,20 @@ impl Gate {
         is_loopback(&url) || self.hosts.iter().any(|own| own == host) || is_certified().is_some()
     }
 
+    fn is_our_host(&self, host: &str) -> bool {
+        let mut last = self.last_host.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.as_deref() != Some(host) {
+            *last = self.is_ours(&format!("http://{host}")).then(|| host.to_owned());
+        }
+        last.is_some()
+    }
+
     /// A web page must not reach the gateway through its visitor's browser.
     pub fn check_site(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         if self.is_closed.load(Ordering::Relaxed) {
             return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "The gateway is stopping"));
         }
-        let is_host_ours = header(headers, HOST.as_str()).is_some_and(|host| self.is_ours(&format!("http://{host}")));
+        let is_host_ours = header(headers, HOST.as_str()).is_some_and(|host| self.is_our_host(host));
         let is_ours = is_host_ours && header(headers, ORIGIN.as_str()).is_none_or(|origin| self.is_ours(origin));
         if is_ours {
             Ok(())

@@ -12,6 +12,7 @@ use crate::gateway::hub::{Incoming, Peer, SessionId, Sink};
 use crate::gateway::mirror::{named_in, unwrapped};
 use crate::gateway::wire::{self, FromAssistant};
 
+const TIME_FOR_A_BODY: std::time::Duration = std::time::Duration::from_secs(120);
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
 
@@ -59,11 +60,12 @@ fn in_session(gate: &Gate, peer: Peer, headers: &HeaderMap) -> Result<Peer, Refu
 
 async fn post(gate: &Gate, peer: Peer, headers: &HeaderMap, body: Body) -> Result<Response, Refusal> {
     let bad = |answer| Refusal(StatusCode::BAD_REQUEST, answer);
-    let body = Limited::new(body, MESSAGE_LIMIT)
-        .collect()
+    let body = tokio::time::timeout(TIME_FOR_A_BODY, Limited::new(body, MESSAGE_LIMIT).collect())
         .await
+        .map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "The body did not arrive"))?
         .map_err(|_| Refusal(StatusCode::PAYLOAD_TOO_LARGE, wire::too_long()))?
         .to_bytes();
+
     let line = str::from_utf8(&body).map_err(|_| bad(wire::not_utf8()))?;
     let message = FromAssistant::parse(line).ok_or_else(|| bad(wire::refusal(line).unwrap_or_default()))?;
     let is_request = message.id.is_some() && message.method.is_some();

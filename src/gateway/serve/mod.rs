@@ -3,6 +3,7 @@
 mod gate;
 mod http;
 mod listener;
+mod presence;
 mod stdio;
 mod streams;
 
@@ -10,7 +11,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use listener::{HttpOptions, Presence, serve_http};
+pub use listener::{HttpOptions, serve_http};
+pub use presence::Presence;
 pub use stdio::serve_stdio;
 use tr::tr;
 

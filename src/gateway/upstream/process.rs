@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 use super::{Event, Link, Outgoing, UpstreamError};
@@ -17,6 +17,8 @@ use crate::secrets::{ProcessEndpoint, Redactor};
 /// For each step of stopping: its input closed, then a signal.
 const TIME_TO_LEAVE: Duration = Duration::from_millis(800);
 const TIME_TO_DRAIN: Duration = Duration::from_millis(200);
+/// A server that reads nothing for this long has hung, and calls would pile up behind it.
+const TIME_TO_READ: Duration = Duration::from_secs(120);
 const LAST_WORDS: usize = 5;
 const LONGEST_LOG_LINE: usize = 16 * 1024;
 
@@ -46,25 +48,26 @@ pub(super) fn start(
     let watchdog = watchdog(&*child);
     let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
     let ((stdin, stdout), stderr) = pipes.ok_or(UpstreamError::Closed)?;
-    // A message that fits its pipe passes in one write, without waking the other side for each part.
-    #[cfg(target_os = "linux")]
-    for pipe in [std::os::fd::AsFd::as_fd(&stdin), std::os::fd::AsFd::as_fd(&stdout)] {
-        _ = rustix::pipe::fcntl_setpipe_size(pipe, 256 * 1024);
-    }
+    #[cfg(unix)]
+    [std::os::fd::AsFd::as_fd(&stdin), std::os::fd::AsFd::as_fd(&stdout)]
+        .into_iter()
+        .for_each(crate::gateway::stdio::widen);
 
     Ok(async move {
         let Link { outgoing, events, stop } = link;
         let (heard, last_words) = watch::channel(VecDeque::new());
-        let mut writer = tokio::spawn(write(outgoing, stdin));
+        let (hang, has_hung) = oneshot::channel();
+        let mut writer = tokio::spawn(write(outgoing, stdin, hang));
         let mut reader = tokio::spawn(read(stdout, events.clone()));
         let logger = tokio::spawn(copy_log(stderr, redactor, log, heard));
         let mut too_large = false;
         tokio::select! {
-            _ = stop => drop(timeout(TIME_TO_DRAIN, &mut writer).await),
-            // Its last answers are still in the pipe, which a child of its own may keep open.
-            _ = child.wait() => drop(timeout(TIME_TO_LEAVE, &mut reader).await),
-            read = &mut reader => too_large = matches!(read, Ok(Some(Line::TooLong))),
-        }
+                    _ = stop => drop(timeout(TIME_TO_DRAIN, &mut writer).await),
+                    // Its last answers are still in the pipe, which a child of its own may keep open.
+                    _ = child.wait() => drop(timeout(TIME_TO_LEAVE, &mut reader).await),
+                    Ok(()) = has_hung => {}
+        read = &mut reader => too_large = matches!(read, Ok(Some(Line::TooLong))),
+                }
         writer.abort();
         let status = stop_all(&mut *child).await;
         if let Some(mut watchdog) = watchdog {
@@ -110,9 +113,14 @@ async fn stop_all(child: &mut dyn ChildWrapper) -> String {
 async fn write(
     mut outgoing: mpsc::UnboundedReceiver<Outgoing>,
     mut stdin: impl AsyncWrite + Unpin,
+    hang: oneshot::Sender<()>,
 ) -> std::io::Result<()> {
     while let Some(message) = outgoing.recv().await {
-        write_line(&mut stdin, message.line).await?;
+        let Ok(written) = timeout(TIME_TO_READ, write_line(&mut stdin, message.line)).await else {
+            _ = hang.send(());
+            break;
+        };
+        written?;
     }
     Ok(())
 }

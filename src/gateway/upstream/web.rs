@@ -80,6 +80,7 @@ impl Web {
         let mut token = None;
         for _ in 0..2 {
             token = bearer.token(token.as_ref()).await?;
+            token.iter().for_each(|token| self.redactor.add_token(token.expose()));
             let request = request.try_clone().ok_or(UpstreamError::Closed)?;
             let response = token
                 .iter()
@@ -102,13 +103,7 @@ impl Web {
 
     /// The error for an answer that is not a success. The body is cleared before it is cut, so that no half of a secret is left.
     pub fn refusal(&self, status: StatusCode, body: &str) -> UpstreamError {
-        // A token changes, so the redactor cannot know it.
-        let body = self
-            .redactor
-            .clear(if self.bearer.is_some() { "" } else { body.trim() })
-            .chars()
-            .take(QUOTED_CHARACTERS)
-            .collect();
+        let body = self.redactor.clear(body.trim()).chars().take(QUOTED_CHARACTERS).collect();
         match status {
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
                 UpstreamError::Unauthorized { status: status.as_u16(), body }

@@ -8,6 +8,7 @@ mod import;
 mod lists;
 #[cfg(unix)]
 mod review;
+mod settings;
 #[cfg(unix)]
 mod shell;
 mod states;

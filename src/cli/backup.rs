@@ -1,0 +1,52 @@
+//! `mcpdesk backup` and `mcpdesk restore --from`
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::{Value, json};
+use tr::tr;
+
+use super::consent::is_agreed;
+use super::files::{changed, dry_run_notice};
+use super::{Context, Failure, Reply};
+use crate::desk::{Event, Mode};
+
+#[derive(Args)]
+pub struct Backup {
+    #[arg(help = tr!("A new file; without it, a dated one in the backup folder"))]
+    file: Option<PathBuf>,
+}
+
+impl Backup {
+    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let path = context.desk.back_up(self.file.as_deref(), context.mode)?;
+        Ok(context.reply(
+            || [tr!("Backup: {}", path.display())].into_iter().chain(dry_run_notice(context.mode)).collect(),
+            || json!({ "ok": true, "dry_run": context.mode == Mode::DryRun, "path": path.to_string_lossy() }),
+        ))
+    }
+}
+
+pub fn restore(file: &Path, is_meant: bool, context: &Context) -> Result<Reply, Failure> {
+    if context.mode == Mode::Apply && !is_meant {
+        let preview = context.desk.restore_from(file, Mode::DryRun)?;
+        let review = preview.review().join("\n");
+        if preview.value.replaces && !is_agreed(&tr!("{}\nRestore the backup? [y/N]", review)) {
+            return Err(Failure::RestoreNotAgreed(review));
+        }
+    }
+    let outcome = context.desk.restore_from(file, context.mode)?;
+    let (restored, mut lines) = (&outcome.value, outcome.review());
+    lines.extend(restored.backup.iter().map(|path| tr!("What was here is kept in {}", path.display())));
+    lines.extend((context.mode == Mode::Apply).then(|| tr!("The backup is restored.")));
+    let change = |event: &Event| json!({ "kind": event.kind, "name": event.label, "action": event.deed });
+    let fields = json!({
+        "changes": restored.changes.iter().map(change).collect::<Value>(),
+        "access": crate::desk::shifts(&outcome, None),
+        "keys_to_retype": restored.keys_to_retype.iter().map(|code| code.as_str()).collect::<Value>(),
+        "unset_variables": restored.unset_variables,
+        "returning_tokens": restored.returning_tokens,
+        "backup": restored.backup.as_ref().map(|path| path.to_string_lossy()),
+    });
+    Ok(changed(context, &outcome, lines.join("\n"), fields))
+}

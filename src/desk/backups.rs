@@ -1,0 +1,194 @@
+//! Backing the database up, and going back to a backup.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use tr::tr;
+
+use super::change::Change;
+use super::served::{Identity, Served};
+use super::{Desk, Error, Event, Mode, Outcome, Result, Settings, project_folder, shifts};
+use crate::card::text::join;
+use crate::card::{Code, Draft};
+use crate::secrets::VaultError;
+use crate::store::{BACKUP_FOLDER, StoredCard, Subject, Tx};
+
+/// What going back to a backup does.
+#[derive(Debug, Default)]
+pub struct Restored {
+    /// There was something here, which a person must agree to lose.
+    pub replaces: bool,
+    pub cards: usize,
+    pub users: usize,
+    /// Empty unless it replaces something.
+    pub changes: Vec<Event>,
+    /// Valid in the backup, and unknown here.
+    pub returning_tokens: usize,
+    /// The cards whose keys are not in this computer's keyring.
+    pub keys_to_retype: Vec<Code>,
+    pub unset_variables: BTreeSet<String>,
+    /// Exported files that this computer does not have.
+    pub forgotten_files: Vec<PathBuf>,
+    /// Of what was here.
+    pub backup: Option<PathBuf>,
+}
+
+impl Outcome<Restored> {
+    /// The access that comes back stands first.
+    pub fn review(&self) -> Vec<String> {
+        const MOST_NAMED: usize = 200;
+        let restored = &self.value;
+        let mut lines = vec![tr!("The backup has {} cards and {} users.", restored.cards, restored.users)];
+        lines.extend(shifts(self, None));
+        let tokens = restored.returning_tokens;
+        lines.extend(
+            (tokens > 0)
+                .then(|| tr!("Tokens that become valid, even if they were revoked after the backup: {}.", tokens)),
+        );
+        let (keys, variables) = (join(&restored.keys_to_retype, ", "), join(&restored.unset_variables, ", "));
+        lines.extend(
+            (!keys.is_empty()).then(|| tr!("Type the keys of these cards again; this keyring lacks them: {}", keys)),
+        );
+        lines.extend((!variables.is_empty()).then(|| tr!("These variables are not set here: {}", variables)));
+        let files = restored
+            .forgotten_files
+            .iter()
+            .map(|file| tr!("Not on this computer, so export it again: {}", file.display()));
+        let changes = restored.changes.iter().map(Event::summary);
+        lines.extend(changes.chain(files).take(MOST_NAMED));
+        let more = (restored.changes.len() + restored.forgotten_files.len()).saturating_sub(MOST_NAMED);
+        lines.extend((more > 0).then(|| tr!("and {} more", more)));
+        lines
+    }
+}
+
+impl Desk {
+    /// Without a `file`, to the backup folder.
+    pub fn back_up(&self, file: Option<&Path>, mode: Mode) -> Result<PathBuf> {
+        let file =
+            file.map(|file| std::path::absolute(file).map_err(|_| Error::NoSuchFolder(file.to_owned()))).transpose()?;
+        match (file, mode) {
+            (Some(file), _) if file.symlink_metadata().is_ok() => Err(Error::BackupExists(file)),
+            (file, Mode::DryRun) => file.map_or_else(|| Ok(self.store.backup_folder()?), Ok),
+            (Some(file), Mode::Apply) => Ok(self.store.back_up_to(&file).map(|()| file)?),
+            (None, Mode::Apply) => Ok(self.store.back_up("manual")?),
+        }
+    }
+
+    /// Does nothing when there is one of today's.
+    pub fn back_up_daily(&self) -> Result<()> {
+        Ok(if self.store.is_daily_due()? { self.store.back_up_daily() } else { Ok(()) }?)
+    }
+
+    /// With the newest backup in it.
+    pub fn backup_folder(&self) -> Result<(PathBuf, Option<PathBuf>)> {
+        Ok((self.store.backup_folder()?, self.store.backups()?.pop()))
+    }
+
+    /// An empty path is the usual folder, beside the database.
+    pub fn choose_backup_folder(&self, folder: &Path, mode: Mode) -> Result<Outcome> {
+        let folder = if folder.as_os_str().is_empty() { PathBuf::new() } else { project_folder(folder)? };
+        let folder = folder.to_string_lossy().into_owned();
+        let outcome = self.change(mode, |change| {
+            let before = change.tx.setting(BACKUP_FOLDER)?.unwrap_or_default();
+            change.record(Subject::Setting, BACKUP_FOLDER, Some(&before), Some(&folder))?;
+            Ok(change.tx.put_setting(BACKUP_FOLDER, &folder)?)
+        })?;
+        let no_backup = (mode == Mode::Apply).then(|| self.back_up_daily().err()).flatten();
+        Ok(Outcome { no_backup, ..outcome })
+    }
+
+    /// One change like any other: the exported files and the gateway follow it.
+    pub fn restore_from(&self, file: &Path, mode: Mode) -> Result<Outcome<Restored>> {
+        let turn = self.store.take_turn()?;
+        let source = self.store.attach(file)?;
+        let identity = if source.is_ancestor { Identity::Id } else { Identity::Name };
+        let replaces = {
+            let tx = self.store.read()?;
+            !tx.card_ids()?.is_empty() || !tx.users()?.is_empty()
+        };
+        let backup = (replaces && mode == Mode::Apply).then(|| self.store.back_up("before-restore"));
+        let backup = backup.transpose()?;
+        let (mut served, mut cards) = (Vec::new(), Vec::new());
+        let mut outcome = self.change_in_turn(mode, |change| {
+            let (before, access) = (contents(&change.tx, identity)?, Served::of_everyone(&change.tx, identity)?);
+            change.tx.take_over(&source)?;
+            let mut restored = Restored { replaces, backup, users: change.tx.users()?.len(), ..Restored::default() };
+            if replaces {
+                restored.changes = record_differences(change, before, identity)?;
+                served = access.shifts_to(&Served::of_everyone(&change.tx, identity)?);
+            }
+            if !source.is_ancestor {
+                restored.returning_tokens = change.tx.tokens()?.iter().filter(|token| token.is_valid()).count();
+                restored.forgotten_files = forget_missing_files(change)?;
+            }
+            cards = change.tx.cards()?;
+            change.record(Subject::Setting, "restore", None, Some(&file.to_string_lossy()))?;
+            Ok(restored)
+        })?;
+        drop((source, turn));
+        outcome.served = served;
+        self.find_missing_keys(&cards, &mut outcome.value);
+        Ok(outcome)
+    }
+
+    fn find_missing_keys(&self, cards: &[StoredCard], restored: &mut Restored) {
+        // A locked keyring would make each key wait.
+        let mut answers = true;
+        for StoredCard { card, .. } in cards {
+            let is_missing = card.connection.secrets().into_iter().any(|(_, id)| {
+                let read = answers.then(|| self.vault.read(id));
+                answers = matches!(read, Some(Ok(_) | Err(VaultError::NotFound)));
+                !matches!(read, Some(Ok(_)))
+            });
+            restored.keys_to_retype.extend(is_missing.then(|| card.code.clone()));
+            let variables = card.connection.required_variables().into_iter().map(ToString::to_string);
+            restored.unset_variables.extend(variables.filter(|name| self.machine.environment.get(name).is_none()));
+        }
+        restored.cards = cards.len();
+    }
+}
+
+/// Each thing that history follows, with its name and its state.
+type Contents = BTreeMap<(usize, String), (Subject, String, Value)>;
+
+fn contents(tx: &Tx<'_>, identity: Identity) -> Result<Contents> {
+    let cards = tx.cards()?.into_iter().map(|stored| {
+        let state = json!(Draft::from(&stored.card));
+        ((0, identity.of_card(&stored)), (Subject::Card(stored.id), stored.card.code.to_string(), state))
+    });
+    let users = tx.users()?.into_iter().map(|stored| {
+        let key = identity.of(stored.id.0, &stored.user.name);
+        ((1, key), (Subject::User(stored.id), stored.user.name.to_string(), json!(stored.user)))
+    });
+    let groups = tx.groups()?.into_iter().map(|group| {
+        (
+            (2, identity.of(group.id.0, &group.name)),
+            (Subject::Group(group.id), group.name.to_string(), json!(group.name)),
+        )
+    });
+    let settings = Settings::read(tx)?
+        .words()
+        .map(|(name, value)| ((3, name.to_owned()), (Subject::Setting, name.to_owned(), json!(value))));
+    Ok(cards.chain(users).chain(groups).chain(settings).collect())
+}
+
+fn record_differences(change: &mut Change<'_>, before: Contents, identity: Identity) -> Result<Vec<Event>> {
+    let after = contents(&change.tx, identity)?;
+    let mut events = Vec::new();
+    for (key, (subject, label, _)) in after.iter().chain(before.iter().filter(|(key, _)| !after.contains_key(key))) {
+        let [old, new] = [&before, &after].map(|side| side.get(key).map(|(.., state)| state));
+        events.extend((old != new).then(|| Event::between(subject.kind(), label, old, new)));
+        // Another database's history comes with it, and already ends in these states.
+        if identity == Identity::Id {
+            change.record(*subject, label, old, new)?;
+        }
+    }
+    Ok(events)
+}
+
+fn forget_missing_files(change: &Change<'_>) -> Result<Vec<PathBuf>> {
+    let missing = change.tx.targets()?.into_iter().filter(|(_, target)| !target.path.exists());
+    missing.map(|(id, target)| Ok(change.tx.delete_target(id).map(|()| target.path)?)).collect()
+}

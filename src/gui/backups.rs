@@ -1,0 +1,79 @@
+//! Yedekleme, on the settings screen.
+
+use std::path::PathBuf;
+
+use slint::SharedString;
+use tr::tr;
+
+use super::app::{bind, message};
+use super::view::{BackupForm, Shell, Tone};
+use super::{App, dialogs};
+use crate::desk::{Desk, Mode};
+
+/// As Windows' "Copy as path" gives it, too.
+fn typed_path(text: &SharedString) -> PathBuf {
+    text.trim().trim_matches('"').into()
+}
+
+pub fn bind(app: &App) {
+    bind!(app, BackupForm.on_choose_folder, |app| choose_folder(
+        app,
+        typed_path(&app.global::<BackupForm>().get_folder())
+    ));
+    bind!(app, BackupForm.on_browse_folder, |app| dialogs::choose_folder(
+        app,
+        &app.global::<BackupForm>().get_folder(),
+        choose_folder
+    ));
+    bind!(app, BackupForm.on_browse_file, |app| dialogs::choose_file(app, |app, file| {
+        app.global::<BackupForm>().set_file(file.display().to_string().into());
+    }));
+    bind!(app, BackupForm.on_back_up, |app| app.write(
+        |desk| desk.back_up(None, Mode::Apply),
+        |app, result| match result {
+            Ok(path) => app.set_status(tr!("Backup: {}", path.display()), Tone::Good),
+            Err(error) => dialogs::refusal(app, &error),
+        }
+    ));
+    bind!(app, BackupForm.on_restore, |app| restore(app, typed_path(&app.global::<BackupForm>().get_file())));
+}
+
+pub fn back_up_daily(app: &App) {
+    app.read(Desk::back_up_daily, |app, result| {
+        result.err().into_iter().for_each(|error| app.set_status(error, Tone::Danger))
+    });
+}
+
+pub fn render(app: &App) {
+    app.read(Desk::backup_folder, |app, place| {
+        let (form, (folder, newest)) = (app.global::<BackupForm>(), place.unwrap_or_default());
+        form.set_folder(folder.display().to_string().into());
+        form.set_newest(match newest.as_deref().and_then(|newest| newest.file_name()) {
+            Some(name) => message(tr!("The newest: {}", name.display()), Tone::Muted),
+            None => message(tr!("There is no backup in this folder yet."), Tone::Muted),
+        });
+    });
+}
+
+fn choose_folder(app: &App, folder: PathBuf) {
+    app.write(
+        move |desk| desk.choose_backup_folder(&folder, Mode::Apply),
+        |app, result| app.conclude(&tr!("Saved the setting."), result),
+    );
+}
+
+fn restore(app: &App, file: PathBuf) {
+    if file.as_os_str().is_empty() || app.global::<Shell>().get_busy() {
+        return app.focus("backup-file");
+    }
+    let preview = move |desk: &Desk| (desk.restore_from(&file, Mode::DryRun).map(|outcome| outcome.review()), file);
+    app.read_while_busy(preview, |app, (review, file)| match review {
+        Ok(review) => dialogs::ask(app, &tr!("Restore the backup?"), &review.join("\n"), &tr!("Restore"), |app| {
+            app.write(
+                move |desk| desk.restore_from(&file, Mode::Apply),
+                |app, result| app.conclude(&tr!("The backup is restored."), result),
+            );
+        }),
+        Err(error) => dialogs::refusal(app, &error),
+    });
+}

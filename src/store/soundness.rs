@@ -1,0 +1,57 @@
+//! Taking turns to write, and noticing damage before anything is written over it.
+//!
+//! A check reads the whole file, so it runs only when the file's time is not the one that the lock file has noted.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rusqlite::ErrorCode;
+
+use super::{Result, Store, StoreError};
+use crate::machine::private_file;
+
+/// Held from a change until its files are written, so that two processes never interleave them.
+pub struct Turn {
+    lock: File,
+    database: PathBuf,
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        _ = modified(&self.database).map(|time| self.lock.set_modified(time));
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
+}
+
+impl Store {
+    fn lock_file(&self) -> PathBuf {
+        self.path.with_added_extension("lock")
+    }
+
+    pub fn take_turn(&self) -> Result<Turn> {
+        let lock = private_file().create(true).open(self.lock_file());
+        let lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(|error| self.cannot_open(&error))?;
+        Ok(Turn { lock, database: self.path.clone() })
+    }
+
+    pub(super) fn check_if_touched(&self) -> Result<()> {
+        let time = modified(&self.path);
+        if time != modified(&self.lock_file()) {
+            self.check()?;
+            _ = private_file().open(self.lock_file()).map(|lock| time.map(|time| lock.set_modified(time)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        match self.connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0)) {
+            Ok(verdict) if verdict == "ok" => Ok(()),
+            Err(error) if error.sqlite_error_code() != Some(ErrorCode::DatabaseCorrupt) => Err(error.into()),
+            _ => Err(StoreError::Damaged(self.path.clone())),
+        }
+    }
+}
