@@ -115,6 +115,7 @@ CREATE INDEX target_cards_by_card ON target_cards (card_id);
 
 -- What mcpdesk wrote to a file. It outlives its card until the entry is out of the file.
 -- A pending row is stored before the file is replaced, so that a crash in between is not taken for a hand edit.
+-- Its entry is the JSON null when it is to be taken out.
 CREATE TABLE target_entries (
     target_id INTEGER NOT NULL REFERENCES targets ON DELETE CASCADE,
     card_id   INTEGER NOT NULL,

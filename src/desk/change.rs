@@ -11,7 +11,7 @@ use crate::card::{CardId, Connection, Name, SecretId, Transport};
 use crate::clients::{Backups, FileFault, Staged, Status, hex_digest};
 use crate::machine::Machine;
 use crate::progress::Progress;
-use crate::store::{Audience, LastWrite, StoreError, Subject, Target, TargetId, Tx, UserId};
+use crate::store::{Audience, LastWrite, StoreError, Subject, Target, TargetId, Tx, UserId, Written};
 
 /// What an operation did, or in a dry run would do.
 #[derive(Debug)]
@@ -199,7 +199,10 @@ impl Desk {
                 _ = self.progress.step();
                 staged.map_or(Ok(()), Staged::replace).unwrap_or_else(|fault| plan.report.fail(fault));
             }
-            self.settle(&plans)?;
+            // The change stands. Its files stay marked, and the next change finishes with them.
+            if let Err(error) = self.settle(&plans) {
+                plans.iter_mut().for_each(|plan| plan.report.fail(FileFault::Io(error.to_string())));
+            }
             self.delete_secrets(retired_secrets.into_iter());
         }
         Ok(Outcome { value, changed, served, no_backup, files: plans.into_iter().map(|plan| plan.report).collect() })
@@ -208,8 +211,16 @@ impl Desk {
     /// All that can fail short of the rename. The target is marked first, so that after a crash the next change finishes the job.
     fn prepare(&self, tx: &Tx<'_>, earlier: Option<&Target>, plan: &mut Plan) -> Result<Option<Staged>> {
         tx.set_stale(plan.id, true)?;
+        for card in &plan.arrived {
+            plan.before
+                .get(card)
+                .map_or_else(|| tx.delete_entry(plan.id, *card), |entry| tx.put_entry(plan.id, false, entry))?;
+        }
         for entry in plan.new_entries() {
             tx.put_entry(plan.id, true, entry)?;
+        }
+        for old in plan.dropped_cards().filter_map(|card| plan.before.get(&card)) {
+            tx.put_entry(plan.id, true, &Written { entry: serde_json::Value::Null, ..old.clone() })?;
         }
         let Some(file) = plan.file.as_ref().filter(|_| plan.report.modified) else { return Ok(None) };
         let text = plan.report.new_text();

@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use serde_json::Value;
+
 use super::offer::{Offer, Recipient};
 use super::report::{CardReport, FileReport, LeftOut, Note, Shift};
 use super::{Result, Settings};
@@ -38,6 +40,8 @@ pub(super) struct Plan {
     pub file: Option<Snapshot>,
     pub before: HashMap<CardId, Written>,
     pub after: Vec<Written>,
+    /// The cards whose interrupted write is found in the file. `before` has them as they are there.
+    pub arrived: Vec<CardId>,
 }
 
 impl Plan {
@@ -113,7 +117,15 @@ impl<'a> Planner<'a> {
         }));
 
         report.shifts = shifts_between(&before, &wanted);
-        let mut plan = Plan { id, target, report, file: None, after: before.values().cloned().collect(), before };
+        let mut plan = Plan {
+            id,
+            target,
+            report,
+            file: None,
+            arrived: Vec::new(),
+            after: before.values().cloned().collect(),
+            before,
+        };
         let pending = self.tx.entries(id, true)?;
         self.merge_into_file(&mut plan, &wanted, pending, intent).unwrap_or_else(|fault| plan.report.fail(fault));
         plan.report.cards.retain(|card| listed.contains(&card.id) || card.status.is_some());
@@ -138,11 +150,19 @@ impl<'a> Planner<'a> {
         if is_missing && intent.is_none() && !file.folder_exists() {
             return Err(FileFault::FolderGone);
         }
-        let mut written = plan.before.clone();
         // An interrupted write got as far as the file exactly where the file shows it.
-        let arrived = pending.into_iter().filter(|entry| document.server(&entry.name) == Some(&entry.entry));
-        written
-            .extend(arrived.chain(wanted.iter().filter(|_| stays_missing).cloned()).map(|entry| (entry.card, entry)));
+        for entry in
+            pending.into_iter().filter(|entry| *document.server(&entry.name).unwrap_or(&Value::Null) == entry.entry)
+        {
+            plan.arrived.push(entry.card);
+            _ = if entry.entry.is_null() {
+                plan.before.remove(&entry.card)
+            } else {
+                plan.before.insert(entry.card, entry)
+            };
+        }
+        let mut written = plan.before.clone();
+        written.extend(wanted.iter().filter(|_| stays_missing).map(|entry| (entry.card, entry.clone())));
         let force = |card| match intent {
             // Asking for a whole file that is not there is asking to have it back.
             Some(Intent { cards: None, .. }) if is_missing => Force::Drift,

@@ -39,8 +39,15 @@ impl Desk {
                 Some(&Intent::about(Vec::new(), Force::Nothing)),
             );
             report.set_texts(file.text(), text, true);
-            let plan =
-                Plan { id, target: earlier, report, file: Some(file), before, after: after.into_values().collect() };
+            let plan = Plan {
+                id,
+                target: earlier,
+                report,
+                file: Some(file),
+                arrived: Vec::new(),
+                before,
+                after: after.into_values().collect(),
+            };
             refuse_if_wider(change, &plan)?;
             change.follow(plan);
             Ok(())

@@ -190,3 +190,16 @@ fn a_name_that_we_gave_up_is_free_for_someone_elses_entry() {
     sandbox.ok("enable notes --scope none").says("conflict");
     assert_eq!(sandbox.servers(PROJECT)["notes"], json!({ "command": "mine" }));
 }
+
+#[test]
+fn a_removal_that_was_interrupted_is_not_taken_for_one_by_hand() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add a --scope project -- server");
+    let fail = "CREATE TRIGGER crash BEFORE DELETE ON target_entries BEGIN SELECT raise(ABORT, 'killed'); END";
+    crate::in_process::database(&sandbox).execute_batch(fail).unwrap();
+    sandbox.run("disable a").says("killed");
+    assert!(sandbox.names(PROJECT).is_empty());
+    crate::in_process::database(&sandbox).execute_batch("DROP TRIGGER crash").unwrap();
+    sandbox.ok("enable a");
+    assert_eq!(sandbox.names(PROJECT), ["a"]);
+}

@@ -62,6 +62,10 @@ fn each_change_is_whole_or_absent_and_the_next_run_finishes_it() {
         assert!([0, whole].contains(&number(&query)), "{line}");
         half_done += number("SELECT count(*) > 0 FROM targets WHERE stale");
 
+        // The next kill then interrupts the finishing of this change.
+        if round > 4 && killed < kills && random.next_u32() % 3 == 0 {
+            continue;
+        }
         sandbox.ok(&line).hides("hand").hides("drift");
         assert_eq!((number(&query), number("SELECT count(*) FROM targets WHERE stale")), (whole, 0), "{line}");
         for ((file, found), old) in FILES.iter().zip(found).zip(old) {
