@@ -89,7 +89,7 @@ impl Desk {
         std::thread::spawn(move || gateway.wait());
         let url =
             url.flatten().ok_or_else(|| Error::GatewayFailed(std::fs::read_to_string(&output).unwrap_or_default()))?;
-        let tx = self.store.write()?;
+        let (_turn, tx) = (self.store.take_turn()?, self.store.write()?);
         tx.put_setting(SETTING, &serde_json::to_string(options).unwrap_or_default())?;
         tx.commit()?;
         Ok(url)

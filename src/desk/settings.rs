@@ -43,7 +43,7 @@ impl Desk {
     }
 
     pub fn keep_window_state(&self, state: &str) -> Result<()> {
-        let tx = self.store.write()?;
+        let (_turn, tx) = (self.store.take_turn()?, self.store.write()?);
         tx.put_setting("window", state)?;
         Ok(tx.commit()?)
     }

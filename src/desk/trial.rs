@@ -143,7 +143,7 @@ impl Desk {
 
     /// The person has seen this command whole, and lets it run.
     pub fn consent_to(&self, command: &str) -> Result<()> {
-        let tx = self.store.write()?;
+        let (_turn, tx) = (self.store.take_turn()?, self.store.write()?);
         tx.set_unvetted(command, false)?;
         Ok(tx.commit()?)
     }
@@ -172,7 +172,7 @@ impl Desk {
     }
 
     pub fn keep_tools(&self, card: CardId, tools: &[Tool]) -> Result<()> {
-        let tx = self.store.write()?;
+        let (_turn, tx) = (self.store.take_turn()?, self.store.write()?);
         tx.put_tools(card, tools)?;
         Ok(tx.commit()?)
     }

@@ -44,7 +44,7 @@ pub fn render(app: &App) {
         move |desk: &Desk| desk.calls(&filter, MOST_SHOWN).map(|calls| calls.iter().enumerate().map(record).collect());
     app.read(read, |app, records| {
         let columns = vec![
-            column(tr!("Time"), 150.0),
+            column(tr!("Time"), 168.0),
             column(tr!("User"), 120.0),
             column(tr!("Server"), 130.0),
             column(tr!("Tool"), 160.0),

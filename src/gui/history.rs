@@ -38,7 +38,7 @@ pub fn render(app: &App) {
         app.history.0.replace(events);
         let columns = vec![
             number_column(tr!("Version"), 76.0),
-            column(tr!("Time"), 146.0),
+            column(tr!("Time"), 168.0),
             column(tr!("Changed by"), 110.0),
             column(tr!("Kind"), 84.0),
             column(tr!("Record"), 160.0),

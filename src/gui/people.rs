@@ -62,7 +62,7 @@ fn members(group: &Group) -> String {
 fn group_list(app: &App, with_everyone: bool) -> (Vec<GridColumn>, Vec<Record>) {
     let columns = vec![
         column(Field::GroupName.label(), 220.0),
-        number_column(tr!("Member count"), 120.0),
+        number_column(tr!("Member count"), 140.0),
         column(tr!("Members"), 200.0),
     ];
     let record = |group: &Group| {

@@ -16,7 +16,7 @@ pub fn render(app: &App) {
         column(Field::Name.label(), 170.0),
         column(tr!("State"), 76.0),
         number_column(Field::Order.label(), 64.0),
-        column(Field::Transport.label(), 140.0),
+        column(Field::Transport.label(), 160.0),
         column(Field::AllowedTools.label(), 130.0),
         column(Field::Rows.label(), 150.0),
         column(tr!("Address or command"), 160.0),

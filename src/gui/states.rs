@@ -51,7 +51,7 @@ pub fn render(app: &App) {
             column(Field::Code.label(), 170.0),
             column(tr!("State"), 150.0),
             column(tr!("Scope"), 90.0),
-            column(Field::Transport.label(), 140.0),
+            column(Field::Transport.label(), 160.0),
             column(tr!("Origin"), 220.0),
             column(tr!("Address or command"), 160.0),
         ];

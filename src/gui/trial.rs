@@ -198,7 +198,7 @@ pub fn render(app: &App) {
         column(tr!("Hint"), 110.0),
         column(tr!("Difference"), 100.0),
         column(tr!("For the user"), 120.0),
-        column(crate::card::Field::Note.label(), 200.0),
+        column(tr!("Description"), 200.0),
     ];
     let (records, ticked): (_, Vec<_>) = (
         tools.iter().map(record).collect(),

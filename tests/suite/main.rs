@@ -23,6 +23,7 @@ mod kills;
 mod limits;
 mod parsers;
 mod piagent;
+mod project;
 mod relay;
 mod roster;
 mod secrets;

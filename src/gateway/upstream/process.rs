@@ -43,7 +43,9 @@ pub(super) fn start(
     #[cfg(unix)]
     command.wrap(process_wrap::tokio::ProcessGroup::leader());
     #[cfg(windows)]
-    command.wrap(process_wrap::tokio::JobObject);
+    command
+        .wrap(process_wrap::tokio::CreationFlags(crate::machine::CREATE_NO_WINDOW))
+        .wrap(process_wrap::tokio::JobObject);
     let mut child = command.wrap(KillOnDrop).spawn().map_err(not_started)?;
     let watchdog = watchdog(&*child);
     let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());

@@ -1,0 +1,89 @@
+//! What the project says of itself: its layers, and the commands in its manual.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::Sandbox;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn files_under(path: &Path) -> Vec<PathBuf> {
+    let children = fs::read_dir(path).into_iter().flatten().flat_map(|child| files_under(&child.unwrap().path()));
+    children.chain(path.is_file().then(|| path.to_owned())).collect()
+}
+
+#[test]
+fn imports_point_down_and_only_the_store_has_sql() {
+    const FROM_THE_BOTTOM: [&[&str]; 9] = [
+        &["i18n", "json", "file", "progress"],
+        &["card"],
+        &["access", "machine"],
+        &["store", "secrets"],
+        &["gateway", "clients", "roster"],
+        &["desk"],
+        &["gui"],
+        // It opens the window.
+        &["cli"],
+        &["lib", "main"],
+    ];
+    let layer = |module: &str| FROM_THE_BOTTOM.iter().position(|layer| layer.contains(&module)).expect(module);
+    let (source, import) = (Path::new(ROOT).join("src"), regex::Regex::new(r"\bcrate::(\w+|\{)").unwrap());
+    for file in files_under(&source).iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs")) {
+        let own = file.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+        let text = fs::read_to_string(file).unwrap();
+        for used in import.captures_iter(&text).map(|found| found.get(1).unwrap().as_str()) {
+            assert!(used == own || layer(used) < layer(own), "{} uses {used}", file.display());
+        }
+        assert!(own == "store" || !text.contains("rusqlite"), "{}", file.display());
+    }
+}
+
+#[test]
+fn the_commands_that_the_manual_shows_run() {
+    let commands = |page: &Path| -> Vec<String> {
+        let text = fs::read_to_string(page).unwrap();
+        let lines = text.split("```sh").skip(1).flat_map(|block| block.split("```").next().unwrap().lines());
+        lines.filter_map(|line| Some(line.strip_prefix("mcpdesk ")?.split(" #").next()?.to_owned())).collect()
+    };
+    let first_steps = commands(&Path::new(ROOT).join("README.md"));
+    assert!(first_steps.len() > 4);
+    assert_eq!(commands(&Path::new(ROOT).join("README.tr.md")), first_steps);
+    for page in files_under(&Path::new(ROOT).join("docs")).iter().filter(|page| page.extension().unwrap() == "md") {
+        let (sandbox, own) = (Sandbox::new(), commands(page));
+        for line in first_steps.iter().filter(|_| !own.is_empty()).chain(&own) {
+            // The guard's examples name servers that a test must not start.
+            let run =
+                sandbox.run(&if line.starts_with("guard ") { line.replace("npx", "missing") } else { line.clone() });
+            assert!(
+                run.code == 0 || (run.code == 1 && ["guard ", "can "].iter().any(|verb| line.starts_with(verb))),
+                "{}: {line}: {run:?}",
+                page.display()
+            );
+        }
+    }
+}
+
+/// `UPDATE=1 cargo test --test suite reference` writes the page.
+#[test]
+fn the_reference_is_what_the_help_says() {
+    fn page(sandbox: &Sandbox, command: &str) -> String {
+        let help = sandbox.ok(&format!("{command} --help")).out;
+        let listed =
+            help.split("Commands:\n").skip(1).flat_map(|rest| rest.lines().take_while(|line| !line.is_empty()));
+        let below = listed
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+            .filter(|name| !["", "help"].contains(name));
+        let own: Vec<_> =
+            help.trim().split("\n\n").filter(|part| command.is_empty() || !part.starts_with("Everywhere:")).collect();
+        let rest: String = below.map(|name| page(sandbox, &format!("{command} {name}"))).collect();
+        format!("\n## mcpdesk{command}\n\n```text\n{}\n```\n{rest}", own.join("\n\n"))
+    }
+    let (path, text) = (
+        Path::new(ROOT).join("docs/reference.md"),
+        format!("# Command reference\n\nGenerated from `--help`.\n{}", page(&Sandbox::new(), "")),
+    );
+    if std::env::var_os("UPDATE").is_some() {
+        fs::write(&path, &text).unwrap();
+    }
+    assert_eq!(fs::read_to_string(path).unwrap(), text);
+}
