@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rspolib::{AsBytes, MOFile};
 
 const CATALOG: &str = "i18n/tr/LC_MESSAGES/mcpdesk.po";
+const MANIFEST: &str = "packaging/windows.manifest";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={CATALOG}");
@@ -16,6 +17,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     // The toolkit's 70,000 relocations would otherwise take a third of the start-up of every command and every guard.
     if std::env::var("TARGET")?.ends_with("-linux-gnu") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+
+    if std::env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        println!("cargo::rerun-if-changed={MANIFEST}");
+        embed_manifest::embed_manifest_file(MANIFEST)?;
     }
 
     #[cfg(feature = "gui")]

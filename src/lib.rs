@@ -18,3 +18,4 @@ pub mod progress;
 pub mod roster;
 pub mod secrets;
 pub mod store;
+pub mod system;

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use etcetera::BaseStrategy;
 use tr::tr;
 
 use crate::card::Name;
+use crate::system::System;
 
 /// They move an assistant's file out of the home folder.
 const FOLDER_VARIABLES: [&str; 6] =
@@ -14,7 +16,10 @@ const FOLDER_VARIABLES: [&str; 6] =
 
 /// Environment variables, with names that ignore case on Windows.
 #[derive(Clone, Default)]
-pub struct Environment(BTreeMap<String, String>);
+pub struct Environment {
+    pub system: System,
+    variables: BTreeMap<String, String>,
+}
 
 impl Environment {
     pub fn of_process() -> Self {
@@ -23,24 +28,26 @@ impl Environment {
             .collect()
     }
 
-    fn key(name: &str) -> String {
-        if cfg!(windows) { name.to_ascii_uppercase() } else { name.to_owned() }
+    /// Of two spellings of one name, the later counts.
+    pub fn on<N: AsRef<str>, V: Into<String>>(system: System, variables: impl IntoIterator<Item = (N, V)>) -> Self {
+        let variables = variables.into_iter().map(|(name, value)| (system.variable_key(name.as_ref()), value.into()));
+        Self { system, variables: variables.collect() }
     }
 
     /// The value, unless it is unset or blank. For an unset variable some assistants
     /// pass on an empty value, and others the reference itself.
     pub fn get(&self, name: &str) -> Option<&str> {
-        let value = self.0.get(&Self::key(name))?;
+        let value = self.variables.get(&self.system.variable_key(name))?;
         let unexpanded = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) == Some(name);
         (!value.trim().is_empty() && !unexpanded).then_some(value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     pub fn has_desktop(&self) -> bool {
-        !cfg!(target_os = "linux") || self.get("DISPLAY").or(self.get("WAYLAND_DISPLAY")).is_some()
+        self.system != System::Unix || self.get("DISPLAY").or(self.get("WAYLAND_DISPLAY")).is_some()
     }
 
     /// Finds a program as a shell would, `npx.cmd` for `npx` on Windows too.
@@ -51,7 +58,7 @@ impl Environment {
 
 impl<N: AsRef<str>, V: Into<String>> FromIterator<(N, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(variables: I) -> Self {
-        Self(variables.into_iter().map(|(name, value)| (Self::key(name.as_ref()), value.into())).collect())
+        Self::on(System::CURRENT, variables)
     }
 }
 
@@ -80,7 +87,7 @@ impl Machine {
     pub fn detect() -> Result<Self, MachineError> {
         let folders = etcetera::choose_base_strategy().map_err(|_| MachineError::NoHome)?;
         // Windows' data folder roams, and may be on a share, where SQLite is not safe. Its cache folder is the local one.
-        let data = if cfg!(windows) { folders.cache_dir() } else { folders.data_dir() };
+        let data = if System::CURRENT == System::Windows { folders.cache_dir() } else { folders.data_dir() };
         let environment = Environment::of_process();
         // A container's account may have no name of its own.
         let login = whoami::username().ok().or_else(|| environment.get("USER").map(str::to_owned));
@@ -121,17 +128,17 @@ pub fn private_file() -> std::fs::OpenOptions {
     options
 }
 
-/// Lets the program go on when this one's terminal or window is closed.
-pub fn detach(command: &mut std::process::Command) {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+/// `None` when it has not happened in time.
+pub fn wait_for<T>(patience: Duration, mut look: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    while start.elapsed() < patience {
+        match look() {
+            None => std::thread::sleep(Duration::from_millis(20)),
+            found => return found,
+        }
+    }
+    None
 }
-
-/// The flag by which a console program starts without showing one.
-#[cfg(windows)]
-pub const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 /// Opens a web page, in the program that `BROWSER` names or else in the system's.
 pub fn browse(page: &url::Url, environment: &Environment) {
@@ -139,4 +146,17 @@ pub fn browse(page: &url::Url, environment: &Environment) {
         Some(browser) => open::with_detached(page.as_str(), browser),
         None => open::that_detached(page.as_str()),
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Environment, System};
+
+    #[test]
+    fn only_windows_ignores_the_case_of_a_variable() {
+        let variables = [("Path", "first"), ("PATH", "second"), ("Erp_Key", "key")];
+        let [windows, unix] = [System::Windows, System::Unix].map(|system| Environment::on(system, variables));
+        assert_eq!(["Path", "ERP_KEY"].map(|name| windows.get(name)), [Some("second"), Some("key")]);
+        assert_eq!(["Path", "ERP_KEY"].map(|name| unix.get(name)), [Some("first"), None]);
+    }
 }

@@ -3,20 +3,21 @@
 use std::time::{Duration, Instant};
 
 use crate::company::company;
-use crate::report;
-use crate::support::Sandbox;
 
-fn timed(sandbox: &Sandbox, line: &str) -> Duration {
+use crate::support::Sandbox;
+use crate::{peak_of, report, report_peaks};
+
+/// With its peak memory.
+fn timed(sandbox: &Sandbox, line: &str) -> (Duration, f64) {
     let start = Instant::now();
-    sandbox.ok(line);
-    start.elapsed()
+    let peak = peak_of(sandbox, line);
+    (start.elapsed(), peak)
 }
 
-fn at_two_sizes(what: &str, size: usize, measure: impl Fn(usize) -> [Duration; 2]) {
-    let (small, large) = (measure(size), measure(10 * size));
-    for (at, run) in ["", ", again"].into_iter().enumerate() {
-        report(&format!("{what}: {size}{run}"), small[at], None);
-        report(&format!("{what}: {}{run}", 10 * size), large[at], Some(("a tenth", small[at])));
+fn at_two_sizes(what: &str, size: usize, measure: impl Fn(usize) -> [(Duration, f64); 2]) {
+    for ((small, large), run) in measure(size).into_iter().zip(measure(10 * size)).zip(["", ", again"]) {
+        report(&format!("{what}: {}{run}", 10 * size), large.0, Some(("a tenth", small.0)));
+        report_peaks([small.1, large.1]);
     }
 }
 

@@ -1,5 +1,5 @@
 //! Times the release build beside its yardsticks, in one run: `cargo bench [-- commands|imports|scale|guard|gateway|window]`.
-//! Needs Node, socat and `tests/rig/setup`, and Xvfb and xdotool for the window.
+//! Needs Node, socat, GNU time and `tests/rig/setup`, and Xvfb and xdotool for the window.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -41,6 +41,19 @@ fn report(what: &str, time: Duration, yardstick: Option<(&str, Duration)>) {
 
 fn memory(process: u32, field: &str) -> String {
     format!("{:.1} MB", f64::from(support::kilobytes(process, field)) / 1024.0)
+}
+
+/// Runs the command to its end, and gives its peak memory in MB. GNU time stands between, since a child's own count starts at its parent's.
+fn peak_of(sandbox: &support::Sandbox, line: &str) -> f64 {
+    let mut command = sandbox.command("time");
+    command.args(["-f", "%M", support::PROGRAM]).args(mcpdesk::card::arguments::split(line).unwrap());
+    let output = command.stdout(std::process::Stdio::null()).output().unwrap();
+    assert!(matches!(output.status.code(), Some(0 | 1)), "{line}");
+    String::from_utf8_lossy(&output.stderr).lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
+}
+
+fn report_peaks([small, large]: [f64; 2]) {
+    println!("{:<52}{:>10}  {:.2} of {small:.0} MB", "  peak memory", format!("{large:.0} MB"), large / small);
 }
 
 fn main() {

@@ -1,27 +1,24 @@
 //! What must not grow with the number of users, and what may grow only as its work does.
 
-use std::process::Stdio;
+use std::cell::Cell;
 
 use crate::company::company;
 use crate::support::Sandbox;
-use crate::{medians, report};
+use crate::{medians, peak_of, report, report_peaks};
 
 const FILES: usize = 1000;
-
-fn finish(sandbox: &Sandbox, line: &str) {
-    let status = sandbox.mcpdesk(line).stdout(Stdio::null()).status().unwrap();
-    assert!(matches!(status.code(), Some(0 | 1)), "{line}");
-}
 
 /// Each line in two companies; `#` is a new number each time.
 fn compare(rounds: usize, [small, large]: &[Sandbox; 2], yardstick: &str, lines: &[&str]) {
     for line in lines {
-        let numbered = |sandbox| {
-            let mut numbers = 0..;
-            move || finish(sandbox, &line.replace('#', &numbers.next().unwrap().to_string()))
+        let peaks = [0.0; 2].map(Cell::new);
+        let numbered = |sandbox, at: usize| {
+            let (mut numbers, peak) = (0.., &peaks[at]);
+            move || peak.set(peak_of(sandbox, &line.replace('#', &numbers.next().unwrap().to_string())))
         };
-        let times = medians(rounds, &mut [&mut numbered(small), &mut numbered(large)]);
+        let times = medians(rounds, &mut [&mut numbered(small, 0), &mut numbered(large, 1)]);
         report(line, times[1], Some((yardstick, times[0])));
+        report_peaks(peaks.map(Cell::into_inner));
     }
 }
 
@@ -31,7 +28,7 @@ pub fn run() {
         let sandbox = company(20, users, 10);
         sandbox.ok("add own --scope none --include user:user0 -- server");
         sandbox.ok("export --user user0 --out own.json");
-        (1..FILES).for_each(|file| finish(&sandbox, &format!("export --user user{} --out {file}.json", 1 + file % 99)));
+        (1..FILES).for_each(|file| _ = sandbox.ok(&format!("export --user user{} --out {file}.json", 1 + file % 99)));
         sandbox
     });
     compare(21, &pair, "100 users", &["can user2 server2 read_a", "edit own --env A=v#"]);

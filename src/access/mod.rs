@@ -45,8 +45,8 @@ pub struct Answer {
 impl Answer {
     /// `tool` is as the last test found it, if it did.
     pub fn under(self, pins: Option<&Pins>, tool: Option<&Tool>) -> Self {
-        let is_withheld = self.decision != Decision::Deny
-            && pins.is_some_and(|pins| !tool.is_some_and(|tool| pins.contains(&tool.digest)));
+        let is_withheld =
+            self.decision != Decision::Deny && !tool.map_or(pins.is_none(), |tool| tool.is_accepted(pins));
         if is_withheld {
             Self { decision: Decision::Deny, reasons: vec![Reason::NotAccepted], limits: None }
         } else {

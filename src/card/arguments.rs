@@ -40,15 +40,6 @@ pub fn join<T: AsRef<str>>(arguments: impl IntoIterator<Item = T>) -> String {
     line
 }
 
-/// One word of a command that a person will paste into their shell.
-pub fn for_shell(word: &str) -> String {
-    match word {
-        _ if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-:@=+".contains(c)) => word.to_owned(),
-        _ if cfg!(windows) => format!("'{}'", word.replace('\'', "''")),
-        _ => format!("'{}'", word.replace('\'', r"'\''")),
-    }
-}
-
 fn quoted(argument: &str) -> Cow<'_, str> {
     let is_common = argument.bytes().all(|byte| (b'('..=b'~').contains(&byte));
     let plain =

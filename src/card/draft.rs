@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tr::tr;
 
 use super::credentials::{Guess, Secret, guess_in_prose, take_out};
 use super::error::Problems;
@@ -281,11 +280,10 @@ impl Draft {
 
     /// Each field as people read it, to show how two versions differ.
     pub fn fields(&self) -> Vec<(Field, String)> {
-        let yes_no = |on| if on { tr!("Yes") } else { tr!("No") };
         vec![
             (Field::Code, self.code.clone()),
             (Field::Name, self.name.clone()),
-            (Field::Active, yes_no(self.active)),
+            (Field::Active, text::yes_no(self.active)),
             (Field::Transport, self.transport.label()),
             (Field::Address, self.address.clone()),
             (Field::Key, self.key.clone()),
@@ -298,7 +296,7 @@ impl Draft {
             (Field::Note, self.note.clone()),
             (Field::Project, self.project.clone()),
             (Field::Parameters, self.parameters.replace('\n', "; ")),
-            (Field::AllUsers, yes_no(self.all_users)),
+            (Field::AllUsers, text::yes_no(self.all_users)),
             (Field::Rows, text::join(self.rows.iter().filter_map(|row| row.parse().ok()), "; ")),
         ]
     }

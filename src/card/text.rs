@@ -67,6 +67,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+pub fn yes_no(is_so: bool) -> String {
+    if is_so { tr::tr!("Yes") } else { tr::tr!("No") }
+}
+
 pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }

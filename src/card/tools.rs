@@ -38,11 +38,8 @@ pub fn digest(mut definition: serde_json::Value) -> String {
 
 /// What to say of the tools that `PIN=1` holds back.
 pub fn withheld(tools: &[Tool], pins: Option<&Pins>) -> Option<String> {
-    let pins = pins?;
-    let names = join(
-        tools.iter().filter(|tool| tool.is_offered() && !pins.contains(&tool.digest)).map(|tool| &tool.name),
-        ", ",
-    );
+    let names =
+        join(tools.iter().filter(|tool| tool.is_offered() && !tool.is_accepted(pins)).map(|tool| &tool.name), ", ");
     (!names.is_empty()).then(|| tr!("These tools are withheld until you accept them: {}", names))
 }
 
@@ -68,6 +65,11 @@ impl Tool {
 
     pub fn is_offered(&self) -> bool {
         self.change != ToolChange::Gone
+    }
+
+    /// `pins` is `None` unless the card has `PIN=1`.
+    pub fn is_accepted(&self, pins: Option<&Pins>) -> bool {
+        pins.is_none_or(|pins| pins.contains(&self.digest))
     }
 
     pub fn is_on(&self, list: Option<&ToolList>) -> bool {

@@ -8,7 +8,7 @@ use tr::tr;
 
 use super::files::changed;
 use super::{Context, Failure, Reply};
-use crate::desk::{Error, Event, local_time};
+use crate::desk::{Event, local_time};
 
 #[derive(Args)]
 pub struct History {
@@ -61,11 +61,7 @@ impl Restore {
         if let Some(file) = &self.from {
             return super::backup::restore(file, self.yes, context);
         }
-        let code = self.code.unwrap_or_default();
-        let number = self.to.map_or_else(|| context.desk.previous_version(&code, &context.project), Ok)?;
-        if !context.desk.history_of(&code, &context.project)?.iter().any(|event| event.number == number) {
-            return Err(Error::NoSuchVersion(number).into());
-        }
+        let number = context.desk.version_of(&self.code.unwrap_or_default(), self.to, &context.project)?;
         let outcome = context.desk.restore(number, context.mode)?;
         let code = &outcome.value.card.code;
         Ok(changed(

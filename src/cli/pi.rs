@@ -9,6 +9,7 @@ use super::{Cli, Context, Exit, Failure, Reply};
 use crate::card::arguments;
 use crate::clients::State;
 use crate::desk::{Mode, Server};
+use crate::system::System;
 
 #[derive(Args)]
 pub struct PiCommand {
@@ -101,7 +102,7 @@ impl PiCommand {
                 let flags = if rest.is_empty() {
                     "CODE (--url URL | -- COMMAND...)".to_owned()
                 } else {
-                    crate::card::text::join(rest.iter().map(|word| arguments::for_shell(word)), " ")
+                    crate::card::text::join(rest.iter().map(|word| System::CURRENT.shell_word(word)), " ")
                 };
                 Ok(answer(
                     &tr!(

@@ -10,7 +10,7 @@ use super::card_options::{is_literal, piped_secret};
 use super::files::dry_run_notice;
 use super::import::report;
 use super::{Context, Failure, Reply};
-use crate::desk::{DirectorySettings, Mode};
+use crate::desk::DirectorySettings;
 
 #[derive(Args)]
 pub struct ImportUsers {
@@ -57,11 +57,7 @@ impl ImportUsers {
 
 impl ExportUsers {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let count = if context.mode == Mode::Apply {
-            context.desk.export_users(&self.file)?
-        } else {
-            context.desk.users()?.len()
-        };
+        let count = context.desk.export_users(&self.file, context.mode)?;
         let lines = || vec![dry_run_notice(context.mode).unwrap_or_else(|| tr!("Written: {}", self.file.display()))];
         Ok(context.reply(lines, || json!({ "ok": true, "users": count, "file": self.file.to_string_lossy() })))
     }

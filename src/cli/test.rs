@@ -10,6 +10,7 @@ use super::list::Named;
 use super::reply::{Line, table};
 use super::{Context, Exit, Failure, Reply};
 
+use crate::card::text::yes_no;
 use crate::card::tools::{Tool, warnings, withheld};
 use crate::desk::Mode;
 
@@ -56,20 +57,14 @@ impl Test {
             .map(|card| context.desk.accept_tools(card, &found.tools, context.mode))
             .transpose()?;
         let (list, pins) = (trial.allowed_tools.as_ref(), trial.pins.as_ref().filter(|_| accepted.is_none()));
-        let is_allowed = |tool: &Tool| tool.is_on(list) && pins.is_none_or(|pins| pins.contains(&tool.digest));
+        let is_allowed = |tool: &Tool| tool.is_on(list) && tool.is_accepted(pins);
         let warnings: Vec<_> = withheld(&found.tools, pins).into_iter().chain(warnings(&found.tools, list)).collect();
         let files =
             accepted.iter().flat_map(|outcome| &outcome.files).flat_map(|file| describe(file, context.mode, false));
         let lines = || {
             let row = |tool: &Tool| {
                 let about = tool.description.lines().next().unwrap_or_default().chars().take(70).collect();
-                [
-                    tool.name.clone(),
-                    if is_allowed(tool) { tr!("Yes") } else { tr!("No") },
-                    tool.hint(),
-                    tool.change.label(),
-                    about,
-                ]
+                [tool.name.clone(), yes_no(is_allowed(tool)), tool.hint(), tool.change.label(), about]
             };
             let tools = table(
                 [tr!("TOOL"), tr!("ALLOWED"), tr!("HINT"), tr!("CHANGE"), tr!("DESCRIPTION")],

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Dialect;
 use crate::card::{Client, Scope, Word};
 use crate::machine::Machine;
+use crate::system::System;
 
 /// One of an assistant's files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -27,10 +28,10 @@ fn config_folder(machine: &Machine) -> PathBuf {
 
 /// Where desktop applications keep their settings.
 fn application_folder(machine: &Machine) -> PathBuf {
-    match std::env::consts::OS {
-        "windows" => folder(machine, "APPDATA", machine.home.join("AppData").join("Roaming")),
-        "macos" => machine.home.join("Library").join("Application Support"),
-        _ => config_folder(machine),
+    match machine.environment.system {
+        System::Windows => folder(machine, "APPDATA", machine.home.join("AppData").join("Roaming")),
+        System::MacOs => machine.home.join("Library").join("Application Support"),
+        System::Unix => config_folder(machine),
     }
 }
 
@@ -124,6 +125,31 @@ impl Kind {
         match self.client {
             Client::Piagent => self.scope.word().to_owned(),
             client => format!("{}, {}", client.word(), self.scope.word()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::card::Name;
+    use crate::machine::Environment;
+
+    #[test]
+    fn desktop_applications_have_their_own_folder_on_each_system() {
+        let (home, roaming) = (std::path::absolute("home").unwrap(), std::path::absolute("roaming").unwrap());
+        for (system, folder) in [
+            (System::Windows, roaming.clone()),
+            (System::MacOs, home.join("Library/Application Support")),
+            (System::Unix, home.join(".config")),
+        ] {
+            let environment = Environment::on(system, [("AppData", roaming.to_str().unwrap())]);
+            let (data, program) = Default::default();
+            let machine = Machine { environment, home: home.clone(), data, login: Name::nobody(), program };
+            let file = |client| Kind { client, scope: Scope::Global }.file(&machine, &home);
+            assert_eq!(file(Client::ClaudeDesktop), folder.join("Claude/claude_desktop_config.json"));
+            assert_eq!(file(Client::VsCode), folder.join("Code/User/mcp.json"));
+            assert_eq!(file(Client::Piagent), home.join(".config/mcp/mcp.json"));
         }
     }
 }

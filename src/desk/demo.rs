@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use super::exports::PROGRAM;
 use super::{Desk, ExportRequest, GroupChange, Mode, Result, UserChange};
 use crate::card::{Approval, Draft, Effect, Name, RowDraft, Scope, Transport, WhoKind, Word};
 use crate::gateway::Sample;
+use crate::machine::Machine;
 
 /// Roles, not people: each with a title and groups.
 const USERS: [(&str, &str, &[&str]); 7] = [
@@ -40,6 +42,9 @@ impl Desk {
                 Mode::Apply,
             )?;
         }
+        let Machine { environment, program, .. } = &self.machine;
+        let is_on_path = environment.find_program(PROGRAM, project).as_ref() == Some(program);
+        let command = if is_on_path { PROGRAM.to_owned() } else { program.to_string_lossy().into_owned() };
         let row = |effect, name: &str, tools: &str| RowDraft {
             kind: WhoKind::Group,
             name: name.to_owned(),
@@ -67,7 +72,7 @@ impl Desk {
                 code: code.to_owned(),
                 name: name.to_owned(),
                 transport: Transport::Stdio,
-                command: self.machine.program.to_string_lossy().into_owned(),
+                command: command.clone(),
                 arguments: format!("sample-server {}", sample.word()),
                 allowed_tools: tools.to_owned(),
                 approval,

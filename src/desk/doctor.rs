@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tr::tr;
 
@@ -11,6 +11,8 @@ use super::inventory::{Inventory, Origin, Precedence, Server};
 use super::{CardReport, Desk, Result, TargetSummary};
 use crate::card::{Scope, Word};
 use crate::clients::{Drift, FileError, Kind, Lint, Status, lint, scope_file};
+use crate::machine::wait_for;
+use crate::system::detach;
 
 pub struct Diagnosis {
     pub inventory: Inventory,
@@ -95,15 +97,10 @@ impl Desk {
     fn docker_answers(&self) -> bool {
         const PATIENCE: Duration = Duration::from_secs(10);
         let Some(docker) = self.machine.environment.find_program("docker", &self.machine.home) else { return false };
-        let Ok(mut probe) =
-            Command::new(docker).arg("info").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
-        else {
-            return false;
-        };
-        let start = Instant::now();
-        while matches!(probe.try_wait(), Ok(None)) && start.elapsed() < PATIENCE {
-            std::thread::sleep(Duration::from_millis(20));
-        }
+        let mut command = Command::new(docker);
+        command.arg("info").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        let Ok(mut probe) = detach(&mut command).spawn() else { return false };
+        wait_for(PATIENCE, || probe.try_wait().transpose());
         _ = probe.kill();
         probe.wait().is_ok_and(|status| status.success())
     }

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::users::find_user;
 use super::{Desk, Error, Result};
 use crate::card::Name;
 use crate::gateway::{HttpOptions, Presence, Principal, Prompter, Serve, ServeError, serve_http, serve_stdio};
 use crate::i18n::Language;
-use crate::machine::private_file;
+use crate::machine::{private_file, wait_for};
+use crate::system::detach;
 
 const SETTING: &str = "gateway";
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -81,11 +82,12 @@ impl Desk {
             .current_dir(&self.machine.home)
             .stdin(Stdio::null())
             .stdout(Stdio::null());
-        crate::machine::detach(&mut command);
+        detach(&mut command);
         let errors = private_file().create(true).truncate(true).open(&output);
         let mut gateway = errors.and_then(|errors| command.stderr(errors).spawn()).map_err(ServeError::from)?;
-        let url =
-            wait_for(|| if matches!(gateway.try_wait(), Ok(None)) { self.gateway_url().map(Some) } else { Some(None) });
+        let url = wait_for(PATIENCE, || {
+            if matches!(gateway.try_wait(), Ok(None)) { self.gateway_url().map(Some) } else { Some(None) }
+        });
         std::thread::spawn(move || gateway.wait());
         let url =
             url.flatten().ok_or_else(|| Error::GatewayFailed(std::fs::read_to_string(&output).unwrap_or_default()))?;
@@ -100,18 +102,7 @@ impl Desk {
         let presence = Presence::of(self.database());
         let was_running = presence.is_running();
         presence.ask_to_stop().map_err(ServeError::from)?;
-        wait_for(|| (!presence.is_running()).then_some(())).ok_or(ServeError::Running)?;
+        wait_for(PATIENCE, || (!presence.is_running()).then_some(())).ok_or(ServeError::Running)?;
         Ok(was_running)
     }
-}
-
-fn wait_for<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
-    let start = Instant::now();
-    while start.elapsed() < PATIENCE {
-        match look() {
-            None => std::thread::sleep(Duration::from_millis(30)),
-            found => return found,
-        }
-    }
-    None
 }

@@ -7,7 +7,7 @@ use tr::tr;
 
 use super::cards::{check, find_card, put_card};
 use super::{Desk, Error, Mode, Outcome, Result, StoredCard};
-use crate::card::text::join;
+use crate::card::text::{join, yes_no};
 use crate::card::{CardId, Code, Connection, Draft, Field, Part, User, Word};
 use crate::store::{HistoryRow, Routing, SubjectKind, Tx};
 
@@ -95,7 +95,7 @@ fn fields(kind: SubjectKind, json: &str) -> Vec<(String, String)> {
                 let own: Vec<_> = labelled(vec![
                     (Field::Login, name.to_string()),
                     (Field::FullName, full_name),
-                    (Field::Active, if active { tr!("Yes") } else { tr!("No") }),
+                    (Field::Active, yes_no(active)),
                 ]);
                 own.into_iter().chain([(tr!("Groups"), join(groups, ", "))]).collect()
             })
@@ -150,11 +150,15 @@ impl Desk {
         Ok(tx.history_of(kind, id)?.into_iter().map(Event::from).collect())
     }
 
-    /// The version that `restore CODE` means: a deleted card's last one, or a living card's one before this.
-    pub fn previous_version(&self, code: &str, project: &Path) -> Result<i64> {
+    /// The version that `restore CODE` means: the `chosen` one, or else a deleted card's last, or a living card's one before this.
+    pub fn version_of(&self, code: &str, chosen: Option<i64>, project: &Path) -> Result<i64> {
         let tx = self.store.read()?;
         let (kind, id) = subject_called(&tx, code, project, &[SubjectKind::Card])?;
-        tx.history_of(kind, id)?.get(1).map(|row| row.number).ok_or_else(|| Error::NoEarlierVersion(code.to_owned()))
+        let mut numbers = tx.history_of(kind, id)?.into_iter().map(|row| row.number);
+        match chosen {
+            Some(chosen) => numbers.find(|number| *number == chosen).ok_or(Error::NoSuchVersion(chosen)),
+            None => numbers.nth(1).ok_or_else(|| Error::NoEarlierVersion(code.to_owned())),
+        }
     }
 
     /// The card as that change left it or, for a deletion, as it found it. Restoring is itself history.

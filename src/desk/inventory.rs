@@ -17,6 +17,7 @@ use crate::clients::mask::{masked_entry, masked_words};
 use crate::clients::{Dialect, Entry, Layers, Lint, Listed, Reach, State, StateReader, is_switched_off, scope_file};
 use crate::json::Object;
 use crate::store::{Target, Tx};
+use crate::system::System;
 
 /// The scope of a card that is in no file.
 pub const NO_SCOPE: &str = "none";
@@ -267,7 +268,7 @@ impl Server {
             State::Rejected | State::ApprovalChanged | State::PendingApproval => Some(self.command("approve")),
             State::NeedsEnv(names) => {
                 let name = names.iter().find_map(|name| crate::card::VariableName::parse(name))?;
-                Some(if cfg!(windows) { format!("setx {name} ...") } else { format!("export {name}=...") })
+                Some(System::CURRENT.command_to_set(name.as_str()))
             }
             State::NeedsCommand(_) if self.card().is_some() => {
                 Some(format!("mcpdesk edit {} -- COMMAND...", self.name))

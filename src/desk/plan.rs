@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::offer::{Offer, Recipient};
-use super::report::{CardReport, FileReport, LeftOut, Note, Shift};
-use super::{Result, Settings};
+use super::report::{CardReport, FileReport, LeftOut, Note};
+use super::{Result, Settings, Shift};
 use crate::card::{CardId, ToolUse};
 use crate::clients::approvals::{Approvals, Standing};
 use crate::clients::{

@@ -7,14 +7,15 @@ use std::path::PathBuf;
 use similar::TextDiff;
 use tr::tr;
 
-use super::Outcome;
+use super::Shift;
 use super::plan::Intent;
 use crate::access::Reason;
 use crate::card::text::join;
-use crate::card::{CardId, Name, VariableName, arguments};
+use crate::card::{CardId, Name, VariableName};
 use crate::clients::mask::masked_text;
 use crate::clients::{Drift, FileFault, Kind, Obstacle, Route, Status};
 use crate::store::Target;
+use crate::system::System;
 
 #[derive(Clone)]
 pub struct FileReport {
@@ -44,66 +45,6 @@ pub struct CardReport {
     pub route: Result<Route, LeftOut>,
     /// `None` when the card neither is nor was in the file, or the file cannot be read.
     pub status: Option<Status>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Shift {
-    GainsServer,
-    GainsMore,
-    LosesSome,
-    LosesServer,
-}
-
-impl Shift {
-    /// `is_within` says whether its first gives no more than its second.
-    pub(super) fn between<T: PartialEq>(
-        old: Option<&T>,
-        new: Option<&T>,
-        is_within: impl Fn(&T, &T) -> bool,
-    ) -> Vec<Self> {
-        let shifts = match (old, new) {
-            _ if old == new => [None, None],
-            (Some(old), Some(new)) => {
-                [(!is_within(new, old)).then_some(Self::GainsMore), (!is_within(old, new)).then_some(Self::LosesSome)]
-            }
-            (None, _) => [Some(Self::GainsServer), None],
-            (_, None) => [Some(Self::LosesServer), None],
-        };
-        shifts.into_iter().flatten().collect()
-    }
-}
-
-/// Who gains and who loses what, leaving out the files of `own`, who is making the change.
-pub fn shifts<T>(Outcome { files, served, .. }: &Outcome<T>, own: Option<&Name>) -> Vec<String> {
-    const MOST_NAMED: usize = 30;
-    let mut people: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
-    for file in files
-        .iter()
-        .filter(|file| !matches!(&file.whose, Whose::User(name) | Whose::UnknownLogin(name) if Some(name) == own))
-    {
-        let who = if file.whose == Whose::Anyone {
-            tr!("whoever uses {}", file.path.display())
-        } else {
-            file.whose.to_string()
-        };
-        file.shifts
-            .iter()
-            .for_each(|(shift, server)| _ = people.entry((shift, server)).or_default().insert(who.clone()));
-    }
-    for (shift, server, who) in served.iter().filter(|(.., who)| Some(who) != own) {
-        people.entry((shift, server)).or_default().insert(who.to_string());
-    }
-    let line = |((shift, server), people): ((&Shift, &String), BTreeSet<String>)| {
-        let more = (people.len() > MOST_NAMED).then(|| tr!("and {} more", people.len() - MOST_NAMED));
-        let people = join(people.into_iter().take(MOST_NAMED).chain(more), ", ");
-        match shift {
-            Shift::GainsServer => tr!("Gains {}: {}", server, people),
-            Shift::GainsMore => tr!("Gains tools or is asked less on {}: {}", server, people),
-            Shift::LosesSome => tr!("Loses tools or is asked more on {}: {}", server, people),
-            Shift::LosesServer => tr!("Loses {}: {}", server, people),
-        }
-    };
-    people.into_iter().map(line).collect()
 }
 
 /// For the files of many users at once: how many there are, each note once, and why each card is left out of how many.
@@ -216,7 +157,7 @@ impl FileReport {
 
     /// `mcpdesk export` for this file, with these flags.
     pub fn command(&self, flags: &str) -> String {
-        format!("mcpdesk export {flags} --out {}", arguments::for_shell(&self.path.to_string_lossy()))
+        format!("mcpdesk export {flags} --out {}", System::CURRENT.shell_word(&self.path.to_string_lossy()))
     }
 
     pub fn stale_message(&self) -> Option<String> {

@@ -9,7 +9,7 @@ use super::groups::find_group_name;
 use super::{Desk, Error, Mode, Outcome, Result};
 use crate::card::{Field, InputError, Name, User, VariableName, Who, WhoKind, one_line};
 use crate::clients::Reading;
-use crate::store::{StoredUser, Subject, Tx, UserId};
+use crate::store::{Routing, StoredUser, Subject, Tx, UserId};
 
 /// Only what is given changes, so two people's edits of one user do not overwrite each other.
 #[derive(Clone, Debug, Default)]
@@ -123,7 +123,9 @@ pub(super) fn edited(tx: &Tx<'_>, before: Option<&StoredUser>, edit: &UserChange
 
 pub(super) fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName>> {
     let mut keys = BTreeSet::new();
-    for (id, target) in tx.targets_of(stored.id, &stored.user.name)? {
+    // A file for the gateway names only the user's own token, which is revoked.
+    let targets = tx.targets_of(stored.id, &stored.user.name)?.into_iter();
+    for (id, target) in targets.filter(|(_, target)| !matches!(target.routing, Routing::Via(_))) {
         for written in tx.entries(id, false)? {
             let reading = Reading::exact(&written.entry, kind_of(&target).dialect());
             keys.extend(reading.iter().flat_map(|reading| reading.connection.required_variables()).cloned());

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use tr::tr;
 
 use super::mirror::{Mirror, mirrors};
-use super::wire::Object;
+use super::wire::{self, Object};
 use crate::access::{Decision, Limits};
 use crate::card::tools::digest;
 
@@ -75,15 +75,8 @@ impl Catalog {
 
 /// Under a tool list, the server offers tools and nothing else.
 pub fn is_tool_business(method: &str) -> bool {
-    const METHODS: [&str; 7] = [
-        "initialize",
-        "ping",
-        "server/discover",
-        "tools/list",
-        "tools/call",
-        "logging/setLevel",
-        "subscriptions/listen",
-    ];
+    const METHODS: [&str; 7] =
+        [wire::INITIALIZE, "ping", wire::DISCOVER, wire::LIST_TOOLS, wire::CALL_TOOL, wire::SET_LEVEL, wire::LISTEN];
     let is_hidden =
         ["notifications/resources/", "notifications/prompts/"].iter().any(|prefix| method.starts_with(prefix));
     METHODS.contains(&method) || method.starts_with("tasks/") || (method.starts_with("notifications/") && !is_hidden)

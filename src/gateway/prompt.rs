@@ -49,7 +49,7 @@ impl Windows {
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
         #[cfg(windows)]
-        command.creation_flags(crate::machine::CREATE_NO_WINDOW);
+        command.creation_flags(crate::system::CREATE_NO_WINDOW);
         let (line, turn, own_id) = (serde_json::to_string(question).unwrap_or_default(), self.turn.clone(), id.clone());
         let answer = async move {
             let _turn = turn.lock().await;

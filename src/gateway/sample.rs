@@ -55,7 +55,7 @@ impl Sample {
             self.tools().iter().find(|(name, ..)| request.params().text("name").is_some_and(|called| called == *name)),
         ) {
             (wire::INITIALIZE, _) => {
-                json!({ "protocolVersion": "2025-11-25", "capabilities": { "tools": {} }, "serverInfo": { "name": self, "version": "1.0" } })
+                json!({ "protocolVersion": wire::LEGACY[0], "capabilities": { "tools": {} }, "serverInfo": { "name": self, "version": "1.0" } })
             }
             ("ping", _) => json!({}),
             (wire::LIST_TOOLS, _) => json!({ "tools": self.tools().iter().map(definition).collect::<Value>() }),

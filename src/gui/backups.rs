@@ -2,18 +2,12 @@
 
 use std::path::PathBuf;
 
-use slint::SharedString;
 use tr::tr;
 
-use super::app::{bind, message};
+use super::app::{bind, message, typed_path};
 use super::view::{BackupForm, Shell, Tone};
 use super::{App, dialogs};
 use crate::desk::{Desk, Mode};
-
-/// As Windows' "Copy as path" gives it, too.
-fn typed_path(text: &SharedString) -> PathBuf {
-    text.trim().trim_matches('"').into()
-}
 
 pub fn bind(app: &App) {
     bind!(app, BackupForm.on_choose_folder, |app| choose_folder(

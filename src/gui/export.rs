@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use slint::{ModelRc, VecModel};
 use tr::tr;
 
-use super::app::{bind, index, message, number};
+use super::app::{bind, index, message, number, typed_path};
 use super::card::{chosen, labels, position};
 use super::view::{ExportForm, ExportedCard, Message, Shell, Tone};
 use super::{App, dialogs, people, targets};
@@ -110,7 +110,7 @@ pub fn render(app: &App) {
 fn request(app: &App) -> desk::Result<ExportRequest> {
     let form = app.global::<ExportForm>();
     let user = Some(form.get_user()).filter(|name| !name.trim().is_empty());
-    let (Kind { client, scope }, project) = (kind(app), form.get_folder().trim().into());
+    let (Kind { client, scope }, project) = (kind(app), typed_path(&form.get_folder()));
     // A remembered file keeps its place and its cards for as long as the form still points at it.
     let remembered = app.export.remembered.borrow().clone().filter(|known| {
         known.client == Some(client) && known.scope == scope && (!scope.is_repository() || known.project == project)
@@ -212,7 +212,7 @@ pub fn write_for_each_user(app: &App) {
         let (request, folder) = (request(app), app.global::<Shell>().get_answer());
         let job = move |desk: &desk::Desk| {
             let request = ExportRequest { user: None, out: None, ..request? };
-            desk.export_each_user(&request, folder.trim().as_ref(), Mode::Apply)
+            desk.export_each_user(&request, &typed_path(&folder), Mode::Apply)
                 .map(|outcome| remarks_on_many(&outcome.files))
         };
         app.write(job, |app, result| match result {

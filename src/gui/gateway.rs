@@ -3,7 +3,7 @@
 use slint::{ModelRc, VecModel};
 use tr::tr;
 
-use super::app::{List, message};
+use super::app::{List, message, typed_path};
 use super::view::{Action, GatewayFields, GatewayForm, ServerLoad, Tone};
 use super::{App, calls, dialogs, tokens};
 use crate::desk::{self, Desk, USUAL_DAYS};
@@ -76,8 +76,7 @@ pub fn act(app: &App, action: Action) {
         (None, Action::Save) => {
             let GatewayFields { address, certificate, key, hosts, behind_proxy } =
                 app.global::<GatewayForm>().get_fields();
-            let files =
-                [certificate, key].map(|typed| std::path::absolute(typed.trim().trim_matches('"')).unwrap_or_default());
+            let files = [certificate, key].map(|typed| std::path::absolute(typed_path(&typed)).unwrap_or_default());
             let options = HttpOptions {
                 address: address.trim().to_owned(),
                 certificate: Some(files)

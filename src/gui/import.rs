@@ -1,12 +1,12 @@
 //! İçe Aktar: a preview of one of the three imports, and applying exactly what was read for it.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use tr::tr;
 
-use super::app::{List, bind, message};
+use super::app::{List, bind, message, typed_path};
 use super::grid::{Record, badge, column, text};
 use super::view::{Action, DirectoryFields, ExportForm, ImportForm, Message, Page, Tone};
 use super::{App, card_messages, dialogs};
@@ -124,22 +124,17 @@ pub fn show_detail(app: &App) {
     app.global::<ImportForm>().set_detail(printable(&reasons).chars().take(MOST_CHARACTERS).collect::<String>().into());
 }
 
-/// Windows' "Copy as path" puts quotes around it.
-fn path(typed: &str) -> PathBuf {
-    typed.trim().trim_matches('"').into()
-}
-
 fn reader(app: &App) -> Reader {
     let form = app.global::<ImportForm>();
     match form.get_tab() {
         CONFIGS_TAB => {
             let (options, folder) = (
                 CardImport { replace: form.get_replace(), adopt: form.get_adopt() },
-                path(&app.global::<ExportForm>().get_folder()),
+                typed_path(&app.global::<ExportForm>().get_folder()),
             );
             let input = match (form.get_snippet().trim(), form.get_config_file().trim()) {
                 ("", "") => ConfigInput::Discover,
-                ("", file) => ConfigInput::File(path(file)),
+                ("", file) => ConfigInput::File(typed_path(file)),
                 (snippet, _) => ConfigInput::Snippet(snippet.to_owned()),
             };
             Box::new(move |desk| {
@@ -148,7 +143,8 @@ fn reader(app: &App) -> Reader {
             })
         }
         USERS_TAB => {
-            let (file, sheet, keep_groups) = (path(&form.get_user_file()), form.get_sheet(), form.get_keep_groups());
+            let (file, sheet, keep_groups) =
+                (typed_path(&form.get_user_file()), form.get_sheet(), form.get_keep_groups());
             Box::new(move |desk| {
                 let roster = desk.read_user_file(&file, Some(sheet.trim()).filter(|name| !name.is_empty()))?;
                 Ok(Arc::new(move |desk, mode| desk.import_users(&roster, keep_groups, mode)))

@@ -15,6 +15,7 @@ mod history;
 mod import;
 mod libraries;
 mod matrix;
+mod navigation;
 mod people;
 mod preferences;
 mod presets;
@@ -73,6 +74,7 @@ pub enum WindowError {
 
 pub fn run(start: Start) -> Result<(), WindowError> {
     libraries::check(&start.machine.environment)?;
+    crate::system::close_own_console();
     let language = start.language;
     match open(start) {
         Ok(app) => {

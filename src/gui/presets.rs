@@ -3,6 +3,7 @@
 use slint::{ModelRc, SharedString, VecModel};
 use tr::tr;
 
+use super::app::{index, typed_path};
 use super::grid::{Record, column, text};
 use super::view::{ExportForm, Lookup};
 use super::{App, dialogs, export};
@@ -31,11 +32,10 @@ pub fn choose(app: &App) {
 
 fn apply(app: &App, names: Vec<SharedString>) {
     let lookup = app.global::<Lookup>();
-    let (scope, replace) =
-        (Scope::ALL.get(super::app::index(lookup.get_chosen() - 1)).copied(), lookup.get_option_checked());
+    let (scope, replace) = (Scope::ALL.get(index(lookup.get_chosen() - 1)).copied(), lookup.get_option_checked());
     let folder = app.global::<ExportForm>().get_folder();
     let job = move |desk: &crate::desk::Desk| {
-        let project = project_folder(folder.trim().as_ref())?;
+        let project = project_folder(&typed_path(&folder))?;
         let into = scope.map(|scope| Destination { scope, project, out: None, replace });
         desk.apply_presets(
             &names.iter().map(SharedString::as_str).collect::<Vec<_>>(),

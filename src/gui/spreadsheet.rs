@@ -1,9 +1,8 @@
 //! Excel'e Aktar: asking where, and writing off the window's thread.
 
-use std::path::PathBuf;
-
 use tr::tr;
 
+use super::app::typed_path;
 use super::view::{Shell, Tone};
 use super::{App, dialogs};
 use crate::roster::sheet::{Sheet, is_csv};
@@ -13,7 +12,7 @@ pub fn offer(app: &App, name: &str, sheet: Sheet) {
         app.machine.home.join(format!("mcpdesk-{name}-{}.xlsx", jiff::ZonedDateTime::now().strftime("%Y%m%d-%H%M%S")));
     let (title, question) = (tr!("Export to Excel"), tr!("The rows that are shown go to this file:"));
     dialogs::ask_for_text(app, &title, &question, &file.display().to_string(), &tr!("Export"), |app| {
-        let typed = PathBuf::from(app.global::<Shell>().get_answer().trim());
+        let typed = typed_path(&app.global::<Shell>().get_answer());
         let has_extension = is_csv(&typed) || typed.extension().is_some_and(|extension| extension == "xlsx");
         let path = if has_extension { typed } else { typed.with_added_extension("xlsx") };
         app.aside(

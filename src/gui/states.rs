@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use slint::{ModelRc, VecModel};
 use tr::tr;
 
-use super::app::{List, bind, message};
+use super::app::{List, bind, message, typed_path};
 use super::grid::{Record, badge, column, text};
 use super::view::{Action, Finding, Message, ServerAction, ServerDetail, StatesForm, Tone};
 use super::{App, dialogs};
@@ -32,7 +32,7 @@ pub fn bind(app: &App, project: &Path) {
 }
 
 pub fn render(app: &App) {
-    let folder = PathBuf::from(app.global::<StatesForm>().get_folder().trim());
+    let folder = typed_path(&app.global::<StatesForm>().get_folder());
     let diagnose = move |desk: &crate::desk::Desk| {
         project_folder(&folder).and_then(|project| Ok((desk.diagnose(&project, None)?, project)))
     };

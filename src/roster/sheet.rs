@@ -8,7 +8,7 @@ use rust_xlsxwriter::{Format, Workbook};
 use tr::tr;
 
 use super::{RosterError, groups};
-use crate::card::text::printable;
+use crate::card::text::{printable, yes_no};
 use crate::card::{Field, User};
 
 const LONGEST_CELL: usize = 32_767;
@@ -31,9 +31,7 @@ impl Sheet {
     /// In the form that the import reads.
     pub fn of_users(users: Vec<User>) -> Self {
         let row = |User { name, full_name, groups, active }| {
-            [name.to_string(), full_name, groups::cell(&groups), if active { tr!("Yes") } else { tr!("No") }]
-                .map(Cell::Text)
-                .into()
+            [name.to_string(), full_name, groups::cell(&groups), yes_no(active)].map(Cell::Text).into()
         };
         let header = vec![Field::Login.label(), Field::FullName.label(), tr!("Groups"), Field::Active.label()];
         Self { header, rows: Box::new(users.into_iter().map(row)) }

@@ -169,7 +169,7 @@ impl Filler<'_> {
         Ok(ProcessEndpoint {
             command: self.fill(&local.command)?,
             arguments: local.arguments.iter().map(|argument| self.fill(argument)).collect::<Result<_, _>>()?,
-            environment: variables.into_iter().collect(),
+            environment: Environment::on(self.environment.system, variables),
             cwd: local.cwd.as_ref().map(|cwd| self.fill(cwd)).transpose()?.map(PathBuf::from),
         })
     }

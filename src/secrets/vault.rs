@@ -12,6 +12,8 @@ use crate::card::SecretId;
 use crate::card::credentials::Secret;
 
 const SERVICE: &str = "mcpdesk";
+/// For a service, whose keyring nobody is there to unlock.
+const SWITCH: &str = "MCPDESK_KEYRING";
 /// A locked keyring blocks on its prompt; this is the time to answer it.
 const PATIENCE: Duration = Duration::from_secs(25);
 
@@ -98,6 +100,9 @@ impl OsKeyring {
         id: SecretId,
         action: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
     ) -> Result<T, VaultError> {
+        if std::env::var_os(SWITCH).is_some_and(|value| value == "off") {
+            return Err(VaultError::Missing);
+        }
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || sender.send(keyring::Entry::new(SERVICE, &id.to_string()).and_then(action)).is_ok());
         receiver.recv_timeout(PATIENCE).map_err(|_| VaultError::Locked)?.map_err(|error| match error {

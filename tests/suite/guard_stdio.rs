@@ -134,3 +134,35 @@ fn no_process_is_left_however_the_guard_ends() {
         });
     }
 }
+
+#[cfg(windows)]
+#[test]
+fn a_batch_launcher_is_found_by_its_bare_name_and_gets_its_arguments_whole() {
+    let mut sandbox = Sandbox::new();
+    // As Node installs them: a script for sh, and one for cmd.
+    sandbox.write("bin/npx", "#!/bin/sh\n");
+    sandbox.write("bin/npx.cmd", format!("@\"{}\" %*\r\n", test_server()));
+    sandbox.set("Path", sandbox.path("bin"));
+    sandbox.set("Erp_Key", "value");
+    let line = r#"guard --param ENV.A=@ERP_KEY -- npx -y "Satış & Pazarlama" "C:\Program Files\a""#;
+    let mut assistant = Assistant::start(&mut sandbox.mcpdesk(line)).greeted(json!({}));
+    let setup: Value = serde_json::from_str(text_of(&assistant.call("setup", json!({})))).unwrap();
+    assert_eq!(setup["args"], json!(["-y", "Satış & Pazarlama", r"C:\Program Files\a"]));
+    assert_eq!(setup["env"]["A"], "value");
+}
+
+#[cfg(windows)]
+#[test]
+fn the_job_ends_the_servers_children_when_the_guard_is_killed() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.path("server.exe");
+    std::fs::copy(test_server(), &program).unwrap();
+    let line = format!("guard -- '{}' --stubborn", program.display());
+    let mut assistant = Assistant::start(&mut sandbox.mcpdesk(&line)).greeted(json!({}));
+    assistant.call("spawn", json!({}));
+    // The file of a running program cannot be written.
+    let is_running = || std::fs::File::options().write(true).open(&program).is_err();
+    assert!(is_running());
+    assistant.process.kill().unwrap();
+    crate::support::eventually("the server and its child are gone", || !is_running());
+}

@@ -63,7 +63,7 @@ fn each_change_is_whole_or_absent_and_the_next_run_finishes_it() {
         half_done += number("SELECT count(*) > 0 FROM targets WHERE stale");
 
         // The next kill then interrupts the finishing of this change.
-        if round > 4 && killed < kills && random.next_u32() % 3 == 0 {
+        if round > 4 && killed < kills && random.next_u32().is_multiple_of(3) {
             continue;
         }
         sandbox.ok(&line).hides("hand").hides("drift");

@@ -15,7 +15,7 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
 #[test]
 fn imports_point_down_and_only_the_store_has_sql() {
     const FROM_THE_BOTTOM: [&[&str]; 9] = [
-        &["i18n", "json", "file", "progress"],
+        &["i18n", "json", "file", "progress", "system"],
         &["card"],
         &["access", "machine"],
         &["store", "secrets"],

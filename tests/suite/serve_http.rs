@@ -174,6 +174,7 @@ fn an_entry_via_the_gateway_holds_no_key_and_no_command() {
         (&json!("https://mcp.example.com/mcp/a"), &json!("Bearer ${MCPDESK_TOKEN}"))
     );
     sandbox.ok("edit a --allow list_*").hides("File modified");
+    sandbox.ok("user disable ayse --dry-run").says("to be modified").hides("consider changing");
     sandbox.refused("export --via http://mcp.example.com").says("https://");
     assert_eq!(
         sandbox

@@ -109,17 +109,31 @@ impl Sandbox {
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.root.join(relative)
+        self.root.join(relative).components().collect()
     }
 
     /// Sees nothing of the real home, and no keyring unless the test sets one.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.path("project"));
+        let home = self.path("home");
         command
-            .env("HOME", self.path("home"))
+            .env("HOME", &home)
             .env("PATH", "/usr/bin:/bin")
             .env("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent");
+        // Only on Linux can the keyring be put out of reach.
+        command.envs((!cfg!(target_os = "linux")).then_some(("MCPDESK_KEYRING", "off")));
+        if cfg!(windows) {
+            command.envs(
+                [("USERPROFILE", ""), ("APPDATA", ".config"), ("LOCALAPPDATA", ".local/share")]
+                    .map(|(name, folder)| (name, home.join(folder))),
+            );
+            command.envs(
+                ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP"]
+                    .into_iter()
+                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
+            );
+        }
         command.envs(self.variables.iter().cloned());
         command
     }

@@ -31,10 +31,12 @@ impl Desk {
         })
     }
 
-    pub fn export_users(&self, path: &Path) -> Result<usize> {
+    pub fn export_users(&self, path: &Path, mode: Mode) -> Result<usize> {
         let users = self.plain_users()?;
         let count = users.len();
-        Sheet::of_users(users).write(path)?;
+        if mode == Mode::Apply {
+            Sheet::of_users(users).write(path)?;
+        }
         Ok(count)
     }
 

@@ -64,18 +64,18 @@ impl Relay {
     fn notification(&mut self, method: &str, params: Option<Object<'_>>) -> Forward {
         match method {
             _ if self.grant.limits.has_lists() && !is_tool_business(method) => Forward::Not,
-            "notifications/tools/list_changed" => {
+            wire::TOOLS_CHANGED => {
                 self.forget_tools();
                 Forward::AsItIs
             }
-            "notifications/progress"
+            wire::PROGRESS
                 if params
                     .and_then(|params| params.get("progressToken"))
                     .is_some_and(|token| self.silenced.contains(&token)) =>
             {
                 Forward::Not
             }
-            "notifications/progress" | "notifications/message" => Forward::Cleared,
+            wire::PROGRESS | "notifications/message" => Forward::Cleared,
             _ => Forward::AsItIs,
         }
     }

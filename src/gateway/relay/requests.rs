@@ -111,7 +111,7 @@ impl Relay {
         if !is_tool_business(method) {
             return Verdict::Answer(Ending::Denied, wire::no_such_method(id));
         }
-        let rewritten = (method == "subscriptions/listen").then(|| {
+        let rewritten = (method == wire::LISTEN).then(|| {
             let mut params = message.params().clone();
             hide_other_subscriptions(&mut params);
             wire::with_member(line, "params", &params)
@@ -212,7 +212,7 @@ impl Relay {
         match method {
             wire::CALL_TOOL | "resources/read" | "prompts/get" => Some(timeout),
             // These last as long as the assistant wants; `initialize` must not be cancelled.
-            wire::INITIALIZE | "subscriptions/listen" | "tasks/result" => None,
+            wire::INITIALIZE | wire::LISTEN | "tasks/result" => None,
             // A short timeout for calls must not fail a server that is slow to start.
             _ => Some(timeout.max(Timeout::default().duration())),
         }

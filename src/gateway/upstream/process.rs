@@ -44,7 +44,7 @@ pub(super) fn start(
     command.wrap(process_wrap::tokio::ProcessGroup::leader());
     #[cfg(windows)]
     command
-        .wrap(process_wrap::tokio::CreationFlags(crate::machine::CREATE_NO_WINDOW))
+        .wrap(process_wrap::tokio::CreationFlags(crate::system::CREATE_NO_WINDOW))
         .wrap(process_wrap::tokio::JobObject);
     let mut child = command.wrap(KillOnDrop).spawn().map_err(not_started)?;
     let watchdog = watchdog(&*child);
