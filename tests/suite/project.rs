@@ -48,7 +48,8 @@ fn the_commands_that_the_manual_shows_run() {
     let first_steps = commands(&Path::new(ROOT).join("README.md"));
     assert!(first_steps.len() > 4);
     assert_eq!(commands(&Path::new(ROOT).join("README.tr.md")), first_steps);
-    for page in files_under(&Path::new(ROOT).join("docs")).iter().filter(|page| page.extension().unwrap() == "md") {
+    for page in files_under(&Path::new(ROOT).join("docs")).iter().filter(|page| page.extension() == Some("md".as_ref()))
+    {
         let (sandbox, own) = (Sandbox::new(), commands(page));
         for line in first_steps.iter().filter(|_| !own.is_empty()).chain(&own) {
             // The guard's examples name servers that a test must not start.
