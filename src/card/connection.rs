@@ -306,5 +306,8 @@ fn parse_key(text: &str) -> Result<Option<Template>, InputError> {
     if key.contains(char::is_control) {
         return Err(InputError::ControlCharacter);
     }
-    (!key.is_empty()).then(|| Template::parse_value(key)).transpose()
+    let key = (!key.is_empty()).then(|| Template::parse_value(key)).transpose()?;
+    // A new key that was pasted beside the saved one would be sent together with it.
+    let is_joined = |pair: &[Part]| matches!(pair, [Part::Secret(_), Part::Text(_)] | [Part::Text(_), Part::Secret(_)]);
+    if key.iter().any(|key| key.0.windows(2).any(is_joined)) { Err(InputError::JoinedKeys) } else { Ok(key) }
 }

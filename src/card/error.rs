@@ -122,6 +122,8 @@ pub enum InputError {
     LooksSecret { place: String },
     #[error("{}", tr!("The saved key was given for another address or command. Type the key again."))]
     SecretElsewhere,
+    #[error("{}", tr!("The new key stands beside the saved one. Clear the field, and type only the new key."))]
+    JoinedKeys,
     #[error("{}", tr!("A typed key is tied to one host, and this address takes its host from a variable. Write the host out, or give the key as @NAME."))]
     SecretForOpenHost,
     #[error("{}", tr!("The secret could not be saved. {} Or write @NAME to read it from the environment variable NAME.", cause))]

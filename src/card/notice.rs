@@ -67,7 +67,7 @@ impl fmt::Display for Notice {
         f.write_str(&match self {
             Self::NobodyIncluded => tr!("There is no Include row, so nobody may use this server."),
             Self::ListCancelled { listed, wider } => tr!(
-                "The tool list of {} does not limit anyone who also comes in as {}, whose row has no list.",
+                "The tool list of {} does not limit anyone who is also in the row of {}, which allows every tool. Give that row a list, or remove it.",
                 listed.label(),
                 wider.label()
             ),

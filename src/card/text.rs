@@ -71,6 +71,14 @@ pub fn yes_no(is_so: bool) -> String {
     if is_so { tr::tr!("Yes") } else { tr::tr!("No") }
 }
 
+/// The first `most` items, and then how many are left.
+pub fn first_of(items: impl IntoIterator<Item = String>, most: usize) -> Vec<String> {
+    let mut items = items.into_iter();
+    let mut first: Vec<_> = items.by_ref().take(most).collect();
+    first.extend(Some(items.count()).filter(|more| *more > 0).map(|more| tr::tr!("and {} more", more)));
+    first
+}
+
 pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }

@@ -73,14 +73,19 @@ impl Add {
                 tr!("Replaced remote MCP server {} with URL: {} in {} scope", code, target, scope)
             }
         };
-        Ok(changed(context, &outcome, summary, json!({ "name": code.as_str(), "scope": scope }))
-            .warn(remarks(&draft, &outcome.value)))
+        Ok(changed(context, &outcome, summary, json!({ "name": code.as_str(), "scope": scope })).warn(remarks(
+            None,
+            &draft,
+            &outcome.value,
+        )))
     }
 }
 
-/// What the form would say about a saved card.
-pub fn remarks(draft: &Draft, saved: &Saved) -> Vec<String> {
+/// What the form would say about a saved card, less what was so before.
+pub fn remarks(before: Option<&Draft>, draft: &Draft, saved: &Saved) -> Vec<String> {
     let keyring =
         (saved.new_secrets > 0).then(|| tr!("The secret goes to the keyring; the card keeps only a reference to it."));
-    keyring.into_iter().chain(Notice::of(draft).iter().map(Notice::to_string)).collect()
+    let known = before.filter(|before| before.rows == draft.rows).map(Notice::of).unwrap_or_default();
+    let notices = Notice::of(draft).into_iter().filter(|notice| !known.contains(notice));
+    keyring.into_iter().chain(notices.map(|notice| notice.to_string())).collect()
 }

@@ -29,7 +29,8 @@ pub struct Edit {
 impl Edit {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let stored = context.desk.card(&self.code, &context.project)?;
-        let mut draft = Draft::for_editing(&stored.card);
+        let before = Draft::for_editing(&stored.card);
+        let mut draft = before.clone();
         draft.code = self.rename.unwrap_or(draft.code);
         draft.all_users |= self.all_users;
         for who in self.drop {
@@ -46,6 +47,10 @@ impl Edit {
         let outcome = context.desk.save_card(&draft, Some(stored.version()), None, context.mode)?;
         let code = &outcome.value.stored.card.code;
         let summary = tr!("Saved the card {}.", code);
-        Ok(changed(context, &outcome, summary, json!({ "name": code.as_str() })).warn(remarks(&draft, &outcome.value)))
+        Ok(changed(context, &outcome, summary, json!({ "name": code.as_str() })).warn(remarks(
+            Some(&before),
+            &draft,
+            &outcome.value,
+        )))
     }
 }

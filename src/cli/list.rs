@@ -19,7 +19,8 @@ pub struct List {
     pub scope: Option<Scope>,
 }
 
-/// A server by its name.
+// A doc comment here would replace the help of each command that takes it.
+
 #[derive(Args)]
 pub struct Named {
     #[arg(help = tr!("The server's name"))]

@@ -50,7 +50,7 @@ use crate::machine::Environment;
 use crate::secrets::OsKeyring;
 
 #[derive(Parser)]
-#[command(name = "mcpdesk", version, about = tr!("Define MCP servers, say who may use which tool, and make it hold. With no command, opens the window."))]
+#[command(name = "mcpdesk", bin_name = "mcpdesk", version, about = tr!("Define MCP servers, say who may use which tool, and make it hold. With no command, opens the window."))]
 #[command(after_help = examples(&["--preset core", "list", "doctor"]))]
 struct Cli {
     #[command(flatten)]

@@ -96,8 +96,13 @@ impl UserCommand {
 fn reply(context: &Context, outcome: &Outcome<SavedUser>, summary: String) -> Reply {
     let saved = &outcome.value;
     let keys: Vec<_> = saved.keys_to_rotate.iter().map(|key| key.as_str()).collect();
-    let summary = join([summary].into_iter().chain(saved.rotation_advice()), "\n");
-    changed(context, outcome, summary, json!({ "user": saved.user, "keys_to_rotate": keys }))
+    let summary = join([summary].into_iter().chain(saved.advice()), "\n");
+    changed(
+        context,
+        outcome,
+        summary,
+        json!({ "user": saved.user, "keys_to_rotate": keys, "revoked_tokens": saved.revoked_tokens }),
+    )
 }
 
 fn list(context: &Context) -> Result<Reply, Failure> {

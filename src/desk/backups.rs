@@ -9,10 +9,10 @@ use tr::tr;
 use super::change::Change;
 use super::served::{Identity, Served};
 use super::{Desk, Error, Event, Mode, Outcome, Result, Settings, project_folder, shifts};
-use crate::card::text::join;
+use crate::card::text::{first_of, join};
 use crate::card::{Code, Draft};
-use crate::secrets::VaultError;
-use crate::store::{BACKUP_FOLDER, StoredCard, Subject, Tx};
+
+use crate::store::{BACKUP_FOLDER, Subject, Tx};
 
 /// What going back to a backup does.
 #[derive(Debug, Default)]
@@ -38,6 +38,7 @@ impl Outcome<Restored> {
     /// The access that comes back stands first.
     pub fn review(&self) -> Vec<String> {
         const MOST_NAMED: usize = 200;
+        const MOST_FILES: usize = 5;
         let restored = &self.value;
         let mut lines = vec![tr!("The backup has {} cards and {} users.", restored.cards, restored.users)];
         lines.extend(shifts(self, None));
@@ -51,14 +52,12 @@ impl Outcome<Restored> {
             (!keys.is_empty()).then(|| tr!("Type the keys of these cards again; this keyring lacks them: {}", keys)),
         );
         lines.extend((!variables.is_empty()).then(|| tr!("These variables are not set here: {}", variables)));
-        let files = restored
-            .forgotten_files
-            .iter()
-            .map(|file| tr!("Not on this computer, so export it again: {}", file.display()));
-        let changes = restored.changes.iter().map(Event::summary);
-        lines.extend(changes.chain(files).take(MOST_NAMED));
-        let more = (restored.changes.len() + restored.forgotten_files.len()).saturating_sub(MOST_NAMED);
-        lines.extend((more > 0).then(|| tr!("and {} more", more)));
+        lines.extend(first_of(restored.changes.iter().map(Event::summary), MOST_NAMED));
+        let files = restored.forgotten_files.iter();
+        lines.extend(first_of(
+            files.map(|file| tr!("Not on this computer, so export it again: {}", file.display())),
+            MOST_FILES,
+        ));
         lines
     }
 }
@@ -88,7 +87,8 @@ impl Desk {
 
     /// An empty path is the usual folder, beside the database.
     pub fn choose_backup_folder(&self, folder: &Path, mode: Mode) -> Result<Outcome> {
-        let folder = if folder.as_os_str().is_empty() { PathBuf::new() } else { project_folder(folder)? };
+        let is_usual = folder.as_os_str().is_empty() || folder == self.store.usual_backup_folder();
+        let folder = if is_usual { PathBuf::new() } else { project_folder(folder)? };
         let folder = folder.to_string_lossy().into_owned();
         let outcome = self.change(mode, |change| {
             let before = change.tx.setting(BACKUP_FOLDER)?.unwrap_or_default();
@@ -122,6 +122,10 @@ impl Desk {
             if !source.is_ancestor {
                 restored.returning_tokens = change.tx.tokens()?.iter().filter(|token| token.is_valid()).count();
                 restored.forgotten_files = forget_missing_files(change)?;
+                // The other machine's folder would leave this one without backups.
+                if change.tx.setting(BACKUP_FOLDER)?.is_some_and(|folder| !Path::new(&folder).is_dir()) {
+                    change.tx.put_setting(BACKUP_FOLDER, "")?;
+                }
             }
             cards = change.tx.cards()?;
             change.record(Subject::Setting, "restore", None, Some(&file.to_string_lossy()))?;
@@ -129,24 +133,12 @@ impl Desk {
         })?;
         drop((source, turn));
         outcome.served = served;
-        self.find_missing_keys(&cards, &mut outcome.value);
+        let variables = cards.iter().flat_map(|stored| stored.card.connection.required_variables());
+        let unset = variables.filter(|name| self.machine.environment.get(name.as_str()).is_none());
+        outcome.value.unset_variables = unset.map(ToString::to_string).collect();
+        outcome.value.keys_to_retype = self.missing_keys(&cards).into_iter().map(|(code, _)| code).collect();
+        outcome.value.cards = cards.len();
         Ok(outcome)
-    }
-
-    fn find_missing_keys(&self, cards: &[StoredCard], restored: &mut Restored) {
-        // A locked keyring would make each key wait.
-        let mut answers = true;
-        for StoredCard { card, .. } in cards {
-            let is_missing = card.connection.secrets().into_iter().any(|(_, id)| {
-                let read = answers.then(|| self.vault.read(id));
-                answers = matches!(read, Some(Ok(_) | Err(VaultError::NotFound)));
-                !matches!(read, Some(Ok(_)))
-            });
-            restored.keys_to_retype.extend(is_missing.then(|| card.code.clone()));
-            let variables = card.connection.required_variables().into_iter().map(ToString::to_string);
-            restored.unset_variables.extend(variables.filter(|name| self.machine.environment.get(name).is_none()));
-        }
-        restored.cards = cards.len();
     }
 }
 

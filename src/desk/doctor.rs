@@ -1,5 +1,6 @@
 //! What each server still needs, and what only looks right.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -8,10 +9,11 @@ use std::time::Duration;
 use tr::tr;
 
 use super::inventory::{Inventory, Origin, Precedence, Server};
-use super::{CardReport, Desk, Result, TargetSummary};
+use super::{BACKUP_FOLDER, CardReport, Desk, Result, TargetSummary};
 use crate::card::{Scope, Word};
 use crate::clients::{Drift, FileError, Kind, Lint, Status, lint, scope_file};
 use crate::machine::wait_for;
+use crate::secrets::VaultError;
 use crate::system::detach;
 
 pub struct Diagnosis {
@@ -38,6 +40,8 @@ pub enum Trouble {
     Stale(Option<FileError>),
     Drift(CardReport),
     DockerDown,
+    KeyMissing(VaultError),
+    NoBackupFolder,
 }
 
 impl Diagnosis {
@@ -63,6 +67,7 @@ impl Desk {
             self.targets()?.into_iter().filter(|target| is_asked(Some(target.report.kind.scope))).flat_map(of_target),
         );
         inventory.servers.retain(|server| is_asked(server.scope));
+        findings.extend(self.of_this_computer(&inventory)?);
         let uses_docker =
             inventory.servers.iter().any(|server| server.state.is_usable() && server.target.starts_with("docker "));
         if uses_docker && !self.docker_answers() {
@@ -92,6 +97,27 @@ impl Desk {
             findings.push(Finding { subject: "settings".to_owned(), trouble: Trouble::ToolOriginErased, remedy: None });
         }
         findings
+    }
+
+    /// What a move to another machine or disk leaves behind.
+    fn of_this_computer(&self, inventory: &Inventory) -> Result<Vec<Finding>> {
+        let listed: HashSet<_> = inventory.servers.iter().filter_map(Server::card).collect();
+        let tx = self.store.read()?;
+        let (mut cards, folder) = (tx.cards_with_secrets()?, tx.setting(BACKUP_FOLDER)?.unwrap_or_default());
+        // The keyring may wait for a person.
+        drop(tx);
+        cards.retain(|stored| stored.card.active && listed.contains(&stored.id));
+        let keys = self.missing_keys(&cards).into_iter().map(|(code, fault)| Finding {
+            subject: code.to_string(),
+            trouble: Trouble::KeyMissing(fault),
+            remedy: None,
+        });
+        let backups = (!folder.is_empty() && !Path::new(&folder).is_dir()).then(|| Finding {
+            subject: folder,
+            trouble: Trouble::NoBackupFolder,
+            remedy: Some(format!("mcpdesk config {BACKUP_FOLDER} DIR")),
+        });
+        Ok(keys.chain(backups).collect())
     }
 
     fn docker_answers(&self) -> bool {
@@ -177,6 +203,8 @@ impl Trouble {
             Self::Drift(CardReport { status: Some(Status::Drift(Drift::Widened)), .. }) => "drift-widened",
             Self::Drift(_) => "drift",
             Self::DockerDown => "docker-down",
+            Self::KeyMissing(_) => "key-missing",
+            Self::NoBackupFolder => "no-backup-folder",
         }
     }
 }
@@ -194,6 +222,8 @@ impl fmt::Display for Trouble {
             Self::Stale(Some(error)) => tr!("Out of date: {}", error.fault),
             Self::Stale(None) => tr!("The file is behind the cards."),
             Self::Drift(card) => card.explanation(),
+Self::KeyMissing(fault) => fault.to_string(),
+Self::NoBackupFolder => tr!("The backup folder is gone, so no backup is made. Bring it back, or choose another."),
             Self::DockerDown => tr!("Docker is installed, but does not answer. Start it."),
         })
     }

@@ -1,9 +1,9 @@
 //! Keeping the keyring in step with the cards that refer to it.
 
 use super::change::Change;
-use super::{Desk, Mode, Outcome, Result};
-use crate::card::{Checked, InputError, SecretId};
-use crate::secrets::seal;
+use super::{Desk, Mode, Outcome, Result, StoredCard};
+use crate::card::{Checked, Code, InputError, SecretId};
+use crate::secrets::{VaultError, seal};
 
 impl Desk {
     /// Runs an operation that saves these cards. Their secrets are stored first, and taken back if it fails.
@@ -32,6 +32,21 @@ impl Desk {
         sealed
             .and_then(|()| self.change(mode, operation))
             .inspect_err(|_| self.delete_secrets(stored.into_iter().filter(is_unregistered)))
+    }
+
+    /// The cards with a key that cannot be read here, each with the cause.
+    pub(super) fn missing_keys(&self, cards: &[StoredCard]) -> Vec<(Code, VaultError)> {
+        // A locked keyring would make each key wait.
+        let mut silence = None;
+        let mut fault_of = |id| {
+            let fault = silence.clone().or_else(|| self.vault.read(id).err());
+            silence = fault.clone().filter(|fault| *fault != VaultError::NotFound);
+            fault
+        };
+        let missing = cards.iter().filter_map(|StoredCard { card, .. }| {
+            Some((card.code.clone(), card.connection.secrets().into_iter().find_map(|(_, id)| fault_of(id))?))
+        });
+        missing.collect()
     }
 
     /// Gives up at the first failure: nothing refers to these any more, and a locked keyring makes each one wait.

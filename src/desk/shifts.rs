@@ -6,7 +6,7 @@ use tr::tr;
 
 use super::{Outcome, Whose};
 use crate::card::Name;
-use crate::card::text::join;
+use crate::card::text::first_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shift {
@@ -56,8 +56,7 @@ pub fn shifts<T>(Outcome { files, served, .. }: &Outcome<T>, own: Option<&Name>)
         people.entry((shift, server)).or_default().insert(who.to_string());
     }
     let line = |((shift, server), people): ((&Shift, &String), BTreeSet<String>)| {
-        let more = (people.len() > MOST_NAMED).then(|| tr!("and {} more", people.len() - MOST_NAMED));
-        let people = join(people.into_iter().take(MOST_NAMED).chain(more), ", ");
+        let people = first_of(people, MOST_NAMED).join(", ");
         match shift {
             Shift::GainsServer => tr!("Gains {}: {}", server, people),
             Shift::GainsMore => tr!("Gains tools or is asked less on {}: {}", server, people),

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use tr::tr;
+
 use super::change::Change;
 use super::error::closest;
 use super::exports::kind_of;
 use super::groups::find_group_name;
 use super::{Desk, Error, Mode, Outcome, Result};
+use crate::card::text::join;
 use crate::card::{Field, InputError, Name, User, VariableName, Who, WhoKind, one_line};
 use crate::clients::Reading;
 use crate::store::{Routing, StoredUser, Subject, Tx, UserId};
@@ -26,13 +29,23 @@ pub struct SavedUser {
     pub user: User,
     /// The keys that the files of someone who has just left named. They may know these.
     pub keys_to_rotate: Vec<VariableName>,
+    pub revoked_tokens: usize,
 }
 
 impl SavedUser {
-    pub fn rotation_advice(&self) -> Option<String> {
-        let keys = crate::card::text::join(&self.keys_to_rotate, ", ");
-        (!keys.is_empty())
-            .then(|| tr::tr!("The files of {} named these keys; consider changing them: {}", self.user.name, keys))
+    /// To be read before they are made inactive or deleted.
+    pub(super) fn leaving(tx: &Tx<'_>, stored: &StoredUser) -> Result<Self> {
+        let revoked_tokens = tx.tokens_of(stored.id)?.iter().filter(|token| token.is_valid()).count();
+        Ok(Self { user: stored.user.clone(), keys_to_rotate: keys_in_files_of(tx, stored)?, revoked_tokens })
+    }
+
+    pub fn advice(&self) -> impl Iterator<Item = String> + use<> {
+        let (name, keys) = (&self.user.name, join(&self.keys_to_rotate, ", "));
+        let tokens = (self.revoked_tokens > 0)
+            .then(|| tr!("The tokens of {} are revoked for good. If they come back, issue a new one.", name));
+        tokens.into_iter().chain(
+            (!keys.is_empty()).then(|| tr!("The files of {} named these keys; consider changing them: {}", name, keys)),
+        )
     }
 }
 
@@ -51,10 +64,11 @@ impl Desk {
             let before = name.map(|name| find_user(&change.tx, name)).transpose()?;
             let user = edited(&change.tx, before.as_ref(), edit)?;
             let leaving = before.as_ref().filter(|before| before.user.active && !user.active);
-            let keys_to_rotate =
-                leaving.map(|stored| keys_in_files_of(&change.tx, stored)).transpose()?.unwrap_or_default();
+            let left = leaving.map(|stored| SavedUser::leaving(&change.tx, stored)).transpose()?;
             put_user(change, before.as_ref(), &user)?;
-            Ok(SavedUser { user, keys_to_rotate })
+            let (keys_to_rotate, revoked_tokens) =
+                left.map(|left| (left.keys_to_rotate, left.revoked_tokens)).unwrap_or_default();
+            Ok(SavedUser { user, keys_to_rotate, revoked_tokens })
         })
     }
 
@@ -62,11 +76,11 @@ impl Desk {
         let delete = |change: &mut Change<'_>, name| {
             let stored = find_user(&change.tx, name)?;
             refuse_if_named(&change.tx, Who { kind: WhoKind::User, name: stored.user.name.clone() })?;
-            let keys_to_rotate = keys_in_files_of(&change.tx, &stored)?;
+            let left = SavedUser::leaving(&change.tx, &stored)?;
             change.tx.tie_targets_to(&stored.user.name, stored.id)?;
             change.tx.delete_user(stored.id)?;
             change.record(Subject::User(stored.id), stored.user.name.as_str(), Some(&stored.user), None)?;
-            Ok(SavedUser { user: stored.user, keys_to_rotate })
+            Ok(left)
         };
         self.change(mode, |change| names.iter().map(|name| delete(change, name)).collect())
     }
@@ -121,7 +135,7 @@ pub(super) fn edited(tx: &Tx<'_>, before: Option<&StoredUser>, edit: &UserChange
     Ok(User { name, full_name, groups, active: edit.active.or(old.map(|user| user.active)).unwrap_or(true) })
 }
 
-pub(super) fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName>> {
+fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName>> {
     let mut keys = BTreeSet::new();
     // A file for the gateway names only the user's own token, which is revoked.
     let targets = tx.targets_of(stored.id, &stored.user.name)?.into_iter();

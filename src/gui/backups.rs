@@ -10,10 +10,7 @@ use super::{App, dialogs};
 use crate::desk::{Desk, Mode};
 
 pub fn bind(app: &App) {
-    bind!(app, BackupForm.on_choose_folder, |app| choose_folder(
-        app,
-        typed_path(&app.global::<BackupForm>().get_folder())
-    ));
+    bind!(app, BackupForm.on_choose_folder, |app| save(app));
     bind!(app, BackupForm.on_browse_folder, |app| dialogs::choose_folder(
         app,
         &app.global::<BackupForm>().get_folder(),
@@ -22,13 +19,7 @@ pub fn bind(app: &App) {
     bind!(app, BackupForm.on_browse_file, |app| dialogs::choose_file(app, |app, file| {
         app.global::<BackupForm>().set_file(file.display().to_string().into());
     }));
-    bind!(app, BackupForm.on_back_up, |app| app.write(
-        |desk| desk.back_up(None, Mode::Apply),
-        |app, result| match result {
-            Ok(path) => app.set_status(tr!("Backup: {}", path.display()), Tone::Good),
-            Err(error) => dialogs::refusal(app, &error),
-        }
-    ));
+    bind!(app, BackupForm.on_back_up, |app| back_up(app));
     bind!(app, BackupForm.on_restore, |app| restore(app, typed_path(&app.global::<BackupForm>().get_file())));
 }
 
@@ -46,6 +37,25 @@ pub fn render(app: &App) {
             Some(name) => message(tr!("The newest: {}", name.display()), Tone::Muted),
             None => message(tr!("There is no backup in this folder yet."), Tone::Muted),
         });
+    });
+}
+
+pub fn save(app: &App) {
+    choose_folder(app, typed_path(&app.global::<BackupForm>().get_folder()));
+}
+
+/// To the folder that is shown, saved or not.
+fn back_up(app: &App) {
+    let folder = typed_path(&app.global::<BackupForm>().get_folder());
+    let job = move |desk: &Desk| {
+        if desk.backup_folder()?.0 != folder {
+            desk.choose_backup_folder(&folder, Mode::Apply)?;
+        }
+        desk.back_up(None, Mode::Apply)
+    };
+    app.write(job, |app, result| match result {
+        Ok(path) => app.set_status(tr!("Backup: {}", path.display()), Tone::Good),
+        Err(error) => dialogs::refusal(app, &error),
     });
 }
 

@@ -85,6 +85,7 @@ pub fn render(app: &App) {
     form.set_tab_errors([0, 1, 2].map(|tab| problems.iter().any(|problem| tab_of(problem.field) == tab)).into());
     form.set_is_local(draft.transport == Transport::Stdio);
     form.set_key_is_secret(is_secret(&draft.key));
+    form.set_key_is_saved(is_saved(&draft.key));
     form.set_nobody_included(notices.contains(&Notice::NobodyIncluded));
     for (at, row) in draft.rows.iter().enumerate() {
         show_row(&editor.rows, at, row, errors(Field::Row(at)).into());
@@ -124,6 +125,10 @@ pub fn is_secret(key: &str) -> bool {
     }
 }
 
+pub fn is_saved(key: &str) -> bool {
+    Template::parse_value(key.trim()).is_ok_and(|key| key.secrets().next().is_some())
+}
+
 fn split_message(line: &str) -> Option<Message> {
     match arguments::split(line) {
         Ok(words) if words.is_empty() => None,
@@ -151,7 +156,7 @@ fn key_message(key: &str, environment: &Environment) -> Option<Message> {
             ));
         }
         Some((name, _)) => tr!("Read from the environment variable {}, which is set on this computer.", name),
-        None if key.secrets().next().is_some() => tr!("The key is in the keyring. Type over it to replace it."),
+        None if key.secrets().next().is_some() => tr!("The card has a saved key. Type a new one to replace it."),
         None if key.0.is_empty() => return None,
         None => tr!("This key goes to the keyring; the card keeps only a reference."),
     };

@@ -69,15 +69,20 @@ fn load_directory(app: &App) {
         let [url, base, account, password, filter, authority] =
             [url, base, account, password, filter, authority].map(slint::SharedString::from);
         let form = app.global::<ImportForm>();
-        form.set_password_is_secret(card_messages::is_secret(&password));
+        describe_password(&form, &password);
         form.set_directory(DirectoryFields { url, base, account, password, filter, authority });
     });
+}
+
+fn describe_password(form: &ImportForm<'_>, password: &str) {
+    form.set_password_is_secret(card_messages::is_secret(password));
+    form.set_password_is_saved(card_messages::is_saved(password));
 }
 
 /// A preview holds only for the choices that it was made with.
 fn forget(app: &App) {
     let form = app.global::<ImportForm>();
-    form.set_password_is_secret(card_messages::is_secret(&form.get_directory().password));
+    describe_password(&form, &form.get_directory().password);
     show_report(app, None, Vec::new(), Message::default());
 }
 

@@ -1,5 +1,7 @@
 //! Moving between the screens, and which of them an action is for.
 
+use tr::tr;
+
 use super::app::{List, number};
 use super::preferences::Preferences;
 use super::view::{Action, GatewayForm, Modal, Page, Shell, Tone};
@@ -76,17 +78,25 @@ impl App {
         }
     }
 
-    /// Asks first when that would drop unsaved work.
+    /// Asks first when that would drop unsaved work, or tokens that are shown only once.
     pub(super) fn leave_then(&self, next: impl FnOnce(&App) + 'static) {
         let shell = self.global::<Shell>();
         if shell.get_busy() || shell.get_modal() != Modal::None {
             return;
         }
         self.set_status("", Tone::Plain);
-        if self.page() == Page::Card && card::has_changes(self) {
-            dialogs::ask_to_discard(self, next)
+        self.unless_work_is_lost(next);
+    }
+
+    fn unless_work_is_lost(&self, next: impl FnOnce(&App) + 'static) {
+        if (self.page() == Page::Card && card::has_changes(self)) || people::has_changes(self) {
+            dialogs::ask_to_discard(self, next);
+        } else if self.global::<GatewayForm>().get_issued().is_empty() {
+            next(self);
         } else {
-            next(self)
+            let question =
+                tr!("The new tokens cannot be shown again. Have you copied them, or exported them to Excel?");
+            dialogs::ask(self, &tr!("Tokens"), &question, &tr!("Yes"), next);
         }
     }
 
@@ -96,12 +106,7 @@ impl App {
             Preferences::keep(app);
             _ = slint::quit_event_loop();
         };
-        let has_changes = (self.page() == Page::Card && card::has_changes(self)) || people::has_changes(self);
-        if has_changes && !self.global::<Shell>().get_busy() {
-            dialogs::ask_to_discard(self, leave)
-        } else {
-            leave(self)
-        }
+        if self.global::<Shell>().get_busy() { leave(self) } else { self.unless_work_is_lost(leave) }
     }
 
     pub(super) fn act(&self, action: Action) {
@@ -136,6 +141,7 @@ impl App {
             (_, _, Page::Gateway) => gateway::act(self, action),
             (_, _, Page::Import) => import::act(self, action),
             (Action::Save, _, Page::Export) => export::write(self),
+            (Action::Save, _, Page::Settings) => backups::save(self),
             (Action::Alternative, _, Page::Export) => export::write_for_each_user(self),
             (_, _, Page::Export | Page::History | Page::Settings) => {}
         }

@@ -187,9 +187,9 @@ pub fn act_on_groups(app: &App, action: Action) {
 }
 
 fn advise(app: &App, users: &[SavedUser]) {
-    let advice = join(users.iter().filter_map(SavedUser::rotation_advice), "\n");
+    let advice = join(users.iter().flat_map(SavedUser::advice), "\n");
     if !advice.is_empty() {
-        dialogs::tell(app, &tr!("Keys to change"), &advice);
+        dialogs::tell(app, &tr!("Keys and tokens"), &advice);
     }
 }
 

@@ -90,10 +90,8 @@ fn issue(app: &App) {
             |app, result| {
                 let (form, issued) = (app.global::<GatewayForm>(), result.iter().flat_map(|outcome| &outcome.value));
                 // Those that were just issued may not have been copied yet.
-                form.set_issued(
-                    form.get_issued()
-                        + &join(issued.map(|issued| format!("{}\t{}\n", issued.user, issued.token.expose())), ""),
-                );
+                let new = join(issued.map(|issued| format!("{}\t{}\n", issued.user, issued.token.expose())), "");
+                form.set_issued((new + &form.get_issued()).into());
                 app.conclude("", result);
             },
         );

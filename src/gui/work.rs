@@ -9,7 +9,7 @@ use tr::tr;
 use super::app::Data;
 use super::view::{MainWindow, Shell, Tone};
 use super::{App, dialogs};
-use crate::card::text::join;
+use crate::card::text::{first_of, join};
 use crate::desk::{self, Desk, FileReport, Mode, Outcome, shifts};
 
 /// Another way out of the review: its button, and what it does.
@@ -148,10 +148,8 @@ impl App {
     /// Says in the status line what a change did, and in a box what needs attention.
     pub(super) fn report<T>(&self, summary: &str, outcome: &Outcome<T>) {
         const MOST_NAMED: usize = 20;
-        let mut modified = outcome.files.iter().filter(|file| file.modified);
-        let mut named: Vec<_> =
-            modified.by_ref().take(MOST_NAMED).map(|file| tr!("File modified: {}", file.path.display())).collect();
-        named.extend(Some(modified.count()).filter(|more| *more > 0).map(|more| tr!("and {} more", more)));
+        let modified = outcome.files.iter().filter(|file| file.modified);
+        let named = first_of(modified.map(|file| tr!("File modified: {}", file.path.display())), MOST_NAMED);
         let no_backup = outcome.no_backup.iter().map(ToString::to_string);
         let mut warnings = no_backup.chain(outcome.files.iter().flat_map(FileReport::warnings)).peekable();
         self.set_status(format!("{summary} {}", named.join(" · ")), Tone::Good);

@@ -42,6 +42,10 @@ impl Store {
         Ok((chosen.map_or_else(|| usual_folder(&self.path), PathBuf::from), prefix))
     }
 
+    pub fn usual_backup_folder(&self) -> PathBuf {
+        usual_folder(&self.path)
+    }
+
     pub fn backup_folder(&self) -> Result<PathBuf> {
         Ok(self.backup_place()?.0)
     }

@@ -31,7 +31,7 @@ impl Ending {
             Self::Asked => tr!("user asked"),
             Self::TimedOut => tr!("timed out"),
             Self::Cancelled => tr!("cancelled"),
-            Self::Failed => tr!("no connection"),
+            Self::Failed => tr!("failed"),
         }
     }
 }

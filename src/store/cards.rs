@@ -64,6 +64,10 @@ impl Tx<'_> {
         self.cards_where("c.id IN (SELECT value FROM json_each(?1))", [json(ids)?.as_str()])
     }
 
+    pub fn cards_with_secrets(&self) -> Result<Vec<StoredCard>> {
+        self.cards_where("instr(address || api_key || arguments || parameters, '${keyring:')", [])
+    }
+
     /// Several, when projects each have their own.
     pub fn cards_called(&self, name: &str) -> Result<Vec<StoredCard>> {
         self.cards_where("c.key = ?1", [Code::key_of(name)])

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::exports::GLOBAL;
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 
 #[test]
 fn bad_input_is_refused_with_its_field_in_either_language() {
@@ -43,7 +43,8 @@ fn bad_input_is_refused_with_its_field_in_either_language() {
         sandbox.refused(line).says(english);
         sandbox.refused(&format!("--lang tr {line}")).says(turkish);
     }
-    sandbox.refused(&format!("add a --note {} -- server", "x".repeat(65_537))).says("64 KiB");
+    let too_long = "x".repeat(65_537);
+    Run::of(&mut sandbox.mcpdesk("add a --url https://example.com --key-stdin"), &too_long).exits(2).says("64 KiB");
     assert_eq!(sandbox.refused("--json edit nothing").json()["ok"], false);
 }
 
@@ -96,6 +97,7 @@ fn excluding_from_an_open_card_keeps_it_open_to_the_rest_and_exclusions_add_up()
     sandbox.ok("edit notes --all-users");
     assert_eq!(answers(), [0; 5]);
     sandbox.ok("edit notes --include user:zeynep=read_*").says("does not limit");
+    sandbox.ok("edit notes --order 5").hides("does not limit");
     sandbox.ok("edit notes --drop group:everyone --drop user:zeynep").says("nobody may use");
 }
 

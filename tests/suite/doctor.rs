@@ -1,9 +1,12 @@
 //! What only looks right.
 
+use mcpdesk::card::Draft;
+use mcpdesk::desk::Mode;
 use serde_json::{Value, json};
 
 use crate::drift::by_hand;
 use crate::exports::{FILES, GLOBAL, PROJECT};
+use crate::in_process::{desk, remote};
 use crate::support::Sandbox;
 
 fn findings(sandbox: &Sandbox) -> Vec<Value> {
@@ -93,4 +96,21 @@ fn each_remedy_mends_what_it_is_for() {
     sandbox.run("edit ours --allow list_*").exits(1);
     sandbox.write(GLOBAL, good);
     mend(&sandbox, "stale");
+}
+
+#[test]
+fn finds_what_a_move_to_another_machine_leaves_behind() {
+    let (old, new) = (Sandbox::new(), Sandbox::new());
+    desk(&old).0.save_card(&Draft { key: "typed".into(), ..remote("erp") }, None, None, Mode::Apply).unwrap();
+    old.write("project/disk/.keep", "");
+    old.ok("config backup-folder disk");
+    old.ok(&format!("backup '{}'", new.path("project/old.db").display()));
+    std::fs::remove_dir_all(old.path("project/disk")).unwrap();
+    assert_eq!(kinds(&old), "key-missing no-backup-folder");
+
+    new.ok("restore --from old.db").says("Type the keys of these cards again");
+    new.ok("backup");
+    assert_eq!(kinds(&new), "key-missing");
+    new.ok("edit erp --key @HOME");
+    assert_eq!(kinds(&new), "");
 }

@@ -68,7 +68,9 @@ fn an_entry_is_guarded_where_a_reader_of_its_file_would_not_keep_the_card() {
         sandbox.ok(&format!("add s{number} --scope none {flags}"));
     }
     for (at, (scope, file)) in FILES.into_iter().enumerate() {
-        sandbox.ok(&format!("export --scope {scope}")).says(&format!("guarded entries start {PROGRAM}"));
+        sandbox
+            .ok(&format!("export --scope {scope}"))
+            .says(&format!("guarded entries start {}", std::path::absolute(PROGRAM).unwrap().display()));
         for (number, (flags, routes)) in cases.iter().enumerate() {
             assert_eq!(
                 sandbox.servers(file)[format!("s{number}")]["command"] == PROGRAM,

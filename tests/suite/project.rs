@@ -69,6 +69,9 @@ fn the_commands_that_the_manual_shows_run() {
 fn the_reference_is_what_the_help_says() {
     fn page(sandbox: &Sandbox, command: &str) -> String {
         let help = sandbox.ok(&format!("{command} --help")).out;
+        let [english, turkish] = [&help, &sandbox.ok(&format!("--lang tr {command} --help")).out]
+            .map(|help| help.lines().next().unwrap().to_owned());
+        assert_ne!(english, turkish, "{command}");
         let listed =
             help.split("Commands:\n").skip(1).flat_map(|rest| rest.lines().take_while(|line| !line.is_empty()));
         let below = listed

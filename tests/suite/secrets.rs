@@ -8,7 +8,7 @@ use mcpdesk::secrets::{Endpoint, ResolveError, VaultError, resolve};
 
 use crate::exports::PROJECT;
 use crate::in_process::{desk, local, remote};
-use crate::support::{Run, Sandbox};
+use crate::support::Sandbox;
 
 fn save(desk: &Desk, draft: &Draft, over: Option<&StoredCard>) -> Result<StoredCard, Vec<(Field, InputError)>> {
     match desk.save_card(draft, over.map(StoredCard::version), None, Mode::Apply) {
@@ -140,7 +140,7 @@ fn with_no_keyring_a_secret_is_refused_and_never_shown() {
     ] {
         sandbox.refused(line).says(cause).hides("planted");
     }
-    Run::of(&mut sandbox.mcpdesk("add a --url https://erp.example.com --key-stdin"), "planted\n")
+    crate::support::Run::of(&mut sandbox.mcpdesk("add a --url https://erp.example.com --key-stdin"), "planted\n")
         .exits(2)
         .says("no keyring")
         .hides("planted");

@@ -174,7 +174,10 @@ fn an_entry_via_the_gateway_holds_no_key_and_no_command() {
         (&json!("https://mcp.example.com/mcp/a"), &json!("Bearer ${MCPDESK_TOKEN}"))
     );
     sandbox.ok("edit a --allow list_*").hides("File modified");
-    sandbox.ok("user disable ayse --dry-run").says("to be modified").hides("consider changing");
+    sandbox.ok("token issue ayse");
+    sandbox.ok("user export before.csv");
+    sandbox.ok("user disable ayse").says("revoked for good").hides("consider changing");
+    sandbox.ok("user import before.csv").says("become active again: ayse");
     sandbox.refused("export --via http://mcp.example.com").says("https://");
     assert_eq!(
         sandbox
@@ -195,4 +198,17 @@ fn a_shared_servers_question_and_last_words_reach_nobody() {
     let client = gateway.client(&sandbox, "ayse", "/mcp").in_modern_era(asking());
     assert_eq!(text_of(&client.call("a__ask", json!({}))), "null");
     assert_eq!(text_of(&client.call("b__crash", json!({}))), "b: The server closed the connection before it answered.");
+}
+
+#[test]
+fn the_log_says_why_a_server_did_not_start_and_a_mended_card_works_at_once() {
+    let sandbox = company("--env KEY=@UNSET", "");
+    let gateway = Gateway::start(&sandbox, "");
+    let ayse = gateway.client(&sandbox, "ayse", "/mcp").greeted(json!({}));
+    assert!(text_of(&ayse.call("a__echo", json!({ "message": "hi" }))).contains("UNSET"));
+    sandbox.ok("edit a --unset ENV.KEY");
+    assert_eq!(text_of(&ayse.call("a__echo", json!({ "message": "hi" }))), "hi");
+    crate::support::eventually("the cause is logged", || {
+        sandbox.ok("log --outcome failed").out.contains("UNSET is not set")
+    });
 }

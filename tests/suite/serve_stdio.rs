@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::assistant::{Assistant, text_of};
-use crate::support::{Sandbox, eventually, test_server};
+use crate::support::{Sandbox, test_server};
 
 fn serve(sandbox: &Sandbox, flags: &str) -> Assistant {
     Assistant::start(&mut sandbox.mcpdesk(&format!("serve {flags}"))).greeted(json!({ "elicitation": {} }))
@@ -75,7 +75,9 @@ fn a_server_starts_when_needed_stops_when_idle_and_a_lost_call_is_not_replayed()
     assert!(text_of(&assistant.call("a__crash", json!({}))).contains("out of cheese"));
     assert!(text_of(&assistant.call("a__wait", json!({ "ms": 5000 }))).contains("700 ms"));
     let first = pid(&assistant.call("a__setup", json!({})));
-    eventually("the idle server is stopped", || !std::path::Path::new(&format!("/proc/{first}")).exists());
+    crate::support::eventually("the idle server is stopped", || {
+        !std::path::Path::new(&format!("/proc/{first}")).exists()
+    });
     assert_ne!(pid(&assistant.call("a__setup", json!({}))), first);
     assert_eq!(
         [sandbox.read("calls").matches("crash").count(), sandbox.read("calls").matches("cancelled").count()],

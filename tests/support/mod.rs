@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -18,7 +19,17 @@ pub fn test_server() -> String {
     let path =
         Path::new(PROGRAM).with_file_name("examples").join(format!("test-server{}", std::env::consts::EXE_SUFFIX));
     assert!(path.is_file(), "the test server is missing: run `cargo build --examples`, or all of `cargo test`");
-    path.to_str().unwrap().to_owned()
+    std::path::absolute(path).unwrap().to_str().unwrap().to_owned()
+}
+
+/// A `PATH` that has `sh`, which the tests name as a program that is installed.
+fn programs() -> PathBuf {
+    static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        fs::write(folder.join("sh.cmd"), "").unwrap();
+        folder
+    });
+    if cfg!(windows) { STAND_IN.clone() } else { "/usr/bin:/bin".into() }
 }
 
 #[track_caller]
@@ -112,29 +123,28 @@ impl Sandbox {
         self.root.join(relative).components().collect()
     }
 
-    /// Sees nothing of the real home, and no keyring unless the test sets one.
+    /// Nothing of the real home, and no keyring unless the test sets one.
+    pub fn environment(&self) -> Vec<(String, String)> {
+        let mut all = vec![
+            ("HOME", self.path("home")),
+            ("PATH", programs()),
+            ("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent".into()),
+        ];
+        // Only on Linux can the keyring be put out of reach.
+        all.extend((!cfg!(target_os = "linux")).then(|| ("MCPDESK_KEYRING", "off".into())));
+        if cfg!(windows) {
+            let own = [("USERPROFILE", "home"), ("APPDATA", "home/.config"), ("LOCALAPPDATA", "home/.local/share")];
+            all.extend(own.map(|(name, folder)| (name, self.path(folder))));
+            let inherited = ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP"].into_iter();
+            all.extend(inherited.filter_map(|name| Some((name, std::env::var_os(name)?.into()))));
+        }
+        let all = all.into_iter().map(|(name, value)| (name.to_owned(), value.to_str().unwrap().to_owned()));
+        all.chain(self.variables.iter().cloned()).collect()
+    }
+
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().current_dir(self.path("project"));
-        let home = self.path("home");
-        command
-            .env("HOME", &home)
-            .env("PATH", "/usr/bin:/bin")
-            .env("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent");
-        // Only on Linux can the keyring be put out of reach.
-        command.envs((!cfg!(target_os = "linux")).then_some(("MCPDESK_KEYRING", "off")));
-        if cfg!(windows) {
-            command.envs(
-                [("USERPROFILE", ""), ("APPDATA", ".config"), ("LOCALAPPDATA", ".local/share")]
-                    .map(|(name, folder)| (name, home.join(folder))),
-            );
-            command.envs(
-                ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP"]
-                    .into_iter()
-                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
-            );
-        }
-        command.envs(self.variables.iter().cloned());
+        command.env_clear().envs(self.environment()).current_dir(self.path("project"));
         command
     }
 

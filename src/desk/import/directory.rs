@@ -154,5 +154,5 @@ fn sync(mut merger: Merger<'_, '_>, roster: &Roster) -> Result<ImportReport> {
             merger.change.tx.put_synced_user(id, person.active == Some(true))?;
         }
     }
-    Ok(merger.report)
+    Ok(merger.into_report())
 }

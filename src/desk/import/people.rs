@@ -6,10 +6,10 @@ use std::path::Path;
 use tr::tr;
 
 use super::{ImportReport, Item, Step};
-use crate::card::text::join;
+use crate::card::text::{first_of, join};
 use crate::card::{Field, Name, User};
 use crate::desk::change::Change;
-use crate::desk::users::{keys_in_files_of, put_user};
+use crate::desk::users::put_user;
 use crate::desk::{Desk, Mode, Outcome, Result, SavedUser, StoredUser};
 use crate::progress::Progress;
 use crate::roster::sheet::Sheet;
@@ -27,7 +27,7 @@ impl Desk {
         self.change(mode, |change| {
             let mut merger = Merger::new(change, roster, &self.progress)?;
             roster.people.iter().try_for_each(|person| merger.take(person, |_| !keep_groups).map(drop))?;
-            Ok(merger.report)
+            Ok(merger.into_report())
         })
     }
 
@@ -47,7 +47,8 @@ impl Desk {
 
 pub(super) struct Merger<'a, 'c> {
     pub change: &'a mut Change<'c>,
-    pub report: ImportReport,
+    report: ImportReport,
+    returning: Vec<String>,
     /// Those whom the roster has not named so far.
     pub others: HashMap<Name, StoredUser>,
     groups: HashSet<Name>,
@@ -79,7 +80,17 @@ impl<'a, 'c> Merger<'a, 'c> {
         let others = change.tx.users()?.into_iter().map(|stored| (stored.user.name.clone(), stored)).collect();
         progress.begin(roster.people.len());
         let kept = &change.tx.excluded_groups()? - &roster.groups;
-        Ok(Self { change, report, others, groups, kept, progress })
+        Ok(Self { change, report, returning: Vec::new(), others, groups, kept, progress })
+    }
+
+    /// An old file brings back those who have left since, which must not be lost among the rows.
+    pub fn into_report(mut self) -> ImportReport {
+        const MOST_NAMED: usize = 20;
+        let names = first_of(self.returning, MOST_NAMED).join(", ");
+        self.report
+            .notes
+            .splice(0..0, (!names.is_empty()).then(|| tr!("These inactive users become active again: {}.", names)));
+        self.report
     }
 
     pub fn take(&mut self, person: &Person, may_leave: impl Fn(&Name) -> bool) -> Result<UserId> {
@@ -103,10 +114,10 @@ impl<'a, 'c> Merger<'a, 'c> {
             Some(stored) => (Step::Change, differences(&stored.user, &user)),
         };
         if let Some(leaving) = before.as_ref().filter(|stored| stored.user.active && !user.active) {
-            reasons.extend(
-                SavedUser { user: user.clone(), keys_to_rotate: keys_in_files_of(&self.change.tx, leaving)? }
-                    .rotation_advice(),
-            );
+            reasons.extend(SavedUser::leaving(&self.change.tx, leaving)?.advice());
+        }
+        if before.as_ref().is_some_and(|stored| !stored.user.active && user.active) {
+            self.returning.push(user.name.to_string());
         }
         self.report.items.push(Item { action, name: user.name.to_string(), source: person.source.clone(), reasons });
         match &before {

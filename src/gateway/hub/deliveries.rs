@@ -86,7 +86,8 @@ impl Hub {
             _ if own == *id => line,
             _ => wire::with_member(&line, "id", &own),
         });
-        tool.into_iter().for_each(|(entry, _)| self.journal.note(entry, ending));
+        let failure = (ending == Ending::Failed).then(|| self.failure_to_start(&call.lane)).flatten();
+        tool.into_iter().for_each(|(entry, _)| self.journal.note(Entry { failure: failure.clone(), ..entry }, ending));
     }
 
     pub(super) fn cancel_where(&mut self, is_meant: impl Fn(&Peer, &Id) -> bool) {

@@ -25,6 +25,8 @@ pub struct Entry {
     pub card: Option<Arc<StoredCard>>,
     pub tool: String,
     pub setting: ToolUse,
+    /// Why the server did not start. No call had reached it, so this quotes none.
+    pub failure: Option<String>,
 }
 
 type Notes = Arc<Mutex<Vec<(Entry, Ending, Instant)>>>;
@@ -68,9 +70,14 @@ impl Journal {
     }
 }
 
-fn explained((Entry { started, who, card, tool, setting }, outcome, ended): (Entry, Ending, Instant)) -> LoggedCall {
+fn explained(
+    (Entry { started, who, card, tool, setting, failure }, outcome, ended): (Entry, Ending, Instant),
+) -> LoggedCall {
     let answer = card.as_ref().map(|stored| decide(&stored.card, who.user(), Some(&tool), setting));
     let (decision, reason) = match answer {
+        Some(answer) if outcome == Ending::Failed => {
+            (answer.decision, failure.unwrap_or_else(|| tr!("The server stopped, or refused the call. Test its card.")))
+        }
         Some(answer) if answer.decision == Decision::Deny || outcome != Ending::Denied => {
             (answer.decision, join(answer.reasons, " "))
         }

@@ -45,7 +45,7 @@ pub struct Tasks {
     /// The serials of those that have a process.
     processes: HashSet<i64>,
     waiting: VecDeque<LinkKey>,
-    failures: HashMap<LinkKey, (Instant, String)>,
+    pub failures: HashMap<LinkKey, (Instant, String)>,
 }
 
 pub enum Report {
@@ -91,9 +91,7 @@ impl Hub {
         let Some(lane) = self.lanes.get(from) else { return };
         if !self.links.contains_key(&lane.link) {
             let Purpose::Request(id, _) = &message.purpose else { return };
-            if let Some((_, cause)) =
-                self.tasks.failures.get(&lane.link).filter(|(at, _)| at.elapsed() < PAUSE).cloned()
-            {
+            if let Some(cause) = self.failure_to_start(from) {
                 return self.drive(from, |relay, now| relay.fail(id, &cause, now));
             }
             self.open_link(lane.link.clone(), lane.relay.grant().connection.clone());
@@ -117,6 +115,12 @@ impl Hub {
             (Some(queue), _) => queue.push((from.clone(), message)),
             (None, _) => link.pass(message),
         }
+    }
+
+    /// `None` once the server may be tried again.
+    pub(super) fn failure_to_start(&self, lane: &LaneKey) -> Option<String> {
+        let (at, cause) = self.tasks.failures.get(&self.lanes.get(lane)?.link)?;
+        (at.elapsed() < PAUSE).then(|| cause.clone())
     }
 
     fn open_link(&mut self, key: LinkKey, connection: Connection) {

@@ -196,6 +196,8 @@ impl Hub {
 
     fn follow_database(&mut self) {
         if self.policy.refresh() {
+            // The change may be what mends them.
+            self.tasks.failures.clear();
             self.end_revoked();
             self.regrant_lanes();
             self.announce_changes();

@@ -179,7 +179,7 @@ impl Hub {
         params.set("name", &tool);
         let (who, card) =
             (self.policy.standing(&request.from.peer.principal), card.and_then(|card| self.policy.card(card)).cloned());
-        let entry = Entry { started: Instant::now(), who, card, tool, setting: self.policy.tool_use };
+        let entry = Entry { started: Instant::now(), who, card, tool, setting: self.policy.tool_use, failure: None };
         match lane {
             Some(lane) => self.forward(request, &lane, params, Some((entry, name))),
             None => {

@@ -99,9 +99,17 @@ fn a_typed_key_goes_to_the_keyring_or_the_save_is_refused() {
     assert!(desk(&sandbox).0.cards().unwrap().is_empty());
 
     *window.vault.fault.lock().unwrap() = None;
-    window.press(Key::F2).press(Key::Return).shows("key-message", "anahtarlıkta saklanıyor");
+    window.press(Key::F2).press(Key::Return).shows("key-message", "kayıtlı bir anahtar");
     window.fill("name", "ERP").press(Key::F2).shows("status", "erp kartı kaydedildi");
     assert_eq!(window.vault.count(), 1);
+
+    for place in [Key::End, Key::Home, Key::LeftArrow] {
+        window.press(Key::Return).click("key").press(place).write("rotated").press(Key::F2);
+        let keys: Vec<_> = window.vault.entries.lock().unwrap().values().cloned().collect();
+        assert!(matches!(keys.as_slice(), [key] if key.expose().ends_with(":rotated")));
+    }
+    let saved = window.press(Key::Return).value("key");
+    window.fill("key", &format!("pasted{saved}")).press(Key::F2).shows("key-message", "yalnızca yeni anahtarı");
     sandbox.assert_nowhere("planted");
 }
 

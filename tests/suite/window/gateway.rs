@@ -8,7 +8,7 @@ use crate::support::{Sandbox, eventually, test_server};
 #[test]
 fn the_gateway_is_started_given_a_token_watched_and_stopped() {
     let mut sandbox = Sandbox::with_company();
-    sandbox.set("HOME", sandbox.path("home"));
+    sandbox.variables = sandbox.environment();
     sandbox.ok(&format!("add own --scope none --allow echo -- {}", test_server()));
     let window = Window::turkish(&sandbox);
     window.click("go-gateway").fill("gateway-address", "0.0.0.0:0").press(Key::F2).shows("question-text", "şifresiz");
@@ -25,8 +25,9 @@ fn the_gateway_is_started_given_a_token_watched_and_stopped() {
     assert_eq!(window.choose("call-outcome", 3).rows("calls").len(), 1);
     window.shows("call-detail", "izinli araçları");
 
+    window.click("go-servers").shows("question-text", "bir daha gösterilemez");
     window
-        .click("go-servers")
+        .click("confirm")
         .press(Key::Return)
         .click("active")
         .press(Key::F2)

@@ -2,14 +2,12 @@
 
 mod card;
 mod export;
-#[cfg(unix)]
 mod gateway;
 mod import;
 mod lists;
 #[cfg(unix)]
 mod review;
 mod settings;
-#[cfg(unix)]
 mod shell;
 mod states;
 
@@ -19,6 +17,8 @@ use std::time::Duration;
 use i_slint_backend_testing::{ElementHandle, ElementQuery};
 use mcpdesk::gui::{App, Start};
 use mcpdesk::i18n::Language;
+use slint::fontique_011::fontique::{Blob, GenericFamily};
+use slint::fontique_011::shared_collection;
 use slint::platform::{Key, PointerEventButton, WindowEvent};
 use slint::{ComponentHandle, SharedString};
 
@@ -31,11 +31,19 @@ pub struct Window {
     _language: MutexGuard<'static, ()>,
 }
 
+/// With a font of its own: a bare machine has none, and text without one has no size.
+fn start_backend() {
+    i_slint_backend_testing::init_no_event_loop();
+    let mut fonts = shared_collection();
+    let families = fonts.register_fonts(Blob::new(Arc::new(dejavu::sans::regular())), None);
+    fonts.set_generic_families(GenericFamily::SansSerif, families.into_iter().map(|(family, _)| family));
+}
+
 impl Window {
     /// One at a time, since the language is the whole process's.
     pub fn open(sandbox: &Sandbox, language: Option<Language>) -> Self {
         static LANGUAGE: Mutex<()> = Mutex::new(());
-        thread_local!(static BACKEND: () = i_slint_backend_testing::init_no_event_loop());
+        thread_local!(static BACKEND: () = start_backend());
         let turn = LANGUAGE.lock().unwrap_or_else(PoisonError::into_inner);
         BACKEND.with(|()| {});
         let (machine, vault) = (machine(sandbox), Arc::new(MemoryVault::default()));

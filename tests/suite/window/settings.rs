@@ -15,7 +15,7 @@ fn a_backup_is_made_and_restored_after_a_review() {
     sandbox.ok("add erp --scope none --include user:ayse -- server");
     sandbox.write("disk/.keep", "");
     let window = Window::turkish(&sandbox);
-    window.chord(Key::Control, "9").fill("backup-folder", sandbox.path("disk").to_str().unwrap()).press(Key::Return);
+    window.chord(Key::Control, "9").fill("backup-folder", sandbox.path("disk").to_str().unwrap());
     window.click("back-up").shows("back-up-message", "manual");
     let backup = sandbox.files().into_keys().find(|path| path.to_string_lossy().ends_with("manual.db")).unwrap();
     assert!(backup.starts_with(sandbox.path("disk")));

@@ -10,7 +10,7 @@ use crate::support::Sandbox;
 #[test]
 fn a_repositorys_server_is_approved_switched_and_removed() {
     let mut sandbox = Sandbox::new();
-    sandbox.set("PATH", "/usr/bin:/bin");
+    sandbox.variables = sandbox.environment();
     sandbox.write(
         PROJECT,
         json!({ "mcpServers": { "theirs": { "command": "sh", "env": { "API_KEY": "planted" } } } }).to_string(),
