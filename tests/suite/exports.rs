@@ -73,7 +73,7 @@ fn an_entry_is_guarded_where_a_reader_of_its_file_would_not_keep_the_card() {
             .says(&format!("guarded entries start {}", std::path::absolute(PROGRAM).unwrap().display()));
         for (number, (flags, routes)) in cases.iter().enumerate() {
             assert_eq!(
-                sandbox.servers(file)[format!("s{number}")]["command"] == PROGRAM,
+                sandbox.servers(file)[format!("s{number}")]["args"][0] == "guard",
                 routes.as_bytes()[at] == b'g',
                 "{scope}: {flags}"
             );
