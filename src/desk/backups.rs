@@ -40,7 +40,7 @@ impl Outcome<Restored> {
         const MOST_NAMED: usize = 200;
         const MOST_FILES: usize = 5;
         let restored = &self.value;
-        let mut lines = vec![tr!("The backup has {} cards and {} users.", restored.cards, restored.users)];
+        let mut lines = vec![tr!("Cards in the backup: {}. Users: {}.", restored.cards, restored.users)];
         lines.extend(shifts(self, None));
         let tokens = restored.returning_tokens;
         lines.extend(

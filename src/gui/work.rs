@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use slint::ComponentHandle;
 use tr::tr;
 
@@ -37,7 +37,9 @@ pub fn watch(database: &std::path::Path, window: &MainWindow) -> Option<Recommen
             _ = weak.upgrade_in_event_loop(|window| window.global::<Shell>().invoke_database_touched());
         }
     };
-    let mut watcher = notify::recommended_watcher(on_event).ok()?;
+    // On Windows the watcher would open each new file, and so keep SQLite's journal from being deleted at a commit.
+    let writes = notify::Config::default().with_event_kinds(EventKindMask::MODIFY_DATA);
+    let mut watcher = RecommendedWatcher::new(on_event, writes).ok()?;
     watcher.watch(database.parent()?, RecursiveMode::NonRecursive).ok().map(|()| watcher)
 }
 
