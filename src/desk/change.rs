@@ -126,7 +126,7 @@ impl Change<'_> {
         for (id, target) in targets {
             progress.step()?;
             if is_due(id, &target)? {
-                plans.push(planner.plan(id, target, self.requested.get(&id))?);
+                plans.push(planner.plan(id, target, self.requested.get(&id))?.without_unchanged());
             }
         }
         Ok(plans)

@@ -45,6 +45,18 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    /// A change may hold the plans of ten thousand files, and needs only what differs.
+    pub fn without_unchanged(mut self) -> Self {
+        let is_unchanged =
+            |entry: &mut Written| !self.arrived.contains(&entry.card) && self.before.get(&entry.card) == Some(entry);
+        for entry in self.after.extract_if(.., is_unchanged).collect::<Vec<_>>() {
+            self.before.remove(&entry.card);
+        }
+        self.before.shrink_to_fit();
+        self.after.shrink_to_fit();
+        self
+    }
+
     pub fn new_entries(&self) -> impl Iterator<Item = &Written> {
         self.after.iter().filter(|entry| self.before.get(&entry.card) != Some(entry))
     }
