@@ -210,3 +210,17 @@ fn a_change_made_by_a_command_appears_in_the_open_window() {
     desktop.picture("refreshed").keys("Return").write("r").keys("F2");
     eventually("the card is renamed", || sandbox.run("get later").code == 0);
 }
+
+#[test]
+fn a_question_over_another_box_is_answered_by_keyboard() {
+    let mut sandbox = Sandbox::with_company();
+    sandbox.ok("add erp --scope none -- server");
+    sandbox.ok("token issue ayse");
+    let desktop = Desktop::start(&mut sandbox);
+    let _program = desktop.open(&sandbox);
+    desktop.keys("ctrl+2 Return Tab Tab space F2 shift+Tab Return").picture("leaver");
+    eventually("the user is inactive", || sandbox.run("can ayse erp").code == 1);
+    // The first Enter closes the advice about her tokens.
+    desktop.keys("Return Return Tab Tab space F2");
+    eventually("the user is active again", || sandbox.run("can ayse erp").code == 0);
+}
