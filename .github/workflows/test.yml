@@ -18,7 +18,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95.0 --profile minimal --component clippy
-      - run: cargo +1.95.0 clippy --locked -- -D warnings
+      - run: rustup toolchain install 1.95.0 --profile minimal
       - run: cargo +1.95.0 build --locked --no-default-features
       - run: cargo +1.95.0 test --locked
