@@ -24,6 +24,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         embed_manifest::embed_manifest_file(MANIFEST)?;
     }
 
+    // The same stack as on Linux: that linker gives 1 MB, which Slint's generated code can overflow.
+    if std::env::var("TARGET")?.ends_with("-windows-msvc") {
+        println!("cargo::rustc-link-arg-bins=/STACK:8000000");
+    }
+
     #[cfg(feature = "gui")]
     slint_build::compile_with_config(
         "ui/app.slint",
