@@ -44,6 +44,9 @@ fn bad_input_is_refused_with_its_field_in_either_language() {
         sandbox.refused(&format!("--lang tr {line}")).says(turkish);
     }
     let too_long = "x".repeat(65_537);
+    // Windows cannot pass an argument of this length.
+    #[cfg(unix)]
+    sandbox.refused(&format!("add a --note {too_long} -- server")).says("64 KiB");
     Run::of(&mut sandbox.mcpdesk("add a --url https://example.com --key-stdin"), &too_long).exits(2).says("64 KiB");
     assert_eq!(sandbox.refused("--json edit nothing").json()["ok"], false);
 }

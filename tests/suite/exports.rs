@@ -67,13 +67,12 @@ fn an_entry_is_guarded_where_a_reader_of_its_file_would_not_keep_the_card() {
     for (number, (flags, _)) in cases.iter().enumerate() {
         sandbox.ok(&format!("add s{number} --scope none {flags}"));
     }
+    let program = std::path::absolute(PROGRAM).unwrap().display().to_string();
     for (at, (scope, file)) in FILES.into_iter().enumerate() {
-        sandbox
-            .ok(&format!("export --scope {scope}"))
-            .says(&format!("guarded entries start {}", std::path::absolute(PROGRAM).unwrap().display()));
+        sandbox.ok(&format!("export --scope {scope}")).says(&format!("guarded entries start {program}"));
         for (number, (flags, routes)) in cases.iter().enumerate() {
             assert_eq!(
-                sandbox.servers(file)[format!("s{number}")]["args"][0] == "guard",
+                sandbox.servers(file)[format!("s{number}")]["command"] == program,
                 routes.as_bytes()[at] == b'g',
                 "{scope}: {flags}"
             );

@@ -52,15 +52,14 @@ fn an_exported_entry_gives_the_server_its_card_and_nothing_else() {
         serde_json::from_str(text_of(&Assistant::for_entry(&sandbox, &entry).call("setup", json!({})))).unwrap();
     assert_eq!(setup["args"], json!([r"C:\Program Files\Araç\", "x=from the environment", "~/a", "", "{env:AD}"]));
     assert_eq!(setup["cwd"], json!(home));
-    let own = [("A", "from the environment"), ("B", "pa$AD"), ("C", "!date"), ("D", "fallback")];
-    own.iter().for_each(|(name, value)| assert_eq!(setup["env"][name], *value));
-    assert_eq!(setup["env"]["HOME"], json!(home));
-    let names: Vec<_> = setup["env"].as_object().unwrap().keys().collect();
-    // Windows needs more of its own.
-    assert!(
-        names.len() == own.len() + 2 || (cfg!(windows) && !names.iter().any(|name| name.contains("KEY"))),
-        "{names:?}"
-    );
+    let expected = json!({ "A": "from the environment", "B": "pa$AD", "C": "!date", "D": "fallback", "HOME": home, "PATH": "/usr/bin:/bin" });
+    if cfg!(windows) {
+        // It has another PATH, and needs more variables of its own.
+        ["A", "B", "C", "D", "HOME"].iter().for_each(|name| assert_eq!(setup["env"][name], expected[name]));
+        assert!(!setup["env"].as_object().unwrap().keys().any(|name| name.contains("KEY")), "{setup}");
+    } else {
+        assert_eq!(setup["env"], expected);
+    }
 }
 
 #[test]
@@ -102,7 +101,8 @@ fn a_key_that_the_server_echoes_is_masked_and_its_death_is_explained() {
     let mut assistant = guard(&sandbox, "--param ENV.API_TOKEN=@AD", "");
     assert_eq!(text_of(&assistant.call("leak", json!({}))), "bad key ••••");
     let lost = assistant.call("crash", json!({}));
-    assert!(text_of(&lost).contains(": 3)") && text_of(&lost).contains("out of cheese: ••••"), "{lost}");
+    let status = if cfg!(windows) { "exit code: 3" } else { "exit status: 3" };
+    assert!(text_of(&lost).contains(status) && text_of(&lost).contains("out of cheese: ••••"), "{lost}");
     assistant.finish().exits(1).says("rejected \\u001b[2J••••").says("not json ••••").hides("planted");
 }
 

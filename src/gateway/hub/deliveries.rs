@@ -86,8 +86,10 @@ impl Hub {
             _ if own == *id => line,
             _ => wire::with_member(&line, "id", &own),
         });
-        let failure = (ending == Ending::Failed).then(|| self.failure_to_start(&call.lane)).flatten();
-        tool.into_iter().for_each(|(entry, _)| self.journal.note(Entry { failure: failure.clone(), ..entry }, ending));
+        if let Some((entry, _)) = tool {
+            let failure = (ending == Ending::Failed).then(|| self.failure_to_start(&call.lane)).flatten();
+            self.journal.note(Entry { failure, ..entry }, ending);
+        }
     }
 
     pub(super) fn cancel_where(&mut self, is_meant: impl Fn(&Peer, &Id) -> bool) {

@@ -27,6 +27,17 @@ fn a_backup_is_made_and_restored_after_a_review() {
     sandbox.ok("can ayse erp");
 }
 
+#[test]
+fn enter_and_f2_each_save_the_backup_folder() {
+    let sandbox = Sandbox::with_company();
+    let window = Window::turkish(&sandbox);
+    for (name, key) in [("first", Key::Return), ("second", Key::F2)] {
+        sandbox.write(&format!("{name}/.keep"), "");
+        window.chord(Key::Control, "9").fill("backup-folder", sandbox.path(name).to_str().unwrap()).press(key);
+        assert_eq!(desk(&sandbox).0.backup_folder().unwrap().0, sandbox.path(name));
+    }
+}
+
 fn everything(window: &Window) -> String {
     let elements = ElementQuery::from_root(window.app.window()).match_predicate(|_| true).find_all();
     let texts = elements
