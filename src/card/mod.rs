@@ -27,7 +27,7 @@ pub use error::{Field, InputError, Problem};
 pub use name::Name;
 pub use notice::Notice;
 pub use parameters::{OAuth, Options, ParameterError, is_sendable_header};
-pub use template::{Part, SecretId, Template, VariableName};
+pub use template::{KEYRING_PREFIX, Part, SecretId, Template, VariableName};
 pub use timeout::Timeout;
 pub use tool_list::ToolList;
 use tr::tr;
@@ -222,8 +222,11 @@ words! {
 }
 
 words! {
-/// The assistant that a file is for. Each but piagent has a personal file, the `global` scope, and most a `project` one.
-Client { Piagent = "piagent", ClaudeCode = "claude-code", ClaudeDesktop = "claude-desktop", Cursor = "cursor", VsCode = "vscode", Codex = "codex", Gemini = "gemini" }
+    /// The assistant that a file is for. Each but piagent has a personal file, the `global` scope, and most a `project` one.
+    Client {
+        Piagent = "piagent", ClaudeCode = "claude-code", ClaudeDesktop = "claude-desktop",
+        Cursor = "cursor", VsCode = "vscode", Codex = "codex", Gemini = "gemini"
+    }
 }
 
 impl Client {

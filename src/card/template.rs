@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::InputError;
 use super::credentials::MASK;
 
-const KEYRING_PREFIX: &str = "keyring:";
+pub const KEYRING_PREFIX: &str = "keyring:";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct VariableName(String);

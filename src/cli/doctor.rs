@@ -13,7 +13,7 @@ use crate::desk::{Diagnosis, Finding};
 pub fn run(List { scope }: List, context: &Context) -> Result<Reply, Failure> {
     let diagnosis = context.desk.diagnose(&context.project, scope)?;
     let json = || {
-        let finding = |finding: &Finding| json!({ "kind": finding.trouble.word(), "subject": finding.subject, "detail": finding.trouble.to_string(), "remedy": finding.remedy });
+        let finding = |finding: &Finding| json!({ "kind": finding.trouble.word(), "subject": finding.subject.to_string(), "detail": finding.trouble.to_string(), "remedy": finding.remedy });
         json!({
             "project": context.project.to_string_lossy(),
             "ok": diagnosis.problems() == 0,

@@ -109,7 +109,7 @@ fn to_json(file: &FileReport, mode: Mode) -> Value {
     let mut fields = json!({
         "path": file.path.to_string_lossy(),
         "client": file.kind.client.word(),
-    "scope": file.kind.scope.word(),
+        "scope": file.kind.scope.word(),
         "modified": file.modified,
         "error": file.failure.as_ref().map(ToString::to_string),
         "servers": file.cards.iter().map(card).collect::<Value>(),
@@ -119,4 +119,8 @@ fn to_json(file: &FileReport, mode: Mode) -> Value {
         fields["diff"] = diff(file).into();
     }
     fields
+}
+
+pub fn written(file: &Path, mode: Mode) -> String {
+    dry_run_notice(mode).unwrap_or_else(|| tr!("Written: {}", file.display()))
 }

@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tr::tr;
 
-use super::files::dry_run_notice;
+use super::files::written;
 use super::reply::table;
 use super::{Context, Failure, Reply};
 use crate::card::Word;
-use crate::desk::{CallFilter, Ending, Error, LoggedCall, calls_sheet, local_time};
+use crate::desk::{CallFilter, Ending, LoggedCall, local_time};
 
 #[derive(Args)]
 pub struct Log {
@@ -39,18 +39,12 @@ fn moment(text: &str) -> Result<Timestamp, String> {
 impl Log {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let Self { user, server, tool, outcome, since, last, out } = self;
-        let most = last.unwrap_or(if out.is_some() { usize::MAX } else { 100 });
-        let calls = context.desk.calls(&CallFilter { user, server, tool, outcome, since }, most)?;
+        let filter = CallFilter { user, server, tool, outcome, since };
         if let Some(path) = out {
-            let (count, notice) = (calls.len(), dry_run_notice(context.mode));
-            if notice.is_none() {
-                calls_sheet(calls).write(&path).map_err(Error::from)?;
-            }
-            return Ok(context.reply(
-                || vec![notice.unwrap_or_else(|| tr!("Written: {}", path.display()))],
-                || json!({ "ok": true, "count": count }),
-            ));
+            let count = context.desk.export_calls(&filter, last.unwrap_or(usize::MAX), &path, context.mode)?;
+            return Ok(context.reply(|| vec![written(&path, context.mode)], || json!({ "ok": true, "count": count })));
         }
+        let calls = context.desk.calls(&filter, last.unwrap_or(100))?;
         let row = |call: &LoggedCall| {
             let LoggedCall { user, server, tool, reason, .. } = call.clone();
             [

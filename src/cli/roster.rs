@@ -7,7 +7,7 @@ use serde_json::json;
 use tr::tr;
 
 use super::card_options::{is_literal, piped_secret};
-use super::files::dry_run_notice;
+use super::files::written;
 use super::import::report;
 use super::{Context, Failure, Reply};
 use crate::desk::DirectorySettings;
@@ -58,7 +58,7 @@ impl ImportUsers {
 impl ExportUsers {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let count = context.desk.export_users(&self.file, context.mode)?;
-        let lines = || vec![dry_run_notice(context.mode).unwrap_or_else(|| tr!("Written: {}", self.file.display()))];
+        let lines = || vec![written(&self.file, context.mode)];
         Ok(context.reply(lines, || json!({ "ok": true, "users": count, "file": self.file.to_string_lossy() })))
     }
 }

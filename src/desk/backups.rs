@@ -11,7 +11,6 @@ use super::served::{Identity, Served};
 use super::{Desk, Error, Event, Mode, Outcome, Result, Settings, project_folder, shifts};
 use crate::card::text::{first_of, join};
 use crate::card::{Code, Draft};
-
 use crate::store::{BACKUP_FOLDER, Subject, Tx};
 
 /// What going back to a backup does.
@@ -123,7 +122,7 @@ impl Desk {
                 restored.returning_tokens = change.tx.tokens()?.iter().filter(|token| token.is_valid()).count();
                 restored.forgotten_files = forget_missing_files(change)?;
                 // The other machine's folder would leave this one without backups.
-                if change.tx.setting(BACKUP_FOLDER)?.is_some_and(|folder| !Path::new(&folder).is_dir()) {
+                if change.tx.lost_backup_folder()?.is_some() {
                     change.tx.put_setting(BACKUP_FOLDER, "")?;
                 }
             }
@@ -136,7 +135,8 @@ impl Desk {
         let variables = cards.iter().flat_map(|stored| stored.card.connection.required_variables());
         let unset = variables.filter(|name| self.machine.environment.get(name.as_str()).is_none());
         outcome.value.unset_variables = unset.map(ToString::to_string).collect();
-        outcome.value.keys_to_retype = self.missing_keys(&cards).into_iter().map(|(code, _)| code).collect();
+        outcome.value.keys_to_retype =
+            self.missing_keys(&cards).into_iter().map(|(stored, _)| stored.card.code.clone()).collect();
         outcome.value.cards = cards.len();
         Ok(outcome)
     }

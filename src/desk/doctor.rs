@@ -1,19 +1,18 @@
 //! What each server still needs, and what only looks right.
 
 use std::collections::HashSet;
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use tr::tr;
 
+use super::finding::{Finding, Subject, Trouble};
 use super::inventory::{Inventory, Origin, Precedence, Server};
-use super::{BACKUP_FOLDER, CardReport, Desk, Result, TargetSummary};
-use crate::card::{Scope, Word};
-use crate::clients::{Drift, FileError, Kind, Lint, Status, lint, scope_file};
+use super::{BACKUP_FOLDER, Desk, Result, TargetSummary};
+use crate::card::Scope;
+use crate::clients::{Kind, Lint, Status, lint, scope_file};
 use crate::machine::wait_for;
-use crate::secrets::VaultError;
 use crate::system::detach;
 
 pub struct Diagnosis {
@@ -21,30 +20,17 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
 }
 
-pub struct Finding {
-    /// A server's name and scope, or a file.
-    pub subject: String,
-    pub trouble: Trouble,
-    /// A command.
-    pub remedy: Option<String>,
-}
-
-pub enum Trouble {
-    Entry(Lint),
-    OverridesCard,
-    Unreadable(FileError),
-    NotStrictJson,
-    AdapterLooksElsewhere(PathBuf),
-    ToolOriginErased,
-    ImportsCodex,
-    Stale(Option<FileError>),
-    Drift(CardReport),
-    DockerDown,
-    KeyMissing(VaultError),
-    NoBackupFolder,
-}
-
 impl Diagnosis {
+    pub fn troubles_of<'a>(&'a self, server: &'a Server) -> impl Iterator<Item = &'a Trouble> {
+        let is_about = |subject: &Subject| match subject {
+            Subject::Entry { name, scope } => *name == server.name && server.scope == Some(*scope),
+            Subject::Card(id, _) => server.card() == Some(*id),
+            Subject::Exported { name, file } => *name == server.name && server.file.as_deref() == Some(file),
+            Subject::Path(_) | Subject::Other(_) => false,
+        };
+        self.findings.iter().filter(move |finding| is_about(&finding.subject)).map(|finding| &finding.trouble)
+    }
+
     pub fn problems(&self) -> usize {
         self.findings.len() + self.inventory.servers.iter().filter(|server| !server.state.is_usable()).count()
     }
@@ -71,14 +57,14 @@ impl Desk {
         let uses_docker =
             inventory.servers.iter().any(|server| server.state.is_usable() && server.target.starts_with("docker "));
         if uses_docker && !self.docker_answers() {
-            findings.push(Finding { subject: "docker".to_owned(), trouble: Trouble::DockerDown, remedy: None });
+            findings.push(Finding { subject: Subject::Other("docker"), trouble: Trouble::DockerDown, remedy: None });
         }
         Ok(Diagnosis { inventory, findings })
     }
 
     fn of_files(&self, inventory: &Inventory) -> Vec<Finding> {
         let Inventory { layers, approvals, project, .. } = inventory;
-        let about = |path: &Path, trouble| Finding { subject: path.display().to_string(), trouble, remedy: None };
+        let about = |path: &Path, trouble| Finding { subject: Subject::Path(path.to_owned()), trouble, remedy: None };
         let unreadable = layers.unreadable.iter().cloned().chain(approvals.fault());
         let mut findings: Vec<_> =
             unreadable.map(|error| about(&error.path.clone(), Trouble::Unreadable(error))).collect();
@@ -94,7 +80,11 @@ impl Desk {
             findings.push(about(&global, Trouble::AdapterLooksElsewhere(adapters)));
         }
         if inventory.erases_tool_origin() {
-            findings.push(Finding { subject: "settings".to_owned(), trouble: Trouble::ToolOriginErased, remedy: None });
+            findings.push(Finding {
+                subject: Subject::Other("settings"),
+                trouble: Trouble::ToolOriginErased,
+                remedy: None,
+            });
         }
         findings
     }
@@ -103,17 +93,17 @@ impl Desk {
     fn of_this_computer(&self, inventory: &Inventory) -> Result<Vec<Finding>> {
         let listed: HashSet<_> = inventory.servers.iter().filter_map(Server::card).collect();
         let tx = self.store.read()?;
-        let (mut cards, folder) = (tx.cards_with_secrets()?, tx.setting(BACKUP_FOLDER)?.unwrap_or_default());
+        let (mut cards, folder) = (tx.cards_with_secrets()?, tx.lost_backup_folder()?);
         // The keyring may wait for a person.
         drop(tx);
         cards.retain(|stored| stored.card.active && listed.contains(&stored.id));
-        let keys = self.missing_keys(&cards).into_iter().map(|(code, fault)| Finding {
-            subject: code.to_string(),
+        let keys = self.missing_keys(&cards).into_iter().map(|(stored, fault)| Finding {
+            subject: Subject::Card(stored.id, stored.card.code.clone()),
             trouble: Trouble::KeyMissing(fault),
             remedy: None,
         });
-        let backups = (!folder.is_empty() && !Path::new(&folder).is_dir()).then(|| Finding {
-            subject: folder,
+        let backups = folder.map(|folder| Finding {
+            subject: Subject::Path(folder),
             trouble: Trouble::NoBackupFolder,
             remedy: Some(format!("mcpdesk config {BACKUP_FOLDER} DIR")),
         });
@@ -136,7 +126,7 @@ fn of_server(server: &Server, inventory: &Inventory) -> Vec<Finding> {
     let Some(scope) = server.scope.filter(|_| server.card().is_none()) else { return Vec::new() };
     let is_editable = server.origin == Origin::Foreign;
     let finding = |trouble, remedy: String| Finding {
-        subject: format!("{} ({})", server.name, scope.word()),
+        subject: Subject::Entry { name: server.name.clone(), scope },
         trouble,
         remedy: is_editable.then_some(remedy),
     };
@@ -169,62 +159,17 @@ fn of_server(server: &Server, inventory: &Inventory) -> Vec<Finding> {
 }
 
 fn of_target(target: TargetSummary) -> Vec<Finding> {
-    let (report, path) = (&target.report, target.report.path.display());
+    let report = &target.report;
     let stale = (report.failure.is_some() || report.modified).then(|| Finding {
-        subject: path.to_string(),
+        subject: Subject::Path(report.path.clone()),
         trouble: Trouble::Stale(report.failure.clone().map(|fault| fault.at(&report.path))),
         remedy: Some(report.command("--refresh")),
     });
     let drifted = report.cards.iter().filter(|card| card.needs_attention()).map(|card| Finding {
-        subject: format!("{} ({path})", card.name),
+        subject: Subject::Exported { name: card.name.clone(), file: report.path.clone() },
         trouble: Trouble::Drift(card.clone()),
         remedy: (card.status != Some(Status::Conflict))
             .then(|| tr!("{} or {}", report.command("--refresh --force"), report.command("--take"))),
     });
     stale.into_iter().chain(drifted).collect()
-}
-
-impl Trouble {
-    /// Never translated.
-    pub fn word(&self) -> &'static str {
-        match self {
-            Self::Entry(Lint::HalfDisabled { .. } | Lint::DisabledForClaudeCode) => "disabled-yet-runs",
-            Self::Entry(Lint::BearerNotSent) => "bearer-not-sent",
-            Self::Entry(Lint::ListIgnored { .. }) => "list-ignored",
-            Self::Entry(Lint::EmptyList | Lint::ListWidened { .. }) => "list-widened",
-            Self::Entry(Lint::ApprovalIgnored) => "approval-ignored",
-            Self::Entry(Lint::LiteralSecret) => "literal-secret",
-            Self::OverridesCard => "overrides-card",
-            Self::Unreadable(_) | Self::NotStrictJson => "unreadable",
-            Self::AdapterLooksElsewhere(_) => "not-read",
-            Self::ToolOriginErased | Self::ImportsCodex => "blocks-all-calls",
-            Self::Stale(_) => "stale",
-            Self::Drift(CardReport { status: Some(Status::Conflict), .. }) => "conflict",
-            Self::Drift(CardReport { status: Some(Status::Drift(Drift::Widened)), .. }) => "drift-widened",
-            Self::Drift(_) => "drift",
-            Self::DockerDown => "docker-down",
-            Self::KeyMissing(_) => "key-missing",
-            Self::NoBackupFolder => "no-backup-folder",
-        }
-    }
-}
-
-impl fmt::Display for Trouble {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match self {
-            Self::Entry(lint) => lint.to_string(),
-            Self::OverridesCard => tr!("It overrides the card of the same name in a lower scope, so the card's limits may not hold."),
-            Self::Unreadable(error) => error.fault.to_string(),
-            Self::NotStrictJson => tr!("The file has a comment, a trailing comma or a byte order mark, so Claude Code and piagent cannot read it. Remove those."),
-            Self::AdapterLooksElsewhere(path) => tr!("pi-mcp-adapter ignores XDG_CONFIG_HOME and reads {} instead. Link that to this file.", path.display()),
-            Self::ToolOriginErased => tr!("toolPrefix is \"none\" while directTools is on, so piagent blocks every call. Remove one of the two."),
-            Self::ImportsCodex => tr!("The file imports a Codex config, which piagent cannot read, so it blocks every call. Remove the import."),
-            Self::Stale(Some(error)) => tr!("Out of date: {}", error.fault),
-            Self::Stale(None) => tr!("The file is behind the cards."),
-            Self::Drift(card) => card.explanation(),
-Self::KeyMissing(fault) => fault.to_string(),
-Self::NoBackupFolder => tr!("The backup folder is gone, so no backup is made. Bring it back, or choose another."),
-            Self::DockerDown => tr!("Docker is installed, but does not answer. Start it."),
-        })
-    }
 }

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::users::find_user;
-use super::{Desk, Error, Result};
+use super::{Desk, Error, Result, Routing};
 use crate::card::Name;
 use crate::gateway::{HttpOptions, Presence, Principal, Prompter, Serve, ServeError, serve_http, serve_stdio};
 use crate::i18n::Language;
@@ -50,6 +50,18 @@ impl Desk {
     /// Its address, while it runs.
     pub fn gateway_url(&self) -> Option<String> {
         Presence::of(self.database()).url()
+    }
+
+    /// The address to export entries for: that of the running gateway, or else the one last exported.
+    pub fn gateway_for_export(&self) -> Result<Option<String>> {
+        let Some(running) = self.gateway_url() else {
+            let targets = self.store.read()?.targets()?.into_iter();
+            let exported = targets.filter_map(|(id, target)| {
+                if let Routing::Via(gateway) = target.routing { Some((id.0, gateway)) } else { None }
+            });
+            return Ok(exported.max().map(|(_, gateway)| gateway));
+        };
+        Ok(Some(running))
     }
 
     /// As the window last started it.

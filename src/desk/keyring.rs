@@ -2,7 +2,7 @@
 
 use super::change::Change;
 use super::{Desk, Mode, Outcome, Result, StoredCard};
-use crate::card::{Checked, Code, InputError, SecretId};
+use crate::card::{Checked, InputError, SecretId};
 use crate::secrets::{VaultError, seal};
 
 impl Desk {
@@ -35,7 +35,7 @@ impl Desk {
     }
 
     /// The cards with a key that cannot be read here, each with the cause.
-    pub(super) fn missing_keys(&self, cards: &[StoredCard]) -> Vec<(Code, VaultError)> {
+    pub(super) fn missing_keys<'a>(&self, cards: &'a [StoredCard]) -> Vec<(&'a StoredCard, VaultError)> {
         // A locked keyring would make each key wait.
         let mut silence = None;
         let mut fault_of = |id| {
@@ -43,8 +43,8 @@ impl Desk {
             silence = fault.clone().filter(|fault| *fault != VaultError::NotFound);
             fault
         };
-        let missing = cards.iter().filter_map(|StoredCard { card, .. }| {
-            Some((card.code.clone(), card.connection.secrets().into_iter().find_map(|(_, id)| fault_of(id))?))
+        let missing = cards.iter().filter_map(|stored| {
+            Some((stored, stored.card.connection.secrets().into_iter().find_map(|(_, id)| fault_of(id))?))
         });
         missing.collect()
     }

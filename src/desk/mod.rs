@@ -10,6 +10,7 @@ mod demo;
 mod doctor;
 mod error;
 mod exports;
+mod finding;
 mod gateway;
 mod groups;
 mod history;
@@ -37,12 +38,13 @@ use std::sync::Arc;
 
 pub use approvals::Decided;
 pub use backups::Restored;
-pub use calls::calls_sheet;
+
 pub use cards::{Destination, Saved};
 pub use change::Outcome;
-pub use doctor::{Diagnosis, Finding, Trouble};
+pub use doctor::Diagnosis;
 pub use error::{Difference, Error};
 pub use exports::{Cards, ExportRequest, TargetSummary};
+pub use finding::{Finding, Trouble};
 pub use gateway::Capacity;
 pub use groups::GroupChange;
 pub use history::{Deed, Event, local_time};

@@ -4,24 +4,22 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tr::tr;
 
 use super::mirror::{Mirror, mirrors};
+use super::paging::{MOST_TOOLS, TooManyTools};
 use super::wire::{self, Object};
 use crate::access::{Decision, Limits};
 use crate::card::tools::digest;
-
-pub const MOST_TOOLS: usize = 10_000;
-
-#[derive(Debug, thiserror::Error)]
-#[error("{}", tr!("The server lists more than the limit of {} tools.", MOST_TOOLS))]
-pub struct TooManyTools;
 
 /// The admitted tools that the server has listed, with the arguments that each wants in headers.
 #[derive(Default)]
 pub struct Catalog(HashMap<String, Vec<Mirror>>);
 
 impl Catalog {
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn has(&self, tool: &str) -> bool {
         self.0.contains_key(tool)
     }

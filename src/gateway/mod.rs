@@ -9,6 +9,7 @@ mod lines;
 mod log;
 mod mirror;
 mod oauth;
+mod paging;
 mod probe;
 mod prompt;
 mod relay;

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tr::tr;
 
-use super::catalog::{MOST_TOOLS, TooManyTools};
 use super::client::{Client, Fault, server_info};
+use super::paging::{NEXT_CURSOR, Paging};
 use super::upstream::Upstream;
 use super::wire;
 use crate::card::tools::{Tool, digest};
@@ -76,19 +76,16 @@ pub fn probe(
 async fn explore(client: &mut Client, redactor: &Redactor, started: Instant) -> Result<Probe, Box<dyn Error>> {
     let mut about = client.greet(false, &json!({})).await?;
     redactor.clear_json(&mut about);
-    let (mut tools, mut params) = (Vec::new(), json!({}));
-    for pages in 0.. {
+    let (mut tools, mut params, mut paging) = (Vec::new(), json!({}), Paging::default());
+    loop {
         let page = match client.request(wire::LIST_TOOLS, params).await {
             Err(Fault::Refused(_)) if about["capabilities"]["tools"].is_null() => break,
             page => page?,
         };
         tools
             .extend(page["tools"].as_array().into_iter().flatten().filter_map(|definition| tool(definition, redactor)));
-        match page.get("nextCursor").filter(|cursor| !cursor.is_null()) {
-            _ if tools.len().max(pages) > MOST_TOOLS => return Err(TooManyTools.into()),
-            Some(cursor) => params = json!({ "cursor": cursor }),
-            None => break,
-        }
+        let Some(cursor) = paging.turn(page.get(NEXT_CURSOR).cloned(), tools.len())? else { break };
+        params = json!({ "cursor": cursor });
     }
     let server = ["name", "version"].map(|key| server_info(&about)[key].as_str().unwrap_or_default()).join(" ");
     let protocol =

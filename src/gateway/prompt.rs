@@ -12,6 +12,7 @@ use tokio::task::{AbortHandle, JoinSet};
 
 use super::lines::write_line;
 use super::wire::Id;
+use crate::system::detach;
 
 /// The window reads one of these as a line, and closes when its input does.
 #[derive(Debug, Serialize, Deserialize)]
@@ -48,8 +49,7 @@ impl Windows {
     fn ask(&mut self, Prompter(program, arguments): &Prompter, id: Id, question: &Question) {
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
-        #[cfg(windows)]
-        command.creation_flags(crate::system::CREATE_NO_WINDOW);
+        detach(command.as_std_mut());
         let (line, turn, own_id) = (serde_json::to_string(question).unwrap_or_default(), self.turn.clone(), id.clone());
         let answer = async move {
             let _turn = turn.lock().await;

@@ -146,8 +146,8 @@ fn variables_message(draft: &Draft, environment: &Environment) -> Option<Message
     (!unset.is_empty()).then(|| message(tr!("These variables are not set on this computer: {}", unset), Tone::Warning))
 }
 
-fn key_message(key: &str, environment: &Environment) -> Option<Message> {
-    let key = Template::parse_value(key.trim()).ok()?;
+fn key_message(typed: &str, environment: &Environment) -> Option<Message> {
+    let key = Template::parse_value(typed.trim()).ok()?;
     let text = match key.variables().next() {
         Some((name, _)) if environment.get(name.as_str()).is_none() => {
             return Some(message(
@@ -156,7 +156,7 @@ fn key_message(key: &str, environment: &Environment) -> Option<Message> {
             ));
         }
         Some((name, _)) => tr!("Read from the environment variable {}, which is set on this computer.", name),
-        None if key.secrets().next().is_some() => tr!("The card has a saved key. Type a new one to replace it."),
+        None if is_saved(typed) => tr!("The card has a saved key. Type a new one to replace it."),
         None if key.0.is_empty() => return None,
         None => tr!("This key goes to the keyring; the card keeps only a reference."),
     };

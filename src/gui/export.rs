@@ -41,6 +41,20 @@ pub fn bind(app: &App, project: &Path) {
             preview(app);
         });
     });
+    bind!(app, ExportForm.on_fill_via, |app| app.read(desk::Desk::gateway_for_export, |app, found| {
+        let form = app.global::<ExportForm>();
+        match found {
+            Ok(Some(gateway)) => {
+                form.set_via(gateway.into());
+                preview(app);
+            }
+            Ok(None) => form.set_via_message(message(
+                tr!("The gateway is not running. Start it on the Gateway screen, or type its address."),
+                Tone::Warning,
+            )),
+            Err(error) => form.set_via_message(message(error, Tone::Danger)),
+        }
+    }));
     bind!(app, ExportForm.on_pick_user, |app| {
         let (columns, records) = people::user_list(app);
         dialogs::look_up(app, &tr!("Select a user"), columns, records, |app, names| {
@@ -150,16 +164,17 @@ type Preview = (Vec<(char, String)>, FileReport);
 
 fn show_preview(app: &App, preview: desk::Result<Option<Preview>>) {
     let form = app.global::<ExportForm>();
-    let (mut folder_message, mut user_message, mut notes) =
-        (Message::default(), Message::default(), Message::default());
+    let [mut folder_message, mut user_message, mut via_message, mut notes] = <[Message; 4]>::default();
     match &preview {
         Ok(preview) => notes = message(join(preview.iter().flat_map(|(_, file)| &file.notes), "\n"), Tone::Accent),
         Err(error @ Error::NoSuchFolder(_)) => folder_message = message(error, Tone::Danger),
         Err(error @ (Error::NoSuchWho { .. } | Error::Invalid(_))) => user_message = message(error, Tone::Danger),
+        Err(error @ Error::BadGateway) => via_message = message(error, Tone::Danger),
         Err(error) => notes = message(error, Tone::Danger),
     }
     form.set_folder_message(folder_message);
     form.set_user_message(user_message);
+    form.set_via_message(via_message);
     form.set_notes(notes);
     let (lines, file) = preview.ok().flatten().unzip();
     form.set_can_write(file.is_some());

@@ -13,10 +13,10 @@ use super::{App, dialogs};
 use crate::card::text::{join, printable};
 use crate::card::{Field, Word};
 use crate::clients::State as ServerState;
-use crate::desk::{At, Diagnosis, Inventory, Mode, Origin, Place, Server, project_folder};
+use crate::desk::{At, Diagnosis, Mode, Origin, Place, Server, project_folder};
 
 #[derive(Default)]
-pub struct State(RefCell<Option<(PathBuf, Inventory)>>);
+pub struct State(RefCell<Option<(Diagnosis, PathBuf)>>);
 
 pub fn bind(app: &App, project: &Path) {
     let form = app.global::<StatesForm>();
@@ -45,14 +45,18 @@ pub fn render(app: &App) {
         form.set_findings(ModelRc::new(
             diagnosis.iter().flat_map(|(diagnosis, _)| findings(diagnosis)).collect::<VecModel<_>>(),
         ));
-        let records = diagnosis.iter().flat_map(|(diagnosis, _)| &diagnosis.inventory.servers).map(record).collect();
-        app.states.0.replace(diagnosis.map(|(diagnosis, project)| (project, diagnosis.inventory)));
+        let records = diagnosis
+            .iter()
+            .flat_map(|(diagnosis, _)| diagnosis.inventory.servers.iter().map(|server| record(server, diagnosis)))
+            .collect();
+        app.states.0.replace(diagnosis);
         let columns = vec![
-            column(Field::Code.label(), 170.0),
+            column(Field::Code.label(), 140.0),
             column(tr!("State"), 150.0),
-            column(tr!("Scope"), 90.0),
-            column(Field::Transport.label(), 160.0),
-            column(tr!("Origin"), 220.0),
+            column(tr!("What it needs"), 300.0),
+            column(tr!("Scope"), 110.0),
+            column(Field::Transport.label(), 150.0),
+            column(tr!("Origin"), 130.0),
             column(tr!("Address or command"), 160.0),
         ];
         app.change_grid(List::States, |grid| grid.fill(columns, records));
@@ -72,12 +76,21 @@ fn tone_of(state: &ServerState) -> Tone {
     }
 }
 
-fn record(server: &Server) -> Record {
+/// The state words are piagent's, and a server that is `ready` by them may still lack its key.
+fn needs(server: &Server, diagnosis: &Diagnosis) -> Vec<String> {
+    let state = (!server.state.is_usable()).then(|| server.state.to_string());
+    state.into_iter().chain(diagnosis.troubles_of(server).map(ToString::to_string)).collect()
+}
+
+fn record(server: &Server, diagnosis: &Diagnosis) -> Record {
+    let needs = needs(server, diagnosis);
+    let tone = if server.state.is_usable() && !needs.is_empty() { Tone::Warning } else { tone_of(&server.state) };
     let origin = server.card().map(|_| tr!("card")).into_iter().chain(server.remarks());
     let cells = [
         text(&server.name),
-        badge(server.state.word().to_owned(), tone_of(&server.state)),
-        text(server.scope_word()),
+        badge(server.state.word().to_owned(), tone),
+        text(join(needs, " ")),
+        text(server.scope.map_or_else(|| tr!("in no file"), |scope| scope.word().to_owned())),
         text(server.transport.label()),
         text(join(origin, ", ")),
         text(&server.target),
@@ -100,28 +113,33 @@ fn findings(diagnosis: &Diagnosis) -> Vec<Finding> {
             diagnosis
                 .findings
                 .iter()
-                .map(|found| finding(found.subject.clone(), found.trouble.to_string(), found.remedy.clone())),
+                .map(|found| finding(found.subject.to_string(), found.trouble.to_string(), found.remedy.clone())),
         )
         .collect()
 }
 
 /// With the project that it was read for.
-fn with_focused<T>(app: &App, read: impl FnOnce(&Server, &Inventory, &Path) -> T) -> Option<T> {
+fn with_focused<T>(app: &App, read: impl FnOnce(&Server, &Diagnosis, &Path) -> T) -> Option<T> {
     let (focused, state) = (app.grid(List::States).focused()?, app.states.0.borrow());
-    let (project, inventory) = state.as_ref()?;
-    inventory
+    let (diagnosis, project) = state.as_ref()?;
+    diagnosis
+        .inventory
         .servers
         .iter()
         .find(|server| key(server) == focused.as_str())
-        .map(|server| read(server, inventory, project))
+        .map(|server| read(server, diagnosis, project))
 }
 
 pub fn show_detail(app: &App) {
-    let detail = with_focused(app, |server, _, _| {
+    let detail = with_focused(app, |server, diagnosis, _| {
+        let needs = Some(needs(server, diagnosis)).filter(|needs| !needs.is_empty());
         let is_editable = !matches!(server.origin, Origin::Imported(_));
         let file = server.file.iter().map(|file| tr!("File: {}", file.display()));
         ServerDetail {
-            summary: message(join([server.state.to_string()].into_iter().chain(file), "\n\n"), Tone::Plain),
+            summary: message(
+                join(needs.unwrap_or_else(|| vec![server.state.to_string()]).into_iter().chain(file), "\n\n"),
+                Tone::Plain,
+            ),
             entry: printable(&format!("{:#}", server.masked_entry())).as_ref().into(),
             can_enable: is_editable && server.is_switched_off(),
             can_disable: is_editable && server.state != ServerState::Disabled,
@@ -133,7 +151,7 @@ pub fn show_detail(app: &App) {
 }
 
 fn act_on_server(app: &App, action: ServerAction) {
-    let focused = with_focused(app, |server, inventory, project| {
+    let focused = with_focused(app, |server, Diagnosis { inventory, .. }, project| {
         (
             server.clone(),
             project.to_owned(),

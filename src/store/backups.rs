@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Result, Store, StoreError};
+use super::{Result, Store, StoreError, Tx};
 use crate::machine::create_private_folder;
 
 pub const BACKUP_FOLDER: &str = "backup-folder";
@@ -16,6 +16,17 @@ pub(super) fn usual_folder(database: &Path) -> PathBuf {
 
 fn failed(path: &Path, cause: impl ToString) -> StoreError {
     StoreError::NoBackup { path: path.to_owned(), cause: cause.to_string() }
+}
+
+impl Tx<'_> {
+    fn chosen_backup_folder(&self) -> Result<Option<PathBuf>> {
+        Ok(self.setting(BACKUP_FOLDER)?.filter(|folder| !folder.is_empty()).map(PathBuf::from))
+    }
+
+    /// The chosen folder, if this computer does not have it.
+    pub fn lost_backup_folder(&self) -> Result<Option<PathBuf>> {
+        Ok(self.chosen_backup_folder()?.filter(|folder| !folder.is_dir()))
+    }
 }
 
 impl Store {
@@ -37,9 +48,9 @@ impl Store {
     /// With how the names of this database's backups begin.
     fn backup_place(&self) -> Result<(PathBuf, String)> {
         let tx = self.read()?;
-        let chosen = tx.setting(BACKUP_FOLDER)?.filter(|folder| !folder.is_empty());
+
         let prefix = format!("mcpdesk-{}-", tx.setting("id")?.unwrap_or_default());
-        Ok((chosen.map_or_else(|| usual_folder(&self.path), PathBuf::from), prefix))
+        Ok((tx.chosen_backup_folder()?.unwrap_or_else(|| usual_folder(&self.path)), prefix))
     }
 
     pub fn usual_backup_folder(&self) -> PathBuf {

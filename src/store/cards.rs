@@ -10,7 +10,8 @@ use crate::access::{Grant, Limits, Reason, decide};
 use crate::card::text::join;
 use crate::card::tools::Pins;
 use crate::card::{
-    Card, CardId, Code, Connection, ConnectionText, Row, SecretId, Timeout, ToolList, ToolUse, User, Who, WhoKind, Word,
+    Card, CardId, Code, Connection, ConnectionText, KEYRING_PREFIX, Row, SecretId, Timeout, ToolList, ToolUse, User,
+    Who, WhoKind, Word,
 };
 
 /// One state of a card. Each save raises the revision.
@@ -65,7 +66,10 @@ impl Tx<'_> {
     }
 
     pub fn cards_with_secrets(&self) -> Result<Vec<StoredCard>> {
-        self.cards_where("instr(address || api_key || arguments || parameters, '${keyring:')", [])
+        self.cards_where(
+            "instr(address || api_key || arguments || parameters, ?1)",
+            [format!("${{{KEYRING_PREFIX}").as_str()],
+        )
     }
 
     /// Several, when projects each have their own.

@@ -192,15 +192,15 @@ impl Tx<'_> {
                 login,
                 user,
                 match &target.routing {
-Routing::Auto => "auto",
-Routing::Direct => "direct",
-Routing::Via(gateway) => gateway,
-},
+                    Routing::Auto => "auto",
+                    Routing::Direct => "direct",
+                    Routing::Via(gateway) => gateway,
+                },
                 matches!(target.selection, Selection::AllBut(_)),
                 target.launcher,
                 target.has_keyring,
-target.client.word(),
-],
+                target.client.word(),
+            ],
         )?;
         self.run("DELETE FROM target_cards WHERE target_id = ?1", [id])?;
         for card in cards {

@@ -1,7 +1,7 @@
 //! Real assistants on exported files get what the card gives, and no more.
 
 use crate::rig::{READERS, notes_server, sealed};
-use crate::support::{Run, Sandbox};
+use crate::support::{PROJECT, Run, Sandbox};
 
 const ERP: &str = "--url http://127.0.0.1:8931/mcp --key @AD";
 
@@ -109,7 +109,7 @@ fn claude_code_connects_to_a_members_file_and_the_excluded_member_has_no_entry()
     };
     assert_eq!(connected("ayse"), ["asking", "erp", "notes"]);
     assert_eq!(connected("mehmet"), ["asking", "erp"]);
-    assert_eq!(sandbox.names("project/.mcp.json"), ["asking", "erp"]);
+    assert_eq!(sandbox.names(PROJECT), ["asking", "erp"]);
 }
 
 #[test]

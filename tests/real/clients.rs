@@ -21,7 +21,7 @@ fn connected(sandbox: &Sandbox, command: &str) -> usize {
         .exits(0)
         .hides("Invalid")
         .hides("Unrecognized");
-    eprintln!("{}", run.out);
+
     run.out.lines().filter(|line| line.ends_with(" Connected")).count()
 }
 

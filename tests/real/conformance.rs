@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::everything::on_each_transport;
-use crate::keyring::start_keyring;
+use crate::daemons::{on_each_transport, start_keyring};
 use crate::rig::{Running, SCRIPTS, search_path};
 use crate::support::gateway::Gateway;
 use crate::support::{Run, Sandbox, rig_folder};

@@ -6,8 +6,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::daemons::start_keyring;
 use crate::rig::{Running, certificates, free_port};
-use crate::support::{Run, Sandbox, eventually};
+use crate::support::{DATABASE, Run, Sandbox, eventually};
 
 const BASE: &str = "dc=firma,dc=test";
 
@@ -81,7 +82,7 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     assert_eq!([user(&sandbox, "u3"), user(&sandbox, "u4")], [json!([["Tümü"], true]), json!([[], false])]);
     assert_eq!(sandbox.ok("user sync --json").json()["changed"], false);
     sandbox.ok(&format!("user sync --url ldap://localhost:{plain}")).says("New: 0. Changed: 0.");
-    let _keyring = crate::keyring::start_keyring(&mut sandbox);
+    let _keyring = start_keyring(&mut sandbox);
     Run::of(&mut sandbox.mcpdesk("user sync --password-stdin"), "planted\n").exits(0);
     sandbox.set("LDAP_PW", "no longer used");
     sandbox.ok("user sync");
@@ -97,7 +98,7 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     }
     // As if the directory had had Yerel, and has since renamed it.
     sandbox.ok("add erp --scope none --exclude group:Yerel -- server");
-    let database = rusqlite::Connection::open(sandbox.path("home/.local/share/mcpdesk/mcpdesk.db")).unwrap();
+    let database = rusqlite::Connection::open(sandbox.path(DATABASE)).unwrap();
     database.execute_batch("INSERT INTO synced_groups SELECT id FROM groups WHERE name = 'Yerel'").unwrap();
     drop(server);
     people.truncate(1400);

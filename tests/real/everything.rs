@@ -1,31 +1,13 @@
 //! The protocol's reference server behind the guard, on all three transports.
 
 use std::net::TcpStream;
-use std::process::Stdio;
 
 use serde_json::json;
 
+use crate::daemons::on_each_transport;
 use crate::rig::{Running, certificates, free_port, search_path};
 use crate::support::assistant::{Assistant, text_of};
-use crate::support::{Sandbox, eventually};
-
-/// Each transport's flags for a card, with the server that they reach.
-pub fn on_each_transport(sandbox: &mut Sandbox) -> Vec<(String, Option<Running>)> {
-    sandbox.set("PATH", search_path());
-    let remote = |(mode, path): (&str, &str)| {
-        let port = free_port();
-        let server = Running::start(
-            sandbox.command("mcp-server-everything").arg(mode).env("PORT", port.to_string()).stderr(Stdio::null()),
-        );
-        eventually("the server listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
-        (format!("--url http://127.0.0.1:{port}{path}"), Some(server))
-    };
-    [("streamableHttp", "/mcp"), ("sse", "/sse --sse")]
-        .map(remote)
-        .into_iter()
-        .chain([("-- mcp-server-everything stdio".to_owned(), None)])
-        .collect()
-}
+use crate::support::{Sandbox, eventually, rig_folder};
 
 #[test]
 fn lists_hold_and_everything_else_passes() {
@@ -83,7 +65,7 @@ fn the_connection_test_lists_its_tools() {
 fn the_connection_test_starts_a_server_through_npx() {
     let mut sandbox = Sandbox::new();
     sandbox.set("PATH", search_path());
-    let tools = crate::support::rig_folder().join("tools");
+    let tools = rig_folder().join("tools");
     sandbox.ok(&format!(
         "add files --scope none --param CWD={} -- npx --offline mcp-server-filesystem {}",
         tools.display(),

@@ -19,7 +19,7 @@ fn company() -> Sandbox {
 fn served(sandbox: &Sandbox, user: &str, script: &str) -> Run {
     let start = "mcpdesk serve --http 127.0.0.1:8443 --tls-cert ../server.pem --tls-key ../server.key";
     let token = format!("export MCPDESK_TOKEN=$(mcpdesk token issue {user})");
-    sealed(sandbox, &format!("{token}; {start} | {{ read ready; {script}; mcpdesk serve --stop; }}"))
+    sealed(sandbox, &format!("{token}; {start} | {{ read ready; echo $ready; {script}; mcpdesk serve --stop; }}"))
 }
 
 #[test]
@@ -48,6 +48,6 @@ fn claude_code_connects_through_the_gateway_while_its_token_is_valid() {
             .to_string(),
     );
     sandbox.ok("export --client claude-code --scope global --user ayse --via https://localhost:8443");
-    served(&sandbox, "ayse", "claude mcp list").says(" Connected");
+    served(&sandbox, "ayse", "claude mcp list").says("running at https://localhost:8443/mcp").says(" Connected");
     served(&sandbox, "ayse", "mcpdesk token revoke ayse; claude mcp list").says("notes").hides(" Connected");
 }

@@ -1,52 +1,13 @@
 //! GNOME Keyring on a session bus of the test's own.
 
-use std::io::Write;
-
 use serde_json::json;
 
-use crate::rig::{Running, sealed};
+use crate::daemons::{ask_keyring, start_keyring};
+use crate::rig::sealed;
 use crate::support::assistant::{Assistant, text_of};
-use crate::support::{PROGRAM, Run, Sandbox, eventually, test_server};
+use crate::support::{PROGRAM, PROJECT, Run, Sandbox, test_server};
 
 const PLANTED: &str = "planted-Gizli-9137";
-
-fn ask_keyring(sandbox: &Sandbox, words: &str) -> Run {
-    Run::of(
-        sandbox
-            .command("dbus-send")
-            .args(["--session", "--print-reply", "--dest=org.freedesktop.secrets"])
-            .args(words.split(' ')),
-        "",
-    )
-}
-
-/// The bus can start no service, so the keyring is the one started here, and has no way to prompt.
-pub fn start_keyring(sandbox: &mut Sandbox) -> [Running; 2] {
-    let policy = r#"<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>"#;
-    sandbox.write(
-        "bus.conf",
-        format!(
-            "<busconfig><type>session</type><listen>unix:path={}</listen>{policy}</busconfig>",
-            sandbox.path("bus").display()
-        ),
-    );
-    let mut bus = Running::start(
-        sandbox
-            .command("dbus-daemon")
-            .args(["--nofork", "--print-address", "--config-file"])
-            .arg(sandbox.path("bus.conf")),
-    );
-    sandbox.set("DBUS_SESSION_BUS_ADDRESS", bus.first_line());
-    let mut keyring = Running::start(sandbox.command("gnome-keyring-daemon").args([
-        "--foreground",
-        "--unlock",
-        "--components=secrets",
-    ]));
-    keyring.0.stdin.take().unwrap().write_all(b"password").unwrap();
-    let default = "/org/freedesktop/secrets org.freedesktop.Secret.Service.ReadAlias string:default";
-    eventually("the keyring answers", || ask_keyring(sandbox, default).out.contains("collection/login"));
-    [keyring, bus]
-}
 
 #[test]
 fn a_typed_key_reaches_its_server_through_a_real_assistant_and_is_nowhere_else() {
@@ -57,7 +18,7 @@ fn a_typed_key_reaches_its_server_through_a_real_assistant_and_is_nowhere_else()
     sandbox.ok(&format!("add local --scope project --env API_TOKEN={PLANTED} -- {}", test_server())).hides(PLANTED);
     sandbox.ok("export --scope global --dry-run --json").hides(PLANTED);
 
-    let entry = sandbox.servers("project/.mcp.json")["local"].take();
+    let entry = sandbox.servers(PROJECT)["local"].take();
     let mut assistant = Assistant::for_entry(&sandbox, &entry);
     assert!(text_of(&assistant.call("setup", json!({}))).contains(PLANTED));
     assert_eq!(text_of(&assistant.call("leak", json!({}))), "bad key ••••");

@@ -8,6 +8,8 @@ mod support;
 mod assistants;
 mod clients;
 mod conformance;
+mod daemons;
+mod desktop;
 mod directory;
 mod disks;
 mod everything;

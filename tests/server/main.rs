@@ -49,7 +49,7 @@ fn call(tool: &str, arguments: &Value) -> Value {
             text("waited")
         }
         "setup" => text(json!({
-        "pid": process::id(),
+            "pid": process::id(),
             "cwd": env::current_dir().unwrap(),
             "args": env::args().skip(1).collect::<Value>(),
             "env": env::vars().collect::<Value>(),

@@ -9,8 +9,8 @@ use proptest::sample::{select, subsequence};
 use serde_json::json;
 
 use crate::in_process::{database, desk, local, seeded};
-use crate::relay::Wire;
-use crate::support::Sandbox;
+use crate::support::{PROJECT, Sandbox};
+use crate::wire::Wire;
 
 const GROUPS: [&str; 2] = ["Muhasebe", "Stajyer"];
 const TOOLS: [&str; 8] = ["read_note", "read-note", "READ_note", "delete_note", "notes_count", "a.b/c", "a?c", "abc"];
@@ -196,7 +196,7 @@ fn the_exported_file_and_the_guard_agree_with_the_model() {
         desk.change_settings(|settings| settings.tool_use = case.setting, Mode::Apply).unwrap();
         desk.save_card(&case.draft(), desk.cards().unwrap().first().map(|stored| stored.version()), None, Mode::Apply).unwrap();
 
-        let entry = sandbox.servers("project/.mcp.json")["notes"].take();
+        let entry = sandbox.servers(PROJECT)["notes"].take();
         prop_assert_eq!(entry.is_null(), case.model(None) == Decision::Deny);
         let Some(grant) = GuardLine::read(&entry) else {
             let is_unlimited = TOOLS.iter().all(|tool| case.model(Some(tool)) > Decision::Ask);

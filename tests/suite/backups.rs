@@ -4,13 +4,10 @@ use mcpdesk::card::Draft;
 use mcpdesk::desk::Mode;
 use serde_json::json;
 
-use crate::exports::PROJECT;
 use crate::in_process::{database, desk, remote};
-use crate::support::Sandbox;
 use crate::support::assistant::text_of;
 use crate::support::gateway::Gateway;
-
-const DATABASE: &str = "home/.local/share/mcpdesk/mcpdesk.db";
+use crate::support::{DATABASE, PROJECT, Sandbox, test_server};
 
 fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let files = std::fs::read_dir(sandbox.path(folder)).unwrap();
@@ -40,7 +37,7 @@ fn one_backup_a_day_goes_to_the_chosen_folder_and_thirty_are_kept() {
 #[test]
 fn a_restore_first_shows_the_access_that_comes_back_and_everything_follows_it() {
     let sandbox = Sandbox::with_company();
-    let server = crate::support::test_server();
+    let server = test_server();
     sandbox.ok(&format!("add erp --scope none --approval never --include group:Muhasebe -- {server}"));
     let gateway = Gateway::start(&sandbox, "");
     let [ayse, mehmet] = ["ayse", "mehmet"].map(|user| gateway.client(&sandbox, user, "/mcp/erp").greeted(json!({})));

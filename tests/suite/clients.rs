@@ -9,7 +9,7 @@ use mcpdesk::desk::{CardImport, ConfigInput, ExportRequest, Mode, Routing, Step,
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::in_process::{desk, machine, seeded};
+use crate::in_process::{TestVault, desk, machine, seeded};
 use crate::support::Sandbox;
 
 const CODEX: &str = "project/.codex/config.toml";
@@ -199,7 +199,7 @@ proptest! {
             let user = Name::login("ayse").ok();
             let request = ExportRequest { client: Some(kind.client), scope: kind.scope, project: project.clone(), user, routing: Routing::Auto, ..ExportRequest::default() };
             let file = own.export(&request, Mode::Apply).unwrap().files.remove(0).path;
-            let vault = std::sync::Arc::new(crate::in_process::MemoryVault::default());
+            let vault = std::sync::Arc::new(TestVault::default());
             let other = mcpdesk::desk::Desk::open(&sandbox.path(&format!("{number}.db")), machine(&sandbox), vault).unwrap();
             let configs = other.read_configs(&ConfigInput::File(file), None, &project).unwrap();
             let report = other.import_cards(&configs, CardImport::default(), Mode::Apply).unwrap().value;

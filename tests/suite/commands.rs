@@ -1,9 +1,10 @@
 //! The commands' own contract: flags, output, exit codes and languages.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
-use crate::exports::GLOBAL;
-use crate::support::{Run, Sandbox};
+use crate::support::{GLOBAL, Run, Sandbox};
 
 #[test]
 fn bad_input_is_refused_with_its_field_in_either_language() {
@@ -150,4 +151,112 @@ fn users_are_listed_in_turkish_order_and_their_text_stays_text() {
 #[test]
 fn with_no_desktop_the_window_says_so() {
     Sandbox::new().run("").exits(2).says("no desktop");
+}
+
+#[test]
+fn every_command_that_writes_has_a_dry_run_and_json() {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add a --scope project -- sh");
+    sandbox.ok("approve a");
+    sandbox.ok("group add Depo");
+    let before = sandbox.files();
+    for line in [
+        "add b -- sh",
+        "edit a --order 1",
+        "disable a",
+        "enable a",
+        "remove a",
+        "approve a",
+        "reject a",
+        "reset",
+        "--preset core",
+        "export --scope global",
+        "export --undo",
+        "export --take",
+        "export --forget",
+        "user add x",
+        "user disable ayse",
+        "user remove zeynep",
+        "group join Depo ayse",
+        "group remove Depo",
+        "config tool-use ask",
+        "pi-extension",
+    ] {
+        sandbox.ok(&format!("--dry-run {line}")).says("dry run").hides("File modified");
+        assert_eq!(sandbox.ok(&format!("--dry-run --json {line}")).json()["dry_run"], true, "{line}");
+        assert!(before == sandbox.files(), "{line}");
+    }
+}
+
+#[test]
+fn the_examples_in_the_help_run() {
+    let sandbox = Sandbox::with_company();
+    let commands = [
+        "add",
+        "edit",
+        "list",
+        "get",
+        "can",
+        "approve",
+        "export",
+        "user",
+        "group",
+        "config",
+        "disable",
+        "remove",
+        "completions",
+        "token",
+        "log",
+        "backup",
+        "",
+    ];
+    for command in commands {
+        let help = sandbox.ok(&format!("{command} --help")).out;
+        let examples: Vec<_> = help
+            .split_once("Examples:\n")
+            .unwrap()
+            .1
+            .lines()
+            .map(|line| line.trim().strip_prefix("mcpdesk ").unwrap())
+            .collect();
+        for example in examples {
+            let run = sandbox.run(&example.replace("user add zeynep", "user add yeni"));
+            assert!(run.code == 0 || example == "doctor", "{example}: {run:?}");
+        }
+    }
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        sandbox.ok(&format!("completions {shell}")).says("bearer-token-env-var");
+    }
+}
+
+#[test]
+fn colour_only_when_asked_for_and_silence_on_a_closed_pipe() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add a -- sh");
+    Run::of(sandbox.mcpdesk("list").env("CLICOLOR_FORCE", "1"), "").says("\x1b[32mready");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    for line in ["list", "completions bash", "--help"] {
+        let output = sandbox.mcpdesk(line).stdout(writer.try_clone().unwrap()).stderr(Stdio::piped()).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    }
+}
+
+#[test]
+fn turkish_casing_does_not_depend_on_the_locale() {
+    let results = ["tr_TR.UTF-8", "en_US.UTF-8"].map(|locale| {
+        let mut sandbox = Sandbox::new();
+        sandbox.set("LC_ALL", locale);
+        for line in [
+            "user add ISPARTA",
+            "group add İzin",
+            "group join izin ısparta",
+            "add FILES --allow LIST_FILES --include group:IZIN -- sh",
+        ] {
+            sandbox.ok(line);
+        }
+        ["can İsparta files LIST_FILES", "can isparta FILES list_files", "add files -- sh"]
+            .map(|line| sandbox.run(line).code)
+    });
+    assert_eq!(results, [[0, 1, 2]; 2]);
 }

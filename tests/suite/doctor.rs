@@ -4,10 +4,8 @@ use mcpdesk::card::Draft;
 use mcpdesk::desk::Mode;
 use serde_json::{Value, json};
 
-use crate::drift::by_hand;
-use crate::exports::{FILES, GLOBAL, PROJECT};
 use crate::in_process::{desk, remote};
-use crate::support::Sandbox;
+use crate::support::{FILES, GLOBAL, PROJECT, Sandbox};
 
 fn findings(sandbox: &Sandbox) -> Vec<Value> {
     let run = sandbox.run("doctor --json");
@@ -88,7 +86,7 @@ fn each_remedy_mends_what_it_is_for() {
     sandbox.ok("add ours --allow read_* -- sh");
     sandbox.write(PROJECT, r#"{"mcpServers":{"ours":{"args":["guard","--","sh"]}}}"#);
     mend(&sandbox, "overrides-card");
-    by_hand(&sandbox, GLOBAL, |servers| servers["ours"]["args"][3] = "*".into());
+    sandbox.edit_by_hand(GLOBAL, |servers| servers["ours"]["args"][3] = "*".into());
     mend(&sandbox, "drift-widened");
 
     let good = sandbox.read(GLOBAL);

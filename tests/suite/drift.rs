@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::exports::{GLOBAL, PROJECT};
 use crate::in_process::database;
-use crate::support::Sandbox;
+use crate::support::{GLOBAL, PROJECT, Sandbox};
 
 fn exported() -> Sandbox {
     let sandbox = Sandbox::with_company();
@@ -14,16 +13,10 @@ fn exported() -> Sandbox {
     sandbox
 }
 
-pub fn by_hand(sandbox: &Sandbox, file: &str, edit: impl FnOnce(&mut Value)) {
-    let mut servers = sandbox.servers(file);
-    edit(&mut servers);
-    sandbox.write(file, json!({ "mcpServers": servers }).to_string());
-}
-
 #[test]
 fn an_entry_removed_by_hand_stays_away_until_forced() {
     let sandbox = exported();
-    by_hand(&sandbox, PROJECT, |servers| _ = servers.as_object_mut().unwrap().remove("notes"));
+    sandbox.edit_by_hand(PROJECT, |servers| _ = servers.as_object_mut().unwrap().remove("notes"));
     sandbox.ok("edit other --env A=b").says("notes: drift");
     for line in ["edit notes --allow read_*", "user disable ayse", "user enable ayse", "edit notes --rename notlar"] {
         sandbox.ok(line);
@@ -37,10 +30,10 @@ fn an_entry_removed_by_hand_stays_away_until_forced() {
 #[test]
 fn an_edit_is_kept_until_access_narrows_and_is_never_switched_back_on() {
     let sandbox = exported();
-    by_hand(&sandbox, PROJECT, |servers| servers["notes"]["disabled"] = true.into());
+    sandbox.edit_by_hand(PROJECT, |servers| servers["notes"]["disabled"] = true.into());
     sandbox.ok("edit notes -- server --read-only").says("edited by hand");
     assert!(sandbox.servers(PROJECT)["notes"]["disabled"] == true && sandbox.read(PROJECT).contains("--read-only"));
-    by_hand(&sandbox, PROJECT, |servers| servers["notes"]["args"][6] = "--mine".into());
+    sandbox.edit_by_hand(PROJECT, |servers| servers["notes"]["args"][6] = "--mine".into());
     let edited = sandbox.read(PROJECT);
     sandbox.run("edit notes -- server --other").exits(1).says("may give more");
     assert_eq!(sandbox.read(PROJECT), edited);
@@ -63,7 +56,7 @@ fn an_edit_that_widens_access_is_an_error() {
     ];
     for edit in edits {
         let sandbox = exported();
-        by_hand(&sandbox, PROJECT, edit);
+        sandbox.edit_by_hand(PROJECT, edit);
         sandbox.run("edit other --env A=b").exits(1).says("may give more");
         sandbox.run("export --user ayse --check").exits(1);
         sandbox.ok("export --user ayse --force");
@@ -74,7 +67,7 @@ fn an_edit_that_widens_access_is_an_error() {
 #[test]
 fn a_direct_entry_that_was_edited_is_guarded_once_its_card_has_a_list() {
     let sandbox = exported();
-    by_hand(&sandbox, PROJECT, |servers| {
+    sandbox.edit_by_hand(PROJECT, |servers| {
         servers["other"] = json!({ "url": "https://erp.example.com", "idleTimeout": 5 })
     });
     sandbox.ok("edit other --allow read_*");
@@ -118,7 +111,7 @@ fn the_cards_can_take_the_files_version() {
     let sandbox = exported();
     sandbox.ok("add third --scope none -- server");
     sandbox.ok("export --scope global");
-    by_hand(&sandbox, PROJECT, |servers| {
+    sandbox.edit_by_hand(PROJECT, |servers| {
         servers["notes"]["args"][3] = "read_*".into();
         servers["other"] = json!({ "command": "better", "args": ["-v"], "env": { "A": "@b" }, "idleTimeout": 5, "lifecycle": "eager", "directTools": false });
         servers.as_object_mut().unwrap().remove("third");
@@ -148,7 +141,7 @@ fn an_edit_that_a_card_cannot_say_is_not_taken() {
     for edit in edits {
         let sandbox = exported();
         sandbox.ok("edit notes --exclude user:ayse=read_secret");
-        by_hand(&sandbox, PROJECT, edit);
+        sandbox.edit_by_hand(PROJECT, edit);
         sandbox.refused("export --take").says("cannot say");
     }
 }
@@ -174,7 +167,7 @@ fn the_last_write_is_undone_unless_that_loses_an_edit_or_gives_access_back() {
         sandbox.ok(narrowing);
         sandbox.refused("export --undo").says("more of notes");
     }
-    by_hand(&sandbox, PROJECT, |_| {});
+    sandbox.edit_by_hand(PROJECT, |_| {});
     sandbox.refused("export --undo").says("would lose that change");
     sandbox.refused("export --undo --scope global").says("no write");
 }
@@ -182,9 +175,9 @@ fn the_last_write_is_undone_unless_that_loses_an_edit_or_gives_access_back() {
 #[test]
 fn a_name_that_we_gave_up_is_free_for_someone_elses_entry() {
     let sandbox = exported();
-    by_hand(&sandbox, PROJECT, |servers| _ = servers.as_object_mut().unwrap().remove("notes"));
+    sandbox.edit_by_hand(PROJECT, |servers| _ = servers.as_object_mut().unwrap().remove("notes"));
     sandbox.ok("disable notes");
-    by_hand(&sandbox, PROJECT, |servers| servers["notes"] = json!({ "command": "mine" }));
+    sandbox.edit_by_hand(PROJECT, |servers| servers["notes"] = json!({ "command": "mine" }));
     sandbox.ok("edit other --env A=b");
     sandbox.ok("enable notes --scope project").says("in project scope");
     sandbox.ok("enable notes --scope none").says("conflict");
@@ -196,10 +189,10 @@ fn a_removal_that_was_interrupted_is_not_taken_for_one_by_hand() {
     let sandbox = Sandbox::new();
     sandbox.ok("add a --scope project -- server");
     let fail = "CREATE TRIGGER crash BEFORE DELETE ON target_entries BEGIN SELECT raise(ABORT, 'killed'); END";
-    crate::in_process::database(&sandbox).execute_batch(fail).unwrap();
+    database(&sandbox).execute_batch(fail).unwrap();
     sandbox.run("disable a").says("killed");
     assert!(sandbox.names(PROJECT).is_empty());
-    crate::in_process::database(&sandbox).execute_batch("DROP TRIGGER crash").unwrap();
+    database(&sandbox).execute_batch("DROP TRIGGER crash").unwrap();
     sandbox.ok("enable a");
     assert_eq!(sandbox.names(PROJECT), ["a"]);
 }

@@ -4,16 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{PROGRAM, Sandbox};
-
-pub const PROJECT: &str = "project/.mcp.json";
-pub const GLOBAL: &str = "home/.config/mcp/mcp.json";
-pub const FILES: [(&str, &str); 4] = [
-    ("global", GLOBAL),
-    ("pi-global", "home/.pi/agent/mcp.json"),
-    ("project", PROJECT),
-    ("pi-project", "project/.pi/mcp.json"),
-];
+use crate::support::{FILES, GLOBAL, PROGRAM, PROJECT, Sandbox};
 
 #[test]
 fn writes_each_scope_as_piagent_would() {

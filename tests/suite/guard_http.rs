@@ -1,113 +1,15 @@
 //! The guard in front of HTTP servers on loopback: both transports, both eras.
 
-use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use axum::body::Body;
-use axum::http::{HeaderMap, Method, Uri};
-use axum::response::Response;
-use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use axum::http::Method;
+use serde_json::json;
 
-use crate::answers::{answer, text};
-use crate::support::assistant::{Assistant, text_of};
-use crate::support::{Sandbox, eventually};
-
-#[derive(Clone, Debug)]
-pub struct Request {
-    method: Method,
-    path: String,
-    headers: HeaderMap,
-    body: Value,
-}
-
-impl Request {
-    pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| str::from_utf8(value.as_bytes()).unwrap())
-    }
-
-    fn answer(&self) -> Option<Value> {
-        answer(&self.body, |tool, _| text(format!("ran {tool}")))
-    }
-}
-
-pub struct Server {
-    pub url: String,
-    requests: Arc<Mutex<Vec<Request>>>,
-    sandbox: Sandbox,
-}
-
-impl Server {
-    pub fn start(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
-        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        listener.set_nonblocking(true).unwrap();
-        let server = Self {
-            url: format!("http://{}", listener.local_addr().unwrap()),
-            requests: Arc::default(),
-            sandbox: Sandbox::new(),
-        };
-        let (requests, respond) = (server.requests.clone(), Arc::new(respond));
-        let handler = move |method: Method, uri: Uri, headers: HeaderMap, body: String| async move {
-            let request = Request {
-                method,
-                path: uri.to_string(),
-                headers,
-                body: serde_json::from_str(&body).unwrap_or_default(),
-            };
-            requests.lock().unwrap().push(request.clone());
-            respond(&request)
-        };
-        let serve = async {
-            axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), axum::Router::new().fallback(handler))
-                .await
-        };
-        std::thread::spawn(|| {
-            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve)
-        });
-        server
-    }
-
-    pub fn requests(&self) -> Vec<Request> {
-        self.requests.lock().unwrap().clone()
-    }
-
-    fn calls(&self) -> Vec<Request> {
-        self.requests().into_iter().filter(|request| request.body["method"] == "tools/call").collect()
-    }
-
-    fn guard(&self, path: &str, flags: &str) -> Assistant {
-        let mut command = self.sandbox.mcpdesk(&format!("guard erp --url {}{path} --key @AD {flags}", self.url));
-        // Loopback must not go through a proxy; nothing listens here.
-        Assistant::start(command.env("AD", "planted+key").env("HTTP_PROXY", "http://127.0.0.1:9"))
-    }
-}
-
-fn reply(status: u16, headers: &[(&str, &str)], body: impl Into<Body>) -> Response {
-    headers
-        .iter()
-        .fold(Response::builder().status(status), |response, (name, value)| response.header(*name, *value))
-        .body(body.into())
-        .unwrap()
-}
-
-const STREAM: (&str, &str) = ("content-type", "text/event-stream");
-
-/// Answers in indented JSON, which must still reach the assistant as one line.
-pub fn plainly(request: &Request) -> Response {
-    match request.answer() {
-        Some(answer) => reply(200, &[("content-type", "application/json")], format!("{answer:#}")),
-        None => reply(if request.method == Method::POST { 202 } else { 405 }, &[], ""),
-    }
-}
-
-fn open_stream() -> (mpsc::UnboundedSender<String>, Response) {
-    let (sender, mut events) = mpsc::unbounded_channel();
-    let body = futures_util::stream::poll_fn(move |context| {
-        events.poll_recv(context).map(|event| event.map(Ok::<String, Infallible>))
-    });
-    (sender, reply(200, &[STREAM], Body::from_stream(body)))
-}
+use crate::answers::text;
+use crate::http_server::{STREAM, Server, open_stream, plainly, reply};
+use crate::support::assistant::text_of;
+use crate::support::eventually;
 
 #[test]
 fn sends_the_key_and_headers_and_filters_a_list_inside_a_stream() {
@@ -180,8 +82,7 @@ fn a_refusal_is_explained_without_the_key() {
         assistant.begin("initialize", json!({}));
         assistant.finish().says("HTTP 401").says("no such token: Bearer •••• at /?k=••••").hides("planted");
     }
-    let gone = Server { url: "http://127.0.0.1:9".to_owned(), requests: Arc::default(), sandbox: Sandbox::new() };
-    let answer = gone.guard("/?k={{AD}}", "").greet(json!({}));
+    let answer = Server::gone().guard("/?k={{AD}}", "").greet(json!({}));
     assert!(text_of(&answer).contains("cannot be reached") && !text_of(&answer).contains("planted"), "{answer}");
 }
 

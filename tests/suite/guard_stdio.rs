@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::assistant::{Assistant, text_of};
-use crate::support::{Run, Sandbox, test_server};
+use crate::support::{PROJECT, Run, Sandbox, eventually, test_server};
 
 fn guard(sandbox: &Sandbox, flags: &str, server_flags: &str) -> Assistant {
     let line = format!(
@@ -46,7 +46,7 @@ fn an_exported_entry_gives_the_server_its_card_and_nothing_else() {
         r#"add notes --scope project {parameters} -- '{}' "C:\Program Files\Araç\" x=${{AD}} ~/a "" {{env:AD}}"#,
         test_server()
     ));
-    let entry = sandbox.servers("project/.mcp.json")["notes"].take();
+    let entry = sandbox.servers(PROJECT)["notes"].take();
     assert_eq!(entry["env"], json!({ "AD": "${AD}" }));
     let setup: Value =
         serde_json::from_str(text_of(&Assistant::for_entry(&sandbox, &entry).call("setup", json!({})))).unwrap();
@@ -136,9 +136,7 @@ fn no_process_is_left_however_the_guard_ends() {
                 .exits(0)
             }
         }
-        crate::support::eventually(ending, || {
-            !family.split(' ').any(is_alive) && assistant.process.try_wait().unwrap().is_some()
-        });
+        eventually(ending, || !family.split(' ').any(is_alive) && assistant.process.try_wait().unwrap().is_some());
     }
 }
 
@@ -171,5 +169,5 @@ fn the_job_ends_the_servers_children_when_the_guard_is_killed() {
     let is_running = || std::fs::File::options().write(true).open(&program).is_err();
     assert!(is_running());
     assistant.process.kill().unwrap();
-    crate::support::eventually("the server and its child are gone", || !is_running());
+    eventually("the server and its child are gone", || !is_running());
 }

@@ -5,9 +5,8 @@ use mcpdesk::desk::{CardImport, ConfigInput, Mode, Step};
 use mcpdesk::secrets::VaultError;
 use serde_json::json;
 
-use crate::exports::{GLOBAL, PROJECT};
 use crate::in_process::desk;
-use crate::support::{Run, Sandbox};
+use crate::support::{GLOBAL, PROJECT, Run, Sandbox};
 
 fn paste(sandbox: &Sandbox, snippet: &str) -> Run {
     Run::of(&mut sandbox.mcpdesk("import -"), snippet)

@@ -16,19 +16,20 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() }
 }
 
+/// A keyring whose entries can be counted, and which fails when told to.
 #[derive(Default)]
-pub struct MemoryVault {
+pub struct TestVault {
     pub entries: Mutex<HashMap<SecretId, Secret>>,
     pub fault: Mutex<Option<VaultError>>,
 }
 
-impl MemoryVault {
+impl TestVault {
     pub fn count(&self) -> usize {
         self.entries.lock().unwrap().len()
     }
 }
 
-impl Vault for MemoryVault {
+impl Vault for TestVault {
     fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError> {
         self.fault.lock().unwrap().clone().map_or(Ok(()), Err)?;
         self.entries.lock().unwrap().insert(id, content);
@@ -56,8 +57,8 @@ pub fn machine(sandbox: &Sandbox) -> Machine {
     }
 }
 
-pub fn desk(sandbox: &Sandbox) -> (Desk, Arc<MemoryVault>) {
-    let (machine, vault) = (machine(sandbox), Arc::new(MemoryVault::default()));
+pub fn desk(sandbox: &Sandbox) -> (Desk, Arc<TestVault>) {
+    let (machine, vault) = (machine(sandbox), Arc::new(TestVault::default()));
     (Desk::open(&machine.default_database(), machine, vault.clone()).unwrap(), vault)
 }
 

@@ -6,9 +6,8 @@ use std::time::Instant;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use crate::exports::PROJECT;
 use crate::in_process::database;
-use crate::support::Sandbox;
+use crate::support::{PROJECT, Sandbox};
 
 const FILES: [&str; 3] = [PROJECT, "project/ayse.json", "project/mehmet.json"];
 const BATCH: i64 = 20;

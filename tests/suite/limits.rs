@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::json;
 
-use crate::support::{PROGRAM, Run, Sandbox, test_server};
+use crate::support::{PROGRAM, PROJECT, Run, Sandbox, test_server};
 
 /// In 600 MB of data and 30 seconds of processor time.
 fn capped(sandbox: &Sandbox, line: &str, input: &str) -> Run {
@@ -53,10 +53,7 @@ fn control_characters_reach_no_terminal_header_or_spreadsheet() {
     let mut sandbox = Sandbox::with_company();
     sandbox.set("BROKEN", "a\r\nX-Injected: 1");
     sandbox.write("project/description", ACTING);
-    sandbox.write(
-        "project/.mcp.json",
-        json!({ "mcpServers": { ACTING: { "command": ACTING, "args": [ACTING] } } }).to_string(),
-    );
+    sandbox.write(PROJECT, json!({ "mcpServers": { ACTING: { "command": ACTING, "args": [ACTING] } } }).to_string());
     sandbox.ok(&format!("add a --scope none -- {} --talk legacy", test_server()));
     sandbox.ok("add b --scope none --url http://127.0.0.1:1/mcp --param X-Name=@BROKEN");
     sandbox.run("test b").exits(1).says("cannot be sent");

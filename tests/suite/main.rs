@@ -16,12 +16,14 @@ mod exports;
 mod fuzz;
 mod guard_http;
 mod guard_stdio;
+mod http_server;
 mod import;
 mod in_process;
 mod kills;
 #[cfg(target_os = "linux")]
 mod limits;
 mod parsers;
+mod pi_command;
 mod piagent;
 mod project;
 mod relay;
@@ -36,3 +38,4 @@ mod translations;
 mod trials;
 #[cfg(feature = "gui")]
 mod window;
+mod wire;

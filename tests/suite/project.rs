@@ -1,16 +1,11 @@
 //! What the project says of itself: its layers, and the commands in its manual.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, files_under};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
-fn files_under(path: &Path) -> Vec<PathBuf> {
-    let children = fs::read_dir(path).into_iter().flatten().flat_map(|child| files_under(&child.unwrap().path()));
-    children.chain(path.is_file().then(|| path.to_owned())).collect()
-}
 
 #[test]
 fn imports_point_down_and_only_the_store_has_sql() {
@@ -28,9 +23,9 @@ fn imports_point_down_and_only_the_store_has_sql() {
     ];
     let layer = |module: &str| FROM_THE_BOTTOM.iter().position(|layer| layer.contains(&module)).expect(module);
     let (source, import) = (Path::new(ROOT).join("src"), regex::Regex::new(r"\bcrate::(\w+|\{)").unwrap());
-    for file in files_under(&source).iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs")) {
+    for file in files_under(&source).filter(|file| file.extension().is_some_and(|extension| extension == "rs")) {
         let own = file.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
-        let text = fs::read_to_string(file).unwrap();
+        let text = fs::read_to_string(&file).unwrap();
         for used in import.captures_iter(&text).map(|found| found.get(1).unwrap().as_str()) {
             assert!(used == own || layer(used) < layer(own), "{} uses {used}", file.display());
         }
@@ -48,9 +43,8 @@ fn the_commands_that_the_manual_shows_run() {
     let first_steps = commands(&Path::new(ROOT).join("README.md"));
     assert!(first_steps.len() > 4);
     assert_eq!(commands(&Path::new(ROOT).join("README.tr.md")), first_steps);
-    for page in files_under(&Path::new(ROOT).join("docs")).iter().filter(|page| page.extension() == Some("md".as_ref()))
-    {
-        let (sandbox, own) = (Sandbox::new(), commands(page));
+    for page in files_under(Path::new(ROOT).join("docs")).filter(|page| page.extension() == Some("md".as_ref())) {
+        let (sandbox, own) = (Sandbox::new(), commands(&page));
         for line in first_steps.iter().filter(|_| !own.is_empty()).chain(&own) {
             // The guard's examples name servers that a test must not start.
             let run =
@@ -68,18 +62,14 @@ fn the_commands_that_the_manual_shows_run() {
 #[test]
 fn the_reference_is_what_the_help_says() {
     fn page(sandbox: &Sandbox, command: &str) -> String {
-        let help = sandbox.ok(&format!("{command} --help")).out;
-        let [english, turkish] = [&help, &sandbox.ok(&format!("--lang tr {command} --help")).out]
+        let run = sandbox.ok(&format!("{command} --help"));
+        let help = &run.out;
+        let [english, turkish] = [help, &sandbox.ok(&format!("--lang tr {command} --help")).out]
             .map(|help| help.lines().next().unwrap().to_owned());
         assert_ne!(english, turkish, "{command}");
-        let listed =
-            help.split("Commands:\n").skip(1).flat_map(|rest| rest.lines().take_while(|line| !line.is_empty()));
-        let below = listed
-            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-            .filter(|name| !["", "help"].contains(name));
         let own: Vec<_> =
             help.trim().split("\n\n").filter(|part| command.is_empty() || !part.starts_with("Everywhere:")).collect();
-        let rest: String = below.map(|name| page(sandbox, &format!("{command} {name}"))).collect();
+        let rest: String = run.commands().map(|name| page(sandbox, &format!("{command} {name}"))).collect();
         format!("\n## mcpdesk{command}\n\n```text\n{}\n```\n{rest}", own.join("\n\n"))
     }
     let (path, text) = (

@@ -6,9 +6,8 @@ use mcpdesk::desk::{Desk, Error, ExportRequest, Mode, StoredCard};
 use mcpdesk::machine::Environment;
 use mcpdesk::secrets::{Endpoint, ResolveError, VaultError, resolve};
 
-use crate::exports::PROJECT;
-use crate::in_process::{desk, local, remote};
-use crate::support::Sandbox;
+use crate::in_process::{TestVault, desk, local, remote};
+use crate::support::{PROJECT, Run, Sandbox};
 
 fn save(desk: &Desk, draft: &Draft, over: Option<&StoredCard>) -> Result<StoredCard, Vec<(Field, InputError)>> {
     match desk.save_card(draft, over.map(StoredCard::version), None, Mode::Apply) {
@@ -88,7 +87,7 @@ fn a_key_is_released_only_to_what_it_was_saved_for() {
 
 #[test]
 fn a_key_goes_over_plain_http_only_to_this_machine_or_when_the_card_says() {
-    let vault = std::sync::Arc::new(crate::in_process::MemoryVault::default()) as _;
+    let vault = std::sync::Arc::new(TestVault::default()) as _;
     for (url, parameters, passes) in [
         ("http://erp.example.com", "", false),
         ("http://erp.example.com", "ALLOW_HTTP=1", true),
@@ -140,7 +139,7 @@ fn with_no_keyring_a_secret_is_refused_and_never_shown() {
     ] {
         sandbox.refused(line).says(cause).hides("planted");
     }
-    crate::support::Run::of(&mut sandbox.mcpdesk("add a --url https://erp.example.com --key-stdin"), "planted\n")
+    Run::of(&mut sandbox.mcpdesk("add a --url https://erp.example.com --key-stdin"), "planted\n")
         .exits(2)
         .says("no keyring")
         .hides("planted");

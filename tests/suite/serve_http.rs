@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::serve_stdio::pid;
-use crate::support::assistant::text_of;
+use crate::in_process::database;
+use crate::support::assistant::{pid, text_of};
 use crate::support::gateway::{Client, Gateway};
-use crate::support::{Sandbox, eventually, test_server};
+use crate::support::{PROJECT, Sandbox, eventually, test_server};
 
 fn company(flags: &str, server: &str) -> Sandbox {
     let sandbox = Sandbox::with_company();
@@ -40,7 +40,7 @@ fn only_a_valid_token_from_our_own_site_gets_in() {
     let mehmet = gateway.client(&sandbox, "mehmet", "/mcp").in_modern_era(json!({}));
     assert_eq!(status(&mehmet), 200);
     sandbox.assert_nowhere(&mehmet.header("Authorization")[7..]);
-    crate::in_process::database(&sandbox).execute("UPDATE tokens SET expires_at = 1", []).unwrap();
+    database(&sandbox).execute("UPDATE tokens SET expires_at = 1", []).unwrap();
     assert_eq!(status(&mehmet), 401);
     sandbox.ok("token list").says("expired");
 
@@ -168,7 +168,7 @@ fn each_user_has_a_process_up_to_the_cap_unless_the_card_is_shared() {
 fn an_entry_via_the_gateway_holds_no_key_and_no_command() {
     let sandbox = company("--allow read_*", "");
     sandbox.ok("export --via https://mcp.example.com/mcp/ --user ayse").says("a: gateway");
-    let entry = sandbox.servers("project/.mcp.json")["a"].take();
+    let entry = sandbox.servers(PROJECT)["a"].take();
     assert_eq!(
         (&entry["url"], &entry["headers"]["Authorization"]),
         (&json!("https://mcp.example.com/mcp/a"), &json!("Bearer ${MCPDESK_TOKEN}"))
@@ -208,7 +208,37 @@ fn the_log_says_why_a_server_did_not_start_and_a_mended_card_works_at_once() {
     assert!(text_of(&ayse.call("a__echo", json!({ "message": "hi" }))).contains("UNSET"));
     sandbox.ok("edit a --unset ENV.KEY");
     assert_eq!(text_of(&ayse.call("a__echo", json!({ "message": "hi" }))), "hi");
-    crate::support::eventually("the cause is logged", || {
-        sandbox.ok("log --outcome failed").out.contains("UNSET is not set")
-    });
+    eventually("the cause is logged", || sandbox.ok("log --outcome failed").out.contains("UNSET is not set"));
+}
+
+#[test]
+fn a_token_that_is_no_longer_valid_is_logged_once_and_a_made_up_one_never() {
+    let sandbox = company("", "");
+    let gateway = Gateway::start(&sandbox, "");
+    let [ayse, mehmet] = ["ayse", "mehmet"].map(|user| gateway.client(&sandbox, user, "/mcp"));
+    sandbox.ok("user disable ayse");
+    database(&sandbox).execute("UPDATE tokens SET expires_at = 1 WHERE NOT revoked", []).unwrap();
+    for client in [&ayse, &mehmet, &ayse, &mehmet, &ayse.with("Authorization", "Bearer made-up")] {
+        assert_eq!(client.begin("ping", json!({})).status, 401);
+    }
+    sandbox.ok("serve --stop");
+    let log = sandbox.ok("log --outcome denied --json").json();
+    let lines = log["calls"].as_array().unwrap().iter().map(|call| format!("{} {}", call["user"], call["reason"]));
+    assert_eq!(
+        lines.collect::<Vec<_>>(),
+        [r#""mehmet" "Token 2 has expired. Issue a new one.""#, r#""ayse" "Token 1 was used after it was revoked.""#]
+    );
+}
+
+#[test]
+fn a_request_whose_token_is_revoked_while_its_body_arrives_is_refused() {
+    let sandbox = company("", "");
+    let gateway = Gateway::start(&sandbox, "");
+    let ayse = gateway.client(&sandbox, "ayse", "/mcp").in_modern_era(json!({}));
+    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": "a__read_note", "_meta": {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {},
+    } } });
+    let ayse = ayse.with("Mcp-Method", "tools/call").with("Mcp-Name", "a__read_note");
+    let reply = ayse.send_after("POST", &call.to_string(), || _ = sandbox.ok("token revoke ayse"));
+    assert!(text_of(&reply.answer()).contains("no longer valid") && !sandbox.read("calls").contains("tools/call"));
 }

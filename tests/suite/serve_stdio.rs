@@ -1,16 +1,12 @@
 //! `mcpdesk serve` on standard input and output.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::assistant::{Assistant, text_of};
-use crate::support::{Sandbox, test_server};
+use crate::support::assistant::{Assistant, pid, text_of};
+use crate::support::{PROJECT, Sandbox, eventually, test_server};
 
 fn serve(sandbox: &Sandbox, flags: &str) -> Assistant {
     Assistant::start(&mut sandbox.mcpdesk(&format!("serve {flags}"))).greeted(json!({ "elicitation": {} }))
-}
-
-pub fn pid(answer: &Value) -> u64 {
-    serde_json::from_str::<Value>(text_of(answer)).unwrap()["pid"].as_u64().unwrap()
 }
 
 #[test]
@@ -75,9 +71,7 @@ fn a_server_starts_when_needed_stops_when_idle_and_a_lost_call_is_not_replayed()
     assert!(text_of(&assistant.call("a__crash", json!({}))).contains("out of cheese"));
     assert!(text_of(&assistant.call("a__wait", json!({ "ms": 5000 }))).contains("700 ms"));
     let first = pid(&assistant.call("a__setup", json!({})));
-    crate::support::eventually("the idle server is stopped", || {
-        !std::path::Path::new(&format!("/proc/{first}")).exists()
-    });
+    eventually("the idle server is stopped", || !std::path::Path::new(&format!("/proc/{first}")).exists());
     assert_ne!(pid(&assistant.call("a__setup", json!({}))), first);
     assert_eq!(
         [sandbox.read("calls").matches("crash").count(), sandbox.read("calls").matches("cancelled").count()],
@@ -89,8 +83,7 @@ fn a_server_starts_when_needed_stops_when_idle_and_a_lost_call_is_not_replayed()
 fn a_pinned_tool_is_withheld_when_it_changes_behind_the_gateway_and_the_guard() {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("add a --scope project --param PIN=1 -- {} --talk legacy", test_server()));
-    let guarded =
-        || Assistant::for_entry(&sandbox, &sandbox.servers("project/.mcp.json")["a"]).greeted(json!({})).tools();
+    let guarded = || Assistant::for_entry(&sandbox, &sandbox.servers(PROJECT)["a"]).greeted(json!({})).tools();
     assert!(serve(&sandbox, "").tools().is_empty() && guarded().is_empty());
     sandbox.ok("test a").says("withheld until you accept them: ask, change");
     sandbox.ok("user add ayse");

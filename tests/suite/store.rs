@@ -3,9 +3,8 @@
 use mcpdesk::card::{Draft, Field};
 use mcpdesk::desk::{Error, Mode};
 
-use crate::exports::PROJECT;
 use crate::in_process::{database, desk, local};
-use crate::support::Sandbox;
+use crate::support::{PROJECT, Sandbox};
 
 fn history(sandbox: &Sandbox) -> Vec<String> {
     let database = database(sandbox);
@@ -93,4 +92,21 @@ fn a_file_that_is_not_ours_or_is_newer_is_left_as_it_is() {
     sandbox.ok("--db ../newer.db config");
     rusqlite::Connection::open(sandbox.path("newer.db")).unwrap().execute_batch("PRAGMA user_version = 999").unwrap();
     sandbox.refused("--db ../newer.db user list").says("newer mcpdesk");
+}
+
+#[test]
+fn history_shows_each_field_and_any_version_comes_back() {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add erp --scope none --allow read_* --include group:Muhasebe --url https://erp.example.com/mcp");
+    sandbox.ok("edit erp --allow write_*");
+    sandbox.ok("history erp").says("read_*").says("write_*");
+    sandbox.ok("restore erp");
+    sandbox.ok("can ayse erp read_a");
+    sandbox.run("can ayse erp write_a").exits(1);
+
+    sandbox.ok("remove erp");
+    sandbox.ok("restore erp");
+    sandbox.ok("can ayse erp read_a");
+    sandbox.run("can zeynep erp read_a").exits(1);
+    sandbox.refused("restore erp --to 1").says("no version 1");
 }

@@ -6,20 +6,15 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use crate::support::files_under;
+
 /// Slint's text inputs ask our catalog for these.
 const SLINTS_OWN: [&str; 6] = ["Undo", "Redo", "Cut", "Copy", "Paste", "Select All"];
 
-pub fn sources(folder: &str) -> Vec<(PathBuf, String)> {
-    let mut unread = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)];
-    let mut files = Vec::new();
-    while let Some(path) = unread.pop() {
-        if path.is_dir() {
-            unread.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if path.extension().is_some_and(|extension| extension == "rs" || extension == "slint") {
-            files.push((path.clone(), fs::read_to_string(path).unwrap()));
-        }
-    }
-    files
+fn sources(folder: &str) -> Vec<(PathBuf, String)> {
+    let files = files_under(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
+    let code = files.filter(|path| path.extension().is_some_and(|extension| extension == "rs" || extension == "slint"));
+    code.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
 fn used() -> BTreeSet<String> {

@@ -1,4 +1,4 @@
-//! `test`, `history` and `restore`.
+//! `mcpdesk test`
 
 use serde_json::{Value, json};
 
@@ -48,21 +48,4 @@ fn a_failed_test_gives_the_cause() {
         sandbox.run("test own").exits(1).says(cause);
         sandbox.ok("remove own");
     }
-}
-
-#[test]
-fn history_shows_each_field_and_any_version_comes_back() {
-    let sandbox = Sandbox::with_company();
-    sandbox.ok("add erp --scope none --allow read_* --include group:Muhasebe --url https://erp.example.com/mcp");
-    sandbox.ok("edit erp --allow write_*");
-    sandbox.ok("history erp").says("read_*").says("write_*");
-    sandbox.ok("restore erp");
-    sandbox.ok("can ayse erp read_a");
-    sandbox.run("can ayse erp write_a").exits(1);
-
-    sandbox.ok("remove erp");
-    sandbox.ok("restore erp");
-    sandbox.ok("can ayse erp read_a");
-    sandbox.run("can zeynep erp read_a").exits(1);
-    sandbox.refused("restore erp --to 1").says("no version 1");
 }

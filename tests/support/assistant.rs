@@ -23,6 +23,11 @@ pub fn text_of(answer: &Value) -> &str {
         .unwrap_or_else(|| panic!("no text in {answer}"))
 }
 
+/// Of the test server, from its answer to `setup`.
+pub fn pid(answer: &Value) -> u64 {
+    serde_json::from_str::<Value>(text_of(answer)).unwrap()["pid"].as_u64().unwrap()
+}
+
 impl Assistant {
     pub fn start(command: &mut Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

@@ -113,19 +113,25 @@ impl Client {
     }
 
     pub fn send(&self, method: &str, body: &str) -> Reply {
+        self.send_after(method, body, || {})
+    }
+
+    /// Does something between the headers and the body.
+    pub fn send_after(&self, method: &str, body: &str, meanwhile: impl FnOnce()) -> Reply {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let (path, length) = (&self.path, body.len());
+        stream.set_nodelay(true).unwrap();
         stream
             .write_all(
-                format!(
-                    "{method} {} HTTP/1.1\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
-                    self.path,
-                    body.len()
-                )
-                .as_bytes(),
+                format!("{method} {path} HTTP/1.1\r\n{headers}Connection: close\r\nContent-Length: {length}\r\n\r\n")
+                    .as_bytes(),
             )
             .unwrap();
+        meanwhile();
+        // A refusal may already have closed the connection.
+        _ = stream.write_all(body.as_bytes());
         let mut body = BufReader::new(stream);
         let head = body
             .by_ref()

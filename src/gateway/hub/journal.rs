@@ -25,7 +25,7 @@ pub struct Entry {
     pub card: Option<Arc<StoredCard>>,
     pub tool: String,
     pub setting: ToolUse,
-    /// Why the server did not start. No call had reached it, so this quotes none.
+    /// Why the server did not start, or the token was refused. No call had reached a server, so this quotes none.
     pub failure: Option<String>,
 }
 
@@ -82,7 +82,7 @@ fn explained(
             (answer.decision, join(answer.reasons, " "))
         }
         Some(_) => (Decision::Deny, tr!("The server does not list the tool, or it is not accepted.")),
-        None => (Decision::Deny, tr!("No card has this name.")),
+        None => (Decision::Deny, failure.unwrap_or_else(|| tr!("No card has this name."))),
     };
     let now = jiff::Timestamp::now();
     LoggedCall {

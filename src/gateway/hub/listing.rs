@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::requests::Request;
 use super::{Hub, Incoming, LaneKey, Peer, names};
-use crate::gateway::catalog::MOST_TOOLS;
+
 use crate::gateway::log::log;
+use crate::gateway::paging::{NEXT_CURSOR, Paging};
 use crate::gateway::wire::{self, FromAssistant, FromServer, Id, Object};
 
 /// A server that takes longer is left out, and announced when it is there.
@@ -29,7 +30,7 @@ pub enum Shelf {
     Slow,
     Filling {
         tools: Vec<Listed>,
-        pages: usize,
+        paging: Paging,
         is_outdated: bool,
         is_missed: bool,
     },
@@ -115,7 +116,7 @@ impl Hub {
         }
         for key in lanes {
             if let Some(shelf @ (Shelf::Empty | Shelf::Slow)) = self.lanes.get(key).map(|lane| &lane.shelf) {
-                self.start_filling(key, 0, matches!(shelf, Shelf::Slow));
+                self.start_filling(key, Paging::default(), matches!(shelf, Shelf::Slow));
             }
         }
         let must_wait = self.is_filling(lanes);
@@ -130,11 +131,11 @@ impl Hub {
         must_wait
     }
 
-    fn start_filling(&mut self, key: &LaneKey, pages: usize, is_missed: bool) {
+    fn start_filling(&mut self, key: &LaneKey, paging: Paging, is_missed: bool) {
         self.lanes
             .get_mut(key)
             .into_iter()
-            .for_each(|lane| lane.shelf = Shelf::Filling { tools: Vec::new(), pages, is_outdated: false, is_missed });
+            .for_each(|lane| lane.shelf = Shelf::Filling { tools: Vec::new(), paging, is_outdated: false, is_missed });
         self.ask_ourselves(key, wire::LIST_TOOLS, json!({}));
     }
 
@@ -159,13 +160,10 @@ impl Hub {
     /// `answer` has passed the relay, and has only the tools that the person may use.
     pub(super) fn take_page(&mut self, key: &LaneKey, answer: &str) {
         let Some(lane) = self.lanes.get_mut(key) else { return };
-        let Shelf::Filling { mut tools, pages, is_outdated, is_missed } = std::mem::take(&mut lane.shelf) else {
+        let Shelf::Filling { mut tools, mut paging, is_outdated, is_missed } = std::mem::take(&mut lane.shelf) else {
             return;
         };
-        let Some(page) = FromServer::parse(answer)
-            .and_then(|message| message.result)
-            .filter(|_| pages.max(tools.len()) <= MOST_TOOLS)
-        else {
+        let Some(page) = FromServer::parse(answer).and_then(|message| message.result) else {
             let error = serde_json::from_str::<Value>(answer).unwrap_or_default();
             // A server with no tools is not asked again.
             if error["error"]["code"] == wire::METHOD_NOT_FOUND {
@@ -183,14 +181,18 @@ impl Hub {
             tool.set("name", &exposed);
             Some(Listed { exposed, real, definition: to_raw_value(&tool).ok()? })
         }));
-        match page.get::<Value>("nextCursor").filter(|cursor| !cursor.is_null()) {
-            // Counted as many pages, for a server that announces a change at every listing.
-            _ if is_outdated => self.start_filling(key, pages + MOST_TOOLS / 10, is_missed),
-            Some(cursor) => {
-                lane.shelf = Shelf::Filling { tools, pages: pages + 1, is_outdated, is_missed };
+        match paging.turn(page.get(NEXT_CURSOR), tools.len()) {
+            Err(error) => {
+                lane.shelf = if is_missed { Shelf::Slow } else { Shelf::Empty };
+                log(&error.to_string());
+                self.resume_waiters();
+            }
+            Ok(_) if is_outdated => self.start_filling(key, paging.restarted(), is_missed),
+            Ok(Some(cursor)) => {
+                lane.shelf = Shelf::Filling { tools, paging, is_outdated, is_missed };
                 self.ask_ourselves(key, wire::LIST_TOOLS, json!({ "cursor": cursor }));
             }
-            None => {
+            Ok(None) => {
                 let mut seen = std::collections::HashSet::new();
                 tools.retain(|tool| seen.insert(tool.exposed.clone()));
                 lane.shelf = Shelf::Full(tools);

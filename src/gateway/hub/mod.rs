@@ -15,6 +15,7 @@ mod names;
 mod policy;
 mod requests;
 mod running;
+mod tokens;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -35,7 +36,7 @@ use super::Question;
 use super::wire::Id;
 use crate::machine::Environment;
 use crate::secrets::Vault;
-use crate::store::CallLog;
+use crate::store::{CallLog, TokenId};
 
 /// How soon a change is noticed while no call comes.
 const TICK: Duration = Duration::from_millis(500);
@@ -106,6 +107,8 @@ pub struct Hub {
     listeners: HashMap<(SessionId, Option<Id>), Listener>,
     waiters: Vec<Waiter>,
     views: HashMap<Principal, policy::View>,
+    /// When each refused token was last logged.
+    refusals: HashMap<TokenId, Instant>,
     tasks: links::Tasks,
     last_number: i64,
     next_tick: Instant,
@@ -132,6 +135,7 @@ impl SharedHub {
                 listeners: HashMap::new(),
                 waiters: Vec::new(),
                 views: HashMap::new(),
+                refusals: HashMap::new(),
                 tasks: links::Tasks::default(),
                 last_number: 0,
                 next_tick: Instant::now(),
@@ -188,12 +192,6 @@ impl SharedHub {
 }
 
 impl Hub {
-    /// The user whose token this is.
-    pub fn authenticate(&mut self, token: &[u8; 32]) -> Option<Principal> {
-        self.follow_database();
-        self.policy.holder(token).map(Principal::User)
-    }
-
     fn follow_database(&mut self) {
         if self.policy.refresh() {
             // The change may be what mends them.
@@ -201,20 +199,6 @@ impl Hub {
             self.end_revoked();
             self.regrant_lanes();
             self.announce_changes();
-        }
-    }
-
-    fn end_revoked(&mut self) {
-        let peers =
-            self.listeners.values().map(|listener| &listener.peer).chain(self.calls.values().filter_map(Call::peer));
-        let shown: Vec<_> = peers
-            .chain(self.waiters.iter().map(Waiter::peer))
-            .filter_map(|peer| Some((peer.session, peer.token?)))
-            .collect();
-        for (session, token) in shown {
-            if self.policy.holder(&token).is_none() {
-                self.hang_up(session);
-            }
         }
     }
 

@@ -154,12 +154,17 @@ impl Policy {
             .collect()
     }
 
-    /// The active user whose valid token this is.
-    pub fn holder(&mut self, digest: &[u8; 32]) -> Option<UserId> {
+    /// Valid or not.
+    pub fn token(&mut self, digest: &[u8; 32]) -> Option<&Token> {
         if !self.tokens.contains_key(digest) {
             self.tokens.insert(*digest, self.store.read().and_then(|tx| tx.token_by_digest(digest)).ok()??);
         }
-        let user = self.tokens.get(digest).filter(|token| token.is_valid())?.user;
+        self.tokens.get(digest)
+    }
+
+    /// The active user whose valid token this is.
+    pub fn holder(&mut self, digest: &[u8; 32]) -> Option<UserId> {
+        let user = self.token(digest).filter(|token| token.is_valid())?.user;
         self.standing(&Principal::User(user)).user()?.active.then_some(user)
     }
 }

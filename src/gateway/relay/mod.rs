@@ -13,6 +13,7 @@ use uuid::Uuid;
 
 use super::approval::{Call, Tickets};
 use super::catalog::Catalog;
+use super::paging::Paging;
 use super::upstream::Purpose;
 use super::wire::{self, Id};
 use super::{Outgoing, Question};
@@ -103,7 +104,7 @@ struct Lookup {
     id: Id,
     meta: Option<Value>,
     found: Catalog,
-    pages: usize,
+    paging: Paging,
     waiting: Vec<Id>,
 }
 

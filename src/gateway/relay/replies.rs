@@ -8,7 +8,8 @@ use tr::tr;
 use super::requests::Passed;
 use super::{About, Open, Relay, Stage};
 use crate::gateway::Outgoing;
-use crate::gateway::catalog::{MOST_TOOLS, TooManyTools, hide_other_capabilities, is_tool_business};
+use crate::gateway::catalog::{hide_other_capabilities, is_tool_business};
+use crate::gateway::paging::NEXT_CURSOR;
 use crate::gateway::wire::{self, FromServer, Id, Object};
 use crate::store::Ending;
 
@@ -129,13 +130,11 @@ impl Relay {
         };
         let Some(mut lookup) = self.lookup.take() else { return };
         let absorbed = lookup.found.absorb(&mut page, &self.grant.limits, self.mirrors(lookup.meta.is_some()));
-        // The cap on pages also ends a server whose cursors go round in a circle.
-        let absorbed = absorbed.and(if lookup.pages > MOST_TOOLS { Err(TooManyTools) } else { Ok(()) });
-        match page.get::<Value>("nextCursor").filter(|cursor| !cursor.is_null()) {
-            Some(cursor) if absorbed.is_ok() => self.ask_for_page(lookup, Some(cursor)),
-            _ => {
+        match absorbed.and_then(|()| lookup.paging.turn(page.get(NEXT_CURSOR), lookup.found.count())) {
+            Ok(Some(cursor)) => self.ask_for_page(lookup, Some(cursor)),
+            end => {
                 self.lookup = Some(lookup);
-                self.finish_lookup(absorbed.map_err(|error| error.to_string()), now);
+                self.finish_lookup(end.map(drop).map_err(|error| error.to_string()), now);
             }
         }
     }

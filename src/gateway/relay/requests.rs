@@ -10,6 +10,7 @@ use crate::access::{Decision, Grant};
 use crate::card::Timeout;
 use crate::gateway::approval::{Call, ELICIT, Redeemed, can_ask, is_accepted};
 use crate::gateway::catalog::{Catalog, hide_other_subscriptions, is_tool_business};
+use crate::gateway::paging::Paging;
 use crate::gateway::upstream::Purpose;
 use crate::gateway::wire::{self, FromAssistant, Id, Object};
 use crate::gateway::{Outgoing, Question};
@@ -235,7 +236,13 @@ impl Relay {
         let required = [wire::META_VERSION, wire::META_CAPABILITIES].map(|key| Some((key, meta.get::<Value>(key)?)));
         let meta = required[0].is_some().then(|| required.into_iter().flatten().collect());
         self.ask_for_page(
-            Lookup { id: own_id(), meta, found: Catalog::default(), pages: 0, waiting: vec![call.clone()] },
+            Lookup {
+                id: own_id(),
+                meta,
+                found: Catalog::default(),
+                paging: Paging::default(),
+                waiting: vec![call.clone()],
+            },
             None,
         );
     }
@@ -247,7 +254,7 @@ impl Relay {
             .collect();
         let id = own_id();
         self.out.to_server.push(Outgoing::request(&id, wire::LIST_TOOLS, &params));
-        self.lookup = Some(Lookup { id, pages: lookup.pages + 1, ..lookup });
+        self.lookup = Some(Lookup { id, ..lookup });
     }
 }
 

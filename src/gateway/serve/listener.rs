@@ -12,6 +12,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
+use url::Url;
 
 use super::gate::Gate;
 use super::{Presence, Serve, ServeError, http};
@@ -45,6 +46,27 @@ impl Default for HttpOptions {
     }
 }
 
+impl HttpOptions {
+    /// An address such as 0.0.0.0 is of no use to a PC, and neither is one that the certificate does not name.
+    fn url_for_users(&self, bound: SocketAddr, certified: Option<&str>) -> String {
+        let named =
+            self.hosts.first().and_then(|host| Url::parse(&format!("https://{}", host.rsplit("://").next()?)).ok());
+        match (&named, self.certificate.is_some()) {
+            (Some(proxy), _) if self.behind_proxy => proxy.origin().ascii_serialization(),
+            (_, true) => match named.as_ref().and_then(Url::host_str).or(certified) {
+                Some(host) => format!("https://{host}:{}", bound.port()),
+                None => format!("https://{bound}"),
+            },
+            (_, false) => format!("http://{bound}"),
+        }
+    }
+}
+
+fn first_name(certificate: &CertificateDer<'_>) -> Option<String> {
+    let certificate = webpki::EndEntityCert::try_from(certificate).ok()?;
+    certificate.valid_dns_names().find(|name| !name.starts_with('*')).map(str::to_owned)
+}
+
 fn acceptor(
     chain: &Path,
     key: &Path,
@@ -59,7 +81,7 @@ fn acceptor(
     Ok((Arc::new(config).into(), own))
 }
 
-/// Runs until it is asked to stop. `listening` gets its address.
+/// Runs until it is asked to stop. `listening` gets the address that users call it by.
 pub fn serve_http(serve: Serve, options: HttpOptions, listening: impl FnOnce(&str)) -> Result<(), ServeError> {
     let cannot_listen = |error| ServeError::Address(options.address.clone(), error);
     // A port alone is one on loopback.
@@ -78,12 +100,14 @@ pub fn serve_http(serve: Serve, options: HttpOptions, listening: impl FnOnce(&st
     let socket = std::net::TcpListener::bind(&*addresses).map_err(cannot_listen)?;
     socket.set_nonblocking(true)?;
     raise_file_limit();
-    let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, socket.local_addr()?);
+    let (bound, certificate) = (socket.local_addr()?, certificate.flatten());
+    let certified = certificate.as_ref().and_then(first_name);
+    let url = options.url_for_users(bound, certified.as_deref());
     std::fs::write(&presence.address, &url)?;
     listening(&url);
     serve.run(None, None, |hub| async move {
         let (stop, socket) = (stdio::stop_requested()?, TcpListener::from_std(socket)?);
-        let gate = Arc::new(Gate::new(hub.clone(), &options, certificate.flatten()));
+        let gate = Arc::new(Gate::new(hub.clone(), &options, certificate));
         let asked = async {
             while presence.address.exists() {
                 tokio::time::sleep(LOOK_FOR_STOP).await;
@@ -146,4 +170,25 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, 
         .header_read_timeout(6 * TIME_TO_SPEAK)
         .serve_connection(TokioIo::new(stream), service)
         .await;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn users_call_the_proxy_or_a_name_that_the_certificate_has() {
+        let url = |is_encrypted: bool, behind_proxy, hosts: &[&str], certified| {
+            let (certificate, hosts) =
+                (is_encrypted.then(Default::default), hosts.iter().map(|host| host.to_string()).collect());
+            HttpOptions { certificate, behind_proxy, hosts, ..HttpOptions::default() }
+                .url_for_users(([10, 0, 0, 7], 8443).into(), certified)
+        };
+        assert_eq!(url(false, true, &["mcp.example.com"], None), "https://mcp.example.com");
+        assert_eq!(url(true, true, &["https://mcp.example.com:444/"], Some("inner")), "https://mcp.example.com:444");
+        assert_eq!(url(true, false, &["mcp.example.com"], Some("other")), "https://mcp.example.com:8443");
+        assert_eq!(url(true, false, &[], Some("other")), "https://other:8443");
+        assert_eq!(url(true, false, &[], None), "https://10.0.0.7:8443");
+        assert_eq!(url(false, false, &["mcp.example.com"], None), "http://10.0.0.7:8443");
+    }
 }

@@ -64,12 +64,12 @@ pub(super) fn start(
         let logger = tokio::spawn(copy_log(stderr, redactor, log, heard));
         let mut too_large = false;
         tokio::select! {
-                    _ = stop => drop(timeout(TIME_TO_DRAIN, &mut writer).await),
-                    // Its last answers are still in the pipe, which a child of its own may keep open.
-                    _ = child.wait() => drop(timeout(TIME_TO_LEAVE, &mut reader).await),
-                    Ok(()) = has_hung => {}
-        read = &mut reader => too_large = matches!(read, Ok(Some(Line::TooLong))),
-                }
+            _ = stop => drop(timeout(TIME_TO_DRAIN, &mut writer).await),
+            // Its last answers are still in the pipe, which a child of its own may keep open.
+            _ = child.wait() => drop(timeout(TIME_TO_LEAVE, &mut reader).await),
+            Ok(()) = has_hung => {}
+            read = &mut reader => too_large = matches!(read, Ok(Some(Line::TooLong))),
+        }
         writer.abort();
         let status = stop_all(&mut *child).await;
         if let Some(mut watchdog) = watchdog {

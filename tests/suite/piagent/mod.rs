@@ -3,27 +3,12 @@
 use mcpdesk::clients::approvals::digest;
 use serde_json::{Value, json};
 
-use crate::exports::{FILES, GLOBAL, PROJECT};
-use crate::support::Sandbox;
+use crate::support::{FILES, GLOBAL, PROJECT, Sandbox, summaries};
 
-pub const APPROVALS: &str = "home/.pi/piagent-mcp-approvals.json";
+const APPROVALS: &str = "home/.pi/piagent-mcp-approvals.json";
 
 fn recorded(text: &str) -> Value {
     serde_json::from_str(text).unwrap()
-}
-
-/// Each server as `name scope state`.
-pub fn states(sandbox: &Sandbox) -> Vec<String> {
-    summaries(&sandbox.run("list --json").json()["servers"])
-}
-
-fn summaries(servers: &Value) -> Vec<String> {
-    servers
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|server| ["name", "scope", "state"].map(|key| server[key].as_str().unwrap()).join(" "))
-        .collect()
 }
 
 #[test]
@@ -52,7 +37,7 @@ fn every_state_is_piagents() {
                 approvals.to_string().replace("\"<project>\"", &json!(sandbox.path("project")).to_string()),
             );
         }
-        assert_eq!(states(&sandbox), summaries(&case["expected"]), "{}", case["name"]);
+        assert_eq!(sandbox.states(), summaries(&case["expected"]), "{}", case["name"]);
         assert_eq!(sandbox.run("doctor").code, case["doctor_exit"], "{}", case["name"]);
     }
 }
@@ -127,7 +112,7 @@ fn the_commands_of_piagents_manual_run_as_it_shows_them() {
     sandbox.ok("doctor");
     sandbox.ok("disable sentry").says("File modified");
     assert_eq!(
-        (states(&sandbox), sandbox.names(GLOBAL).len()),
+        (sandbox.states(), sandbox.names(GLOBAL).len()),
         (vec!["sentry global disabled".to_owned(), "internal project ready".to_owned()], 0)
     );
     sandbox.ok("enable sentry");
@@ -135,7 +120,7 @@ fn the_commands_of_piagents_manual_run_as_it_shows_them() {
     sandbox.ok("remove sentry --scope global").says("Removed MCP server sentry from global scope");
     sandbox.ok("--preset core --scope global --replace");
     assert_eq!(
-        states(&sandbox),
+        sandbox.states(),
         [
             "chrome-devtools global ready",
             "context7 global ready",
@@ -154,7 +139,7 @@ fn decisions_go_to_piagents_store_and_follow_the_entry() {
     sandbox.ok("add a --scope project -- sh");
     sandbox.ok("add personal -- sh");
     sandbox.refused("approve personal").says("needs no approval");
-    let state = || states(&sandbox).remove(1);
+    let state = || sandbox.states().remove(1);
     sandbox.ok("approve a --dry-run");
     assert_eq!(state(), "a project pending-approval");
     sandbox.ok("approve a");
@@ -190,7 +175,7 @@ fn an_unreadable_store_approves_nothing_and_is_never_overwritten() {
     );
     for broken in ["{".to_owned(), "{}".to_owned(), sandbox.read(APPROVALS) + &" ".repeat(256 * 1024)] {
         sandbox.write(APPROVALS, broken);
-        assert_eq!(states(&sandbox), ["a project pending-approval"]);
+        assert_eq!(sandbox.states(), ["a project pending-approval"]);
         for line in ["approve a", "reject a", "reset"] {
             sandbox.refused(line).says("not an approval store");
         }

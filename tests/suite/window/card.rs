@@ -2,9 +2,8 @@ use mcpdesk::secrets::VaultError;
 use slint::platform::Key;
 
 use super::Window;
-use crate::exports::GLOBAL;
 use crate::in_process::desk;
-use crate::support::Sandbox;
+use crate::support::{GLOBAL, Sandbox};
 
 #[test]
 fn has_every_field_under_its_turkish_label_and_only_the_chosen_transports() {

@@ -1,8 +1,8 @@
 use slint::platform::Key;
 
 use super::Window;
-use crate::exports::{GLOBAL, PROJECT};
-use crate::support::Sandbox;
+use crate::support::gateway::Gateway;
+use crate::support::{GLOBAL, PROJECT, Sandbox};
 
 #[test]
 fn previews_each_cards_route_and_then_writes() {
@@ -51,4 +51,19 @@ fn lists_the_exported_files_with_their_state() {
     assert!(window.label("targets-row").ends_with(", Güncel") && sandbox.names(PROJECT).is_empty());
     window.click("target-forget").click("confirm");
     assert!(window.rows("targets").is_empty());
+}
+
+#[test]
+fn the_gateways_address_is_filled_in_while_it_runs_and_after_it_was_exported() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add notes --scope none -- server");
+    let window = Window::turkish(&sandbox);
+    window.click("go-export").click("export-fill-via").shows("export-via-message", "çalışmıyor");
+    window.fill("export-via", "http://mcp.example.com").shows("export-via-message", "https://");
+    let gateway = Gateway::start(&sandbox, "");
+    let url = format!("http://{}", gateway.address);
+    window.click("export-fill-via").click("export-write");
+    assert_eq!(sandbox.servers(PROJECT)["notes"]["url"], format!("{url}/mcp/notes"));
+    sandbox.ok("serve --stop");
+    assert_eq!(window.fill("export-via", "").click("export-fill-via").value("export-via"), url);
 }

@@ -2,8 +2,7 @@ use serde_json::json;
 use slint::platform::Key;
 
 use super::Window;
-use crate::exports::GLOBAL;
-use crate::support::Sandbox;
+use crate::support::{GLOBAL, Sandbox};
 
 #[test]
 fn users_and_groups_are_added_changed_and_deleted() {

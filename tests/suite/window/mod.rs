@@ -7,6 +7,7 @@ mod import;
 mod lists;
 #[cfg(unix)]
 mod review;
+mod secrets;
 mod settings;
 mod shell;
 mod states;
@@ -22,12 +23,12 @@ use slint::fontique_011::shared_collection;
 use slint::platform::{Key, PointerEventButton, WindowEvent};
 use slint::{ComponentHandle, SharedString};
 
-use crate::in_process::{MemoryVault, machine};
+use crate::in_process::{TestVault, machine};
 use crate::support::Sandbox;
 
 pub struct Window {
     app: App,
-    pub vault: Arc<MemoryVault>,
+    pub vault: Arc<TestVault>,
     _language: MutexGuard<'static, ()>,
 }
 
@@ -46,7 +47,7 @@ impl Window {
         thread_local!(static BACKEND: () = start_backend());
         let turn = LANGUAGE.lock().unwrap_or_else(PoisonError::into_inner);
         BACKEND.with(|()| {});
-        let (machine, vault) = (machine(sandbox), Arc::new(MemoryVault::default()));
+        let (machine, vault) = (machine(sandbox), Arc::new(TestVault::default()));
         let start = Start {
             database: machine.default_database(),
             project: sandbox.path("project"),

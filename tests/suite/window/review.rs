@@ -4,9 +4,7 @@ use calamine::{Data, Reader, Xlsx};
 use slint::platform::Key;
 
 use super::Window;
-use crate::drift::by_hand;
-use crate::exports::PROJECT;
-use crate::support::{Sandbox, eventually, test_server};
+use crate::support::{PROJECT, Sandbox, eventually, test_server};
 
 fn company_with_a_card() -> Sandbox {
     let sandbox = Sandbox::with_company();
@@ -98,7 +96,8 @@ fn a_command_from_elsewhere_is_shown_before_it_runs() {
     let sandbox = Sandbox::new();
     sandbox.ok("add own --scope project -- /bin/sh a.sh");
     let command = format!("touch {}", sandbox.path("ran").display());
-    by_hand(&sandbox, PROJECT, |servers| servers["own"]["args"] = serde_json::json!(["-c", format!("/bin/{command}")]));
+    sandbox
+        .edit_by_hand(PROJECT, |servers| servers["own"]["args"] = serde_json::json!(["-c", format!("/bin/{command}")]));
     sandbox.ok("export --take");
     let window = Window::turkish(&sandbox);
     window.press(Key::Return).press(Key::F6).shows("question-text", &command);

@@ -4,9 +4,8 @@ use slint::platform::Key;
 use slint::{ComponentHandle, LogicalSize};
 
 use super::Window;
-use crate::exports::PROJECT;
 use crate::in_process::desk;
-use crate::support::{Sandbox, test_server};
+use crate::support::{PROJECT, Sandbox, test_server};
 
 #[test]
 fn an_empty_database_offers_the_first_steps_and_each_field_has_help() {

@@ -1,11 +1,11 @@
+use mcpdesk::card::Draft;
+use mcpdesk::desk::Mode;
 use serde_json::json;
 use slint::platform::Key;
 
 use super::Window;
-use crate::drift::by_hand;
-use crate::exports::{GLOBAL, PROJECT};
-use crate::piagent::states;
-use crate::support::Sandbox;
+use crate::in_process::{desk, remote};
+use crate::support::{GLOBAL, PROJECT, Sandbox};
 
 #[test]
 fn a_repositorys_server_is_approved_switched_and_removed() {
@@ -21,10 +21,10 @@ fn a_repositorys_server_is_approved_switched_and_removed() {
     window.click("states-tab-1").shows("finding", "gizli bilgi");
     window.click("states-tab-0").click("state-approve").shows("question-text", "\"command\": \"sh\"");
     // What is approved must be what was shown.
-    by_hand(&sandbox, PROJECT, |servers| servers["theirs"]["args"] = json!(["-c"]));
+    sandbox.edit_by_hand(PROJECT, |servers| servers["theirs"]["args"] = json!(["-c"]));
     window.click("confirm").shows("question-text", "değişti");
     window.press(Key::Escape).click("state-approve").click("confirm");
-    assert_eq!(states(&sandbox), ["theirs project ready"]);
+    assert_eq!(sandbox.states(), ["theirs project ready"]);
     window.click("state-reject").shows("states-row", "rejected");
     window.click("state-reset").shows("states-row", "pending-approval");
     window.click("state-disable").shows("question-text", "Claude Code");
@@ -53,7 +53,7 @@ fn drift_has_both_ways_out_and_a_write_is_undone() {
     let sandbox = Sandbox::new();
     sandbox.ok("add a --scope project -- server");
     let command = || sandbox.servers(PROJECT)["a"]["command"].take();
-    by_hand(&sandbox, PROJECT, |servers| servers["a"]["command"] = "edited".into());
+    sandbox.edit_by_hand(PROJECT, |servers| servers["a"]["command"] = "edited".into());
     let window = Window::turkish(&sandbox);
     window.click("go-export").click("export-tab-1").shows("target-detail", "elle değiştirilmiş");
     window.click("target-overwrite").click("confirm");
@@ -61,4 +61,13 @@ fn drift_has_both_ways_out_and_a_write_is_undone() {
     window.click("target-undo").click("confirm").click("target-take").click("confirm");
     assert!(command() == "edited" && window.label("targets-row").ends_with(", Güncel"));
     sandbox.ok("list").says("edited");
+}
+
+#[test]
+fn a_card_whose_key_is_lost_says_so_beside_its_state() {
+    let sandbox = Sandbox::new();
+    desk(&sandbox).0.save_card(&Draft { key: "typed".into(), ..remote("erp") }, None, None, Mode::Apply).unwrap();
+    let window = Window::turkish(&sandbox);
+    window.click("go-states").fill("states-search", "dosyada değil anahtarlığında").shows("states-row", "erp, ready");
+    assert!(window.label("state-summary").starts_with("Anahtar") && !window.label("state-summary").contains("hazır"));
 }
