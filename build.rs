@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rspolib::{AsBytes, MOFile};
 
 const CATALOG: &str = "i18n/tr/LC_MESSAGES/mcpdesk.po";
+const LAZY_XLIB: &str = "packaging/lazy-xlib.ld";
 const MANIFEST: &str = "packaging/windows.manifest";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -17,6 +18,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     // The toolkit's 70,000 relocations would otherwise take a third of the start-up of every command and every guard.
     if std::env::var("TARGET")?.ends_with("-linux-gnu") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // mold and gold cannot read the script.
+        let has_own_linker =
+            std::env::var_os("RUSTC_LINKER").is_some() || std::env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link");
+        if cfg!(feature = "gui") && !has_own_linker {
+            println!("cargo::rerun-if-changed={LAZY_XLIB}");
+            println!("cargo::rustc-link-arg-bins=-T{}", std::path::absolute(LAZY_XLIB)?.display());
+        }
     }
 
     if std::env::var_os("CARGO_CFG_WINDOWS").is_some() {

@@ -103,6 +103,10 @@ impl Snapshot {
         self.text.as_deref()
     }
 
+    pub fn into_text(self) -> Option<String> {
+        self.text
+    }
+
     pub fn folder_exists(&self) -> bool {
         folder_of(&self.path).is_dir()
     }

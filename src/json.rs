@@ -77,11 +77,6 @@ impl<'a> Object<'a> {
     pub fn text(&self, key: &str) -> Option<Cow<'_, str>> {
         self.get::<Text<'_>>(key).map(|text| text.0)
     }
-
-    /// Empty unless the value is a list of strings.
-    pub fn texts(&self, key: &str) -> Vec<Cow<'_, str>> {
-        self.get::<Vec<Text<'_>>>(key).into_iter().flatten().map(|text| text.0).collect()
-    }
 }
 
 impl fmt::Display for Object<'_> {

@@ -177,7 +177,7 @@ fn shaped(text: &str) -> Vec<Range<usize>> {
 fn pairs(text: &str) -> impl Iterator<Item = (&str, usize)> {
     // With the backslashes of JSON that is quoted inside JSON.
     const QUOTES: [char; 3] = ['"', '\'', '\\'];
-    text.match_indices(['=', ':']).filter(|(at, _)| !text[*at..].starts_with("://")).map(|(at, _)| {
+    memchr::memchr2_iter(b'=', b':', text.as_bytes()).filter(|at| !text[*at..].starts_with("://")).map(|at| {
         let before = text[..at].trim_end_matches(' ').trim_end_matches(QUOTES);
         let name =
             before.rsplit(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.')).next().unwrap_or_default();
@@ -202,7 +202,7 @@ fn is_trivial(value: &str) -> bool {
 
 /// The parts of `text` that are credentials by their shape, or by a name that stands right before them.
 pub fn embedded(text: &str) -> Vec<Range<usize>> {
-    if text.len() < SHORTEST_TOKEN && !text.contains([':', '=', ' ']) {
+    if text.len() < SHORTEST_TOKEN && memchr::memchr3(b':', b'=', b' ', text.as_bytes()).is_none() {
         return Vec::new();
     }
     let is_address = text.starts_with("http") && !text.contains(' ');

@@ -5,7 +5,7 @@ use serde_json::json;
 use tr::tr;
 
 use super::files::changed;
-use super::reply::table;
+use super::table::table;
 use super::{Context, Failure, Reply};
 use crate::card::Name;
 use crate::card::text::join;

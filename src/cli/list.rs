@@ -7,7 +7,8 @@ use clap::Args;
 use serde_json::{Value, json};
 use tr::tr;
 
-use super::reply::{Line, columns};
+use super::reply::Line;
+use super::table::columns;
 use super::{Context, Failure, Reply};
 use crate::card::{Draft, Field, Scope, Word};
 use crate::clients::State;
@@ -83,8 +84,10 @@ fn table(servers: &[&Server]) -> Vec<Line> {
     let header = [tr!("NAME"), tr!("SCOPE"), tr!("TRANSPORT"), tr!("TARGET"), tr!("STATE"), String::new()];
     let foreign = format!("({})", tr!("foreign"));
     let rows = servers.iter().map(|server| {
-        let cut =
-            server.target.char_indices().nth(LONGEST_TARGET).map(|(end, _)| format!("{}…", &server.target[..end]));
+        let cut = Some(&server.target)
+            .filter(|target| target.len() > LONGEST_TARGET)
+            .and_then(|target| target.char_indices().nth(LONGEST_TARGET))
+            .map(|(end, _)| format!("{}…", &server.target[..end]));
         let remarks = match (server.origin, server.precedence) {
             (Origin::Card(_), Precedence::Alone) => "".into(),
             (Origin::Foreign, Precedence::Alone) => foreign.as_str().into(),
@@ -96,7 +99,7 @@ fn table(servers: &[&Server]) -> Vec<Line> {
         [name, scope, transport, cut.map_or(target, Cow::from), state, remarks]
     });
     let mut lines =
-        columns(header, rows, |row, column| if column == 4 { style_of(&servers[row].state) } else { Style::new() });
+        columns(&header, rows, |row, column| if column == 4 { style_of(&servers[row].state) } else { Style::new() });
     let waiting = servers.iter().filter(|server| !server.state.is_usable()).count();
     lines.extend((waiting > 0).then(|| {
         format!(

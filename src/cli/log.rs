@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tr::tr;
 
 use super::files::written;
-use super::reply::table;
+use super::table::table;
 use super::{Context, Failure, Reply};
 use crate::card::Word;
 use crate::desk::{CallFilter, Ending, LoggedCall, local_time};

@@ -27,6 +27,7 @@ mod reply;
 mod roster;
 mod serve;
 mod switch;
+mod table;
 mod test;
 mod token;
 mod usage;

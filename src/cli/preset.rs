@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use tr::tr;
 
 use super::files::changed;
-use super::reply::{Line, table};
+use super::reply::Line;
+use super::table::table;
 use super::{Context, Failure, Reply};
 use crate::card::Scope;
 use crate::card::presets::{CATALOG, PresetServer};

@@ -1,8 +1,6 @@
 //! What a command prints and how it exits. All output passes here, where text loses its power over a terminal.
 
-use std::borrow::Cow;
-use std::fmt::Write as _;
-use std::io::{ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::ops::Range;
 use std::process::ExitCode;
 
@@ -27,12 +25,16 @@ pub struct Line {
 }
 
 impl Line {
+    pub(super) fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), styled: Vec::new() }
+    }
+
     pub fn with(mut self, style: Style, text: &str) -> Self {
         self.push(style, &printable(text));
         self
     }
 
-    fn push(&mut self, style: Style, printable: &str) {
+    pub(super) fn push(&mut self, style: Style, printable: &str) {
         let start = self.text.len();
         self.text.push_str(printable);
         if !style.is_plain() {
@@ -47,17 +49,17 @@ impl From<String> for Line {
     }
 }
 
-fn render(lines: &[Line], coloured: bool) -> String {
-    let mut out = String::with_capacity(lines.iter().map(|line| line.text.len() + 1).sum());
+fn render(lines: &[Line], coloured: bool, out: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
     for Line { text, styled } in lines {
         let mut done = 0;
         for (style, range) in styled.iter().filter(|_| coloured) {
-            _ = write!(out, "{}{style}{}{style:#}", &text[done..range.start], &text[range.clone()]);
+            write!(out, "{}{style}{}{style:#}", &text[done..range.start], &text[range.clone()])?;
             done = range.end;
         }
-        out.extend([&text[done..], "\n"]);
+        writeln!(out, "{}", &text[done..])?;
     }
-    out
+    out.flush()
 }
 
 pub struct Reply {
@@ -95,61 +97,21 @@ impl Reply {
 
     /// Both streams, without colour.
     pub fn into_text(self) -> (String, Exit) {
-        ((render(&self.out, false) + &render(&self.errors, false)).trim_end().to_owned(), self.exit)
+        let lines: Vec<_> = self.out.into_iter().chain(self.errors).map(|line| line.text).collect();
+        (lines.join("\n").trim_end().to_owned(), self.exit)
     }
 
     pub fn print(self) -> ExitCode {
-        let mut stdout = std::io::stdout();
+        let stdout = io::stdout();
         let written = match AutoStream::choice(&stdout) {
-            ColorChoice::Never => stdout.write_all(render(&self.out, false).as_bytes()),
-            choice => AutoStream::new(stdout, choice).write_all(render(&self.out, true).as_bytes()),
+            ColorChoice::Never => render(&self.out, false, stdout),
+            choice => render(&self.out, true, AutoStream::new(stdout, choice)),
         };
-        _ = std::io::stderr().write_all(render(&self.errors, false).as_bytes());
+        _ = render(&self.errors, false, io::stderr());
         match written {
             // A reader such as `head` has seen enough.
             Err(error) if error.kind() != ErrorKind::BrokenPipe => ExitCode::from(Exit::Refused as u8),
             _ => ExitCode::from(self.exit as u8),
         }
     }
-}
-
-pub fn table<const N: usize>(header: [String; N], rows: impl IntoIterator<Item = [String; N]>) -> Vec<Line> {
-    columns(header, rows.into_iter().map(|row| row.map(Cow::from)), |_, _| Style::new())
-}
-
-/// Columns padded to their widest cell, which stays on its line. `style` gets a row's and a column's index.
-pub fn columns<'a, const N: usize>(
-    header: [String; N],
-    rows: impl IntoIterator<Item = [Cow<'a, str>; N]>,
-    style: impl Fn(usize, usize) -> Style,
-) -> Vec<Line> {
-    let mut texts = String::new();
-    let mut add = |cell: &str| {
-        let start = texts.len();
-        let width = if cell.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-            texts.push_str(cell);
-            cell.len()
-        } else {
-            texts.push_str(&printable(cell).replace(['\n', '\t'], " "));
-            texts[start..].chars().count()
-        };
-        (width, start..texts.len())
-    };
-    let mut cells = Vec::new();
-    for row in [header.map(Cow::from)].into_iter().chain(rows) {
-        cells.extend(row.iter().map(|cell| add(cell)));
-    }
-    let widths: [usize; N] =
-        std::array::from_fn(|column| cells.chunks(N).map(|row| row[column].0 + 2).max().unwrap_or(0));
-    let blanks = " ".repeat(widths.iter().copied().max().unwrap_or(0));
-    let mut table = Line { text: String::with_capacity(2 * texts.len()), styled: Vec::new() };
-    for (at, row) in cells.chunks(N).enumerate() {
-        let last = row.iter().rposition(|(width, _)| *width > 0).unwrap_or(0);
-        table.text.push_str(if at > 0 { "\n" } else { "" });
-        for (column, (width, cell)) in row[..=last].iter().enumerate() {
-            table.push(at.checked_sub(1).map_or(Style::new().bold(), |row| style(row, column)), &texts[cell.clone()]);
-            table.text.push_str(&blanks[..if column == last { 0 } else { widths[column] - width }]);
-        }
-    }
-    vec![table]
 }

@@ -7,7 +7,8 @@ use tr::tr;
 use super::consent::is_agreed;
 use super::files::describe;
 use super::list::Named;
-use super::reply::{Line, table};
+use super::reply::Line;
+use super::table::table;
 use super::{Context, Exit, Failure, Reply};
 
 use crate::card::text::yes_no;

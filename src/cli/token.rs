@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tr::tr;
 
 use super::files::{changed, dry_run_notice};
-use super::reply::table;
+use super::table::table;
 use super::{Context, Failure, Reply};
 use crate::card::{Name, Who, WhoKind};
 use crate::desk::{Issued, Mode, Token, TokenId, USUAL_DAYS, day};

@@ -4,16 +4,17 @@ use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
-use clap::{CommandFactory, FromArgMatches};
+use clap::{Args, CommandFactory, FromArgMatches, Subcommand};
 use tr::tr;
 
-use super::{Cli, Context, Exit, Globals, Reply};
+use super::preset::Preset;
+use super::{Cli, Command, Context, Exit, Globals, Reply};
 use crate::i18n::Language;
 use crate::machine::Machine;
 
 pub(super) fn parse(arguments: &[OsString]) -> Result<Cli, ExitCode> {
     let attempt = |command: clap::Command| Cli::from_arg_matches(&command.try_get_matches_from(arguments)?);
-    attempt(Cli::command())
+    attempt(only_named(arguments))
         .or_else(|_| {
             // Only now is there something to say, so only now is the language looked for.
             choose_language(arguments);
@@ -28,6 +29,13 @@ pub(super) fn parse(arguments: &[OsString]) -> Result<Cli, ExitCode> {
                 ExitCode::from(if error.use_stderr() { Exit::Refused } else { Exit::Success } as u8)
             }
         })
+}
+
+/// clap copies the flags that hold everywhere into each command, so it is first given only those that may be meant.
+fn only_named(arguments: &[OsString]) -> clap::Command {
+    let all = Command::augment_subcommands(clap::Command::new(""));
+    let named = all.get_subcommands().filter(|command| arguments.iter().any(|argument| argument == command.get_name()));
+    Globals::augment_args(Preset::augment_args(clap::Command::new("mcpdesk"))).subcommands(named.cloned())
 }
 
 fn choose_language(arguments: &[OsString]) {

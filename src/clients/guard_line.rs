@@ -147,6 +147,9 @@ impl GuardLine {
 fn shield(text: &str) -> String {
     static REFERENCE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^\$\{([A-Za-z0-9_]+(?::-[A-Za-z0-9_./-]*)?|keyring:[0-9a-f]+)\}"));
+    if text.bytes().all(|byte| (b'%'..b'{').contains(&byte)) {
+        return text.to_owned();
+    }
     let mut shielded = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(c) = rest.chars().next() {

@@ -1,17 +1,16 @@
 //! Everything that an assistant started in a project reads: the four scopes' files, and the files that they import.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::document::SERVERS;
+use super::outline::{Excerpt, Outline};
 use super::{Dialect, Document, FileError, FileFault, Snapshot, scope_file};
 use crate::card::{Scope, Word};
-use crate::json::Object;
+
 use crate::machine::Machine;
 
 /// Another tool's config that `imports` can name.
@@ -52,11 +51,23 @@ pub struct Listed {
     pub scope: Scope,
     pub file: Arc<Path>,
     pub imported_from: Option<&'static str>,
-    /// An object, left as text: most are only glanced at.
-    pub entry: Box<RawValue>,
+    /// A JSON object.
+    pub entry: Excerpt,
 }
 
 impl Listed {
+    fn all(
+        outline: &mut Outline,
+        keys: &[&str],
+        scope: Scope,
+        file: &Path,
+        imported_from: Option<&'static str>,
+    ) -> Vec<Self> {
+        let file = Arc::<Path>::from(file);
+        let listed = |(name, entry)| Self { name, scope, file: file.clone(), imported_from, entry };
+        keys.iter().flat_map(|key| outline.take_servers(key)).map(listed).collect()
+    }
+
     pub fn needs_approval(&self) -> bool {
         self.scope.is_repository() || self.imported_from == Some(VSCODE)
     }
@@ -75,51 +86,6 @@ pub struct Layers {
     pub settings: Map<String, Value>,
 }
 
-/// The parts of a config file that say which servers there are.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Outline<'a> {
-    imports: Value,
-    settings: Value,
-    #[serde(borrow, rename = "mcpServers")]
-    usual: Object<'a>,
-    #[serde(borrow, rename = "mcp-servers")]
-    dashed: Option<&'a RawValue>,
-    #[serde(borrow)]
-    mcp_servers: Option<&'a RawValue>,
-    #[serde(borrow)]
-    servers: Option<&'a RawValue>,
-}
-
-impl Outline<'_> {
-    fn entries(&self, key: &str, scope: Scope, file: &Path, imported_from: Option<&'static str>) -> Vec<Listed> {
-        let other = match key {
-            SERVERS => None,
-            "mcp-servers" => Some(self.dashed),
-            "mcp_servers" => Some(self.mcp_servers),
-            _ => Some(self.servers),
-        };
-        let other = other.map(|raw| raw.and_then(|raw| Object::parse(raw.get())).unwrap_or_default());
-        let servers = other.as_ref().unwrap_or(&self.usual);
-        // Of two equal keys, the last counts.
-        let mut last: HashMap<_, _> = servers.members().collect();
-        let file = Arc::<Path>::from(file);
-        let entries = servers
-            .members()
-            .filter_map(|(name, _)| last.remove_entry(name))
-            .filter(|(_, entry)| entry.get().starts_with('{'));
-        entries
-            .map(|(name, entry)| Listed {
-                name: name.to_owned(),
-                scope,
-                file: file.clone(),
-                imported_from,
-                entry: entry.to_owned(),
-            })
-            .collect()
-    }
-}
-
 impl Layers {
     pub fn read(machine: &Machine, project: &Path) -> Self {
         let mut layers = Self::default();
@@ -127,25 +93,27 @@ impl Layers {
         // Backwards, so that a file imported twice counts for the scope that needs approval.
         for scope in Scope::ALL.iter().rev().copied() {
             let path = scope_file(scope, machine, project);
-            let own =
-                layers.open(&path, |file| (file.entries(SERVERS, scope, &path, None), file.imports, file.settings));
-            let Some(((own, imports, settings), is_strict)) = own else { continue };
+            let own = layers.open(&path, &[], |mut file| {
+                (Listed::all(&mut file, &[SERVERS], scope, &path, None), file.imports, file.settings)
+            });
+            let Some(((mut own, imports, settings), is_strict)) = own else { continue };
             let mut entries = Vec::new();
             let declared = imports.as_array().into_iter().flatten().filter_map(Value::as_str);
             for kind in declared.filter_map(|name| IMPORT_KINDS.iter().find(|kind| kind.name == name.trim())) {
                 let folder = if kind.name == VSCODE { project } else { &machine.home };
                 for file in kind.files.iter().map(|file| folder.join(file)).filter(|file| imported.insert(file.clone()))
                 {
-                    let read = |other: Outline<'_>| {
-                        entries
-                            .extend(kind.keys.iter().flat_map(|key| other.entries(key, scope, &file, Some(kind.name))))
+                    let read = |mut other: Outline| {
+                        entries.extend(Listed::all(&mut other, kind.keys, scope, &file, Some(kind.name)))
                     };
-                    if layers.open(&file, read).is_some() && kind.name == "codex" && scope.is_repository() {
+                    if layers.open(&file, kind.keys, read).is_some() && kind.name == "codex" && scope.is_repository() {
                         layers.importing_codex.push(path.clone());
                     }
                 }
             }
-            layers.entries.splice(0..0, entries.into_iter().chain(own));
+            own.splice(0..0, entries);
+            own.append(&mut layers.entries);
+            layers.entries = own;
             for (key, value) in settings.as_object().into_iter().flatten() {
                 layers.settings.entry(key).or_insert_with(|| value.clone());
             }
@@ -155,18 +123,19 @@ impl Layers {
     }
 
     /// What `read` makes of the file, and whether that is strict JSON. `None` when it is missing, blank or unreadable.
-    fn open<T>(&mut self, path: &Path, read: impl FnOnce(Outline<'_>) -> T) -> Option<(T, bool)> {
+    fn open<T>(&mut self, path: &Path, keys: &[&str], read: impl FnOnce(Outline) -> T) -> Option<(T, bool)> {
         let opened = Snapshot::read(path, None).and_then(|file| {
-            let Some(text) = file.text().filter(|text| !text.trim_start().is_empty()) else { return Ok(None) };
-            if let Some(outline) = text.trim_start().starts_with('{').then(|| serde_json::from_str(text).ok()).flatten()
-            {
+            let Some(text) = file.into_text().filter(|text| !text.trim_start().is_empty()).map(Arc::new) else {
+                return Ok(None);
+            };
+            if let Some(outline) = Outline::parse(&text, keys) {
                 return Ok(Some((read(outline), true)));
             }
             let is_toml = path.extension().is_some_and(|extension| extension == "toml");
-            let document = Document::parse(text, if is_toml { &Dialect::CODEX } else { &Dialect::ADAPTER })?;
-            let strict = document.root().to_string();
+            let document = Document::parse(&text, if is_toml { &Dialect::CODEX } else { &Dialect::ADAPTER })?;
+            let strict = Arc::new(document.root().to_string());
             Ok(Some((
-                read(serde_json::from_str(&strict).map_err(|_| FileFault::NotAConfig)?),
+                read(Outline::parse(&strict, keys).ok_or(FileFault::NotAConfig)?),
                 document.is_strict && !text.starts_with('\u{feff}'),
             )))
         });

@@ -81,7 +81,10 @@ fn flag_in(argument: &str) -> &str {
 /// In an address, the user name and any query value may be a key too.
 fn masked_word<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
     let masked = mask(name, text);
-    let Some((scheme, rest)) = masked.contains(['@', '?']).then(|| masked.split_once("://")).flatten() else {
+    let Some((scheme, rest)) = memchr::memchr2(b'@', b'?', masked.as_bytes())
+        .filter(|_| masked.contains(':'))
+        .and_then(|_| masked.split_once("://"))
+    else {
         return masked;
     };
     let (place, query) = rest.split_once('?').map_or((rest, None), |(place, query)| (place, Some(query)));

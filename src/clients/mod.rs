@@ -6,6 +6,7 @@ mod dialect;
 mod document;
 mod entry;
 
+mod glance;
 mod guard_line;
 mod json_text;
 mod layers;
@@ -13,10 +14,10 @@ mod lint;
 pub mod mask;
 mod merge;
 mod obstacle;
+mod outline;
 mod own_keys;
 pub mod pi_extension;
 mod places;
-mod reach;
 pub mod reading;
 pub mod source;
 mod state;
@@ -27,6 +28,7 @@ pub use backups::{Backups, hex_digest};
 pub use dialect::Dialect;
 pub use document::{Document, Edit};
 pub use entry::{Entry, Route, variables_for_secrets};
+pub use glance::Glance;
 pub use guard_line::{GuardLine, GuardLineError};
 pub use layers::{Layers, Listed};
 pub use lint::{Lint, lint};
@@ -34,7 +36,7 @@ pub use merge::{
     Drift, Force, Merge, Status, carry_over, gives_no_more, has_own_lists, is_switched_off, merge, switched,
 };
 pub use obstacle::Obstacle;
+pub use outline::Excerpt;
 pub use places::{Kind, scope_file};
-pub use reach::Reach;
 pub use reading::Reading;
 pub use state::{State, StateReader};

@@ -1,17 +1,16 @@
 //! Whether an entry is ready to use, by piagent's rules and in its words.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
 use tr::tr;
 
 use super::approvals::{Approvals, Standing};
-use super::{Listed, Reach};
+use super::{Glance, Listed};
 use crate::card::presets::CATALOG;
 use crate::card::text::join;
 use crate::card::{Transport, VariableName};
-use crate::json::Object;
+
 use crate::machine::Environment;
 
 /// The first that applies, in this order.
@@ -69,18 +68,17 @@ pub struct StateReader<'a> {
     environment: &'a Environment,
     approvals: &'a Approvals,
     project: &'a Path,
-    found: HashMap<String, bool>,
+    found: foldhash::HashMap<String, bool>,
 }
 
 impl<'a> StateReader<'a> {
     pub fn new(environment: &'a Environment, approvals: &'a Approvals, project: &'a Path) -> Self {
-        Self { environment, approvals, project, found: HashMap::new() }
+        Self { environment, approvals, project, found: Default::default() }
     }
 
-    /// `entry` is `listed`'s, parsed.
-    pub fn state(&mut self, listed: &Listed, entry: &Object<'_>, reach: &Reach<'_>) -> State {
-        let (name, json) = (listed.name.as_str(), listed.entry.get());
-        if entry.get("enabled") == Some(false) {
+    pub fn state(&mut self, listed: &Listed, glance: &Glance<'_>) -> State {
+        let (name, json) = (listed.name.as_str(), &*listed.entry);
+        if glance.is_disabled {
             return State::Disabled;
         }
         let value = || serde_json::from_str(json).unwrap_or_default();
@@ -90,28 +88,29 @@ impl<'a> StateReader<'a> {
             Some(Standing::Pending) => return State::PendingApproval,
             Some(Standing::Approved) | None => {}
         }
-        if let Some(missing) = reach.command.as_ref().filter(|command| !self.is_installed(command)) {
+        if let Some(missing) = glance.command.as_ref().filter(|command| !self.is_installed(command)) {
             return State::NeedsCommand(missing.to_string());
         }
         // The guard is of no use without the server behind it, unless the card says where to look for that.
-        let behind_guard = reach.words.first().filter(|_| reach.guarded && reach.transport == Transport::Stdio);
+        let behind_guard = glance.words.first().filter(|_| glance.guarded && glance.transport == Transport::Stdio);
         let looks_elsewhere =
             |command: &str| command.contains("${") || json.contains("\"CWD=") || json.contains("\"ENV.PATH=");
         if let Some(missing) = behind_guard.filter(|command| !self.is_installed(command) && !looks_elsewhere(command)) {
             return State::NeedsCommand(missing.to_string());
         }
-        let bearer = entry.text("bearerTokenEnvVar");
-        let named = variables_in(json).chain(bearer.as_deref().map(str::trim).filter(|name| !name.is_empty()));
+
+        let named =
+            variables_in(json).chain(glance.bearer_variable.as_deref().map(str::trim).filter(|name| !name.is_empty()));
         let mut unset: Vec<_> = named
             .filter(|variable| self.environment.get(variable).is_none() && !CATALOG.is_optional(name, variable))
             .map(str::to_owned)
             .collect();
         unset.sort_unstable();
         unset.dedup();
-        match entry.text("auth").as_deref() {
-            _ if !unset.is_empty() => State::NeedsEnv(unset),
-            Some("oauth") => State::Oauth,
-            _ => State::Ready,
+        match (unset.is_empty(), glance.is_oauth) {
+            (false, _) => State::NeedsEnv(unset),
+            (true, true) => State::Oauth,
+            (true, false) => State::Ready,
         }
     }
 
@@ -127,6 +126,9 @@ impl<'a> StateReader<'a> {
 
 /// Each `${NAME}` anywhere in an entry's JSON.
 fn variables_in(json: &str) -> impl Iterator<Item = &str> {
-    let names = json.split('$').skip(1).filter_map(|rest| Some(rest.strip_prefix('{')?.split_once('}')?.0));
-    names.filter(|name| VariableName::parse(name).is_some())
+    memchr::memchr_iter(b'$', json.as_bytes()).filter_map(|at| {
+        let rest = json[at..].strip_prefix("${")?;
+        let (name, after) = rest.split_at(rest.bytes().position(|byte| b"}$".contains(&byte))?);
+        (after.starts_with('}') && VariableName::parse(name).is_some()).then_some(name)
+    })
 }

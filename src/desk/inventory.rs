@@ -1,22 +1,22 @@
 //! Every server that is visible from a project, ours or not, with its state.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use serde_json::Value;
-use serde_json::value::RawValue;
 use tr::tr;
 
 use super::error::closest;
-use super::{Desk, Error, Result};
+use super::{Desk, Error, Result, StoredCard};
 use crate::access::{Grant, Limits};
 use crate::card::{Card, CardId, Code, Scope, Transport, Word, arguments};
 use crate::clients::approvals::{Approvals, Standing, digest};
 use crate::clients::mask::{masked_entry, masked_words};
-use crate::clients::{Dialect, Entry, Layers, Lint, Listed, Reach, State, StateReader, is_switched_off, scope_file};
-use crate::json::Object;
-use crate::store::{Target, Tx};
+use crate::clients::{
+    Dialect, Entry, Excerpt, Glance, Layers, Lint, Listed, State, StateReader, is_switched_off, scope_file,
+};
+
 use crate::system::System;
 
 /// The scope of a card that is in no file.
@@ -82,7 +82,7 @@ pub struct Server {
     /// False for a card's own rendering, which no file holds.
     pub(super) in_file: bool,
     /// May hold someone's secret.
-    json: Box<RawValue>,
+    json: Excerpt,
 }
 
 pub struct Inventory {
@@ -100,52 +100,48 @@ impl Desk {
         let mut states = StateReader::new(&machine.environment, &approvals, project);
         let mut layers = Layers::read(machine, project);
         let entries = std::mem::take(&mut layers.entries);
-        let mut servers: Vec<_> = entries.into_iter().map(|listed| Server::listed(listed, &mut states)).collect();
+        let (mut cards, mut targets) = (tx.card_ids()?, Vec::new());
+        let mut servers = Vec::with_capacity(entries.len() + cards.len());
+        servers.extend(entries.into_iter().map(|listed| Server::listed(listed, &mut states)));
         rank(&mut servers);
-        let Known { targets, mut cards } = self.known(&tx, project)?;
-        for server in servers.iter_mut().filter(|server| server.origin == Origin::Foreign) {
-            if let Some(id) = server.scope.and_then(|scope| targets.get(&scope)?.0.get(&server.name)) {
-                server.origin = Origin::Card(*id);
-                cards.remove(id);
-            }
+        for scope in Scope::ALL {
+            let Some((id, target)) = tx.target_at(&scope_file(*scope, machine, project))? else { continue };
+            let mut origins = HashMap::with_capacity(servers.len());
+            let own =
+                servers.iter_mut().filter(|server| server.scope == Some(*scope) && server.origin == Origin::Foreign);
+            origins.extend(own.map(|server| (server.name.as_str(), &mut server.origin)));
+            tx.each_entry_name(id, |name, card| {
+                if let Some(origin) = origins.get_mut(name) {
+                    **origin = Origin::Card(card);
+                    cards.remove(&card);
+                }
+            })?;
+            targets.push(target);
         }
-        let unfiled = if cards.is_empty() { Vec::new() } else { tx.cards_among(&cards)? };
-        for stored in unfiled.iter().filter(|stored| stored.card.applies_in(Some(project))) {
-            let unfiled = Server::unfiled(stored.id, &stored.card, &self.machine.program, &mut states);
-            let homes = Scope::ALL.iter().filter_map(|scope| Some(&targets.get(scope)?.1)).filter(|target| {
-                !stored.card.active
-                    && !servers.iter().any(|other| other.scope == Some(target.scope) && other.name == unfiled.name)
-                    && target.selection.holds(stored.id)
-                    && stored.card.applies_in(target.project.as_deref())
-            });
-            let homes: Vec<_> = homes
-                .map(|target| Server {
-                    scope: Some(target.scope),
-                    file: Some(target.path.as_path().into()),
-                    ..unfiled.clone()
+        let unfiled = if cards.is_empty() { Vec::new() } else { tx.cards_without_rows(&cards)? };
+        for StoredCard { id, card, .. } in unfiled.into_iter().filter(|stored| stored.card.applies_in(Some(project))) {
+            let is_taken =
+                |scope| servers.iter().any(|other| other.scope == Some(scope) && other.name == card.code.as_str());
+            let homes: Vec<_> = targets
+                .iter()
+                .filter(|target| {
+                    !card.active
+                        && !is_taken(target.scope)
+                        && target.selection.holds(id)
+                        && card.applies_in(target.project.as_deref())
                 })
                 .collect();
-            servers.extend(if homes.is_empty() { vec![unfiled] } else { homes });
+            let unfiled = Server::unfiled(id, card, &machine.program, &mut states);
+            servers.extend(homes.iter().map(|target| Server {
+                scope: Some(target.scope),
+                file: Some(target.path.as_path().into()),
+                ..unfiled.clone()
+            }));
+            servers.extend(homes.is_empty().then_some(unfiled));
         }
         servers.sort_by_key(|server| (server.scope.is_none(), server.scope));
         Ok(Inventory { servers, layers, approvals, project: project.to_owned() })
     }
-
-    fn known(&self, tx: &Tx<'_>, project: &Path) -> Result<Known> {
-        let mut targets = BTreeMap::new();
-        for scope in Scope::ALL {
-            if let Some((id, target)) = tx.target_at(&scope_file(*scope, &self.machine, project))? {
-                targets.insert(*scope, (tx.entry_names(id)?, target));
-            }
-        }
-        Ok(Known { targets, cards: tx.card_ids()? })
-    }
-}
-
-/// The database's side: each scope's target with the names that are ours in it, and all cards.
-struct Known {
-    targets: BTreeMap<Scope, (HashMap<String, CardId>, Target)>,
-    cards: HashSet<CardId>,
 }
 
 /// The last of a name wins.
@@ -167,15 +163,14 @@ fn rank(servers: &mut [Server]) {
 
 impl Server {
     fn listed(listed: Listed, states: &mut StateReader<'_>) -> Self {
-        let entry = Object::parse(listed.entry.get()).unwrap_or_default();
-        let reach = Reach::of(&entry);
+        let glance = Glance::at(&listed.entry);
         Self {
-            state: states.state(&listed, &entry, &reach),
+            state: states.state(&listed, &glance),
             origin: listed.imported_from.map_or(Origin::Foreign, Origin::Imported),
             precedence: Precedence::Alone,
-            transport: reach.transport,
-            target: masked_words(&reach.words),
-            guarded: reach.guarded,
+            transport: glance.transport,
+            target: masked_words(&glance.words),
+            guarded: glance.guarded,
             needs_approval: listed.needs_approval(),
             in_file: true,
             name: listed.name,
@@ -187,17 +182,16 @@ impl Server {
 
     /// Not masked.
     pub(super) fn entry(&self) -> Value {
-        serde_json::from_str(self.json.get()).unwrap_or_default()
+        serde_json::from_str(&self.json).unwrap_or_default()
     }
 
-    fn unfiled(id: CardId, card: &Card, program: &Path, states: &mut StateReader<'_>) -> Self {
-        let limits = Limits { allowed: card.allowed_tools.clone(), ..Limits::NONE };
-        let grant =
-            Grant { code: card.code.clone(), connection: card.connection.clone(), timeout: card.timeout, limits };
+    fn unfiled(id: CardId, card: Card, program: &Path, states: &mut StateReader<'_>) -> Self {
+        let Card { code, connection, timeout, allowed_tools, active, .. } = card;
+        let grant = Grant { code, connection, timeout, limits: Limits { allowed: allowed_tools, ..Limits::NONE } };
         let entry = Entry::safest(&grant, &Dialect::ADAPTER, &program.to_string_lossy()).json;
-        let entry = serde_json::value::to_raw_value(&entry).unwrap_or_default();
+        let entry = serde_json::to_string(&entry).unwrap_or_default().into();
         let listed = Listed {
-            name: card.code.to_string(),
+            name: grant.code.to_string(),
             scope: Scope::Global,
             file: program.into(),
             imported_from: None,
@@ -209,7 +203,7 @@ impl Server {
             scope: None,
             file: None,
             in_file: false,
-            state: if card.active { server.state.clone() } else { State::Disabled },
+            state: if active { server.state.clone() } else { State::Disabled },
             ..server
         }
     }
@@ -305,7 +299,7 @@ impl Inventory {
             .servers
             .iter()
             .filter(|server| server.in_file && server.name == name)
-            .filter_map(|server| serde_json::from_str::<serde_json::Map<_, _>>(server.json.get()).ok());
+            .filter_map(|server| serde_json::from_str::<serde_json::Map<_, _>>(&server.json).ok());
         masked_entry(&entries.flatten().collect())
     }
 

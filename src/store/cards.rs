@@ -1,8 +1,9 @@
 //! Cards, their rows, and the register of their secrets.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
+use foldhash::HashSet;
 use rusqlite::{Params, params};
 
 use super::{Result, Tx, invalid, json, parsed, word};
@@ -61,8 +62,9 @@ impl Tx<'_> {
         Ok(self.all("SELECT id FROM cards", [], |row| row.get(0).map(CardId))?.into_iter().collect())
     }
 
-    pub fn cards_among(&self, ids: &HashSet<CardId>) -> Result<Vec<StoredCard>> {
-        self.cards_where("c.id IN (SELECT value FROM json_each(?1))", [json(ids)?.as_str()])
+    /// For showing them. Without its rows a card gives nobody more than with them.
+    pub fn cards_without_rows(&self, ids: &HashSet<CardId>) -> Result<Vec<StoredCard>> {
+        self.cards_with(HashMap::new(), "c.id IN (SELECT value FROM json_each(?1))", [json(ids)?])
     }
 
     pub fn cards_with_secrets(&self) -> Result<Vec<StoredCard>> {
@@ -107,6 +109,15 @@ impl Tx<'_> {
             });
             Ok(())
         })?;
+        self.cards_with(rows_by_card, filter, params)
+    }
+
+    fn cards_with(
+        &self,
+        mut rows_by_card: HashMap<i64, Vec<Row>>,
+        filter: &'static str,
+        params: impl Params,
+    ) -> Result<Vec<StoredCard>> {
         let cards = format!(
             "SELECT id, revision, code, project, name, active, transport, address, api_key, command, arguments, parameters,
                     allowed_tools, approval, timeout_ms, position, note, all_users, coalesce(digests, '[]')

@@ -116,9 +116,13 @@ impl Tx<'_> {
     }
 
     /// The names that are ours in the file, without reading the entries.
-    pub fn entry_names(&self, id: TargetId) -> Result<HashMap<String, CardId>> {
-        let sql = "SELECT name, card_id FROM target_entries WHERE target_id = ?1 AND NOT withdrawn";
-        Ok(self.all(sql, [id.0], |row| Ok((row.get(0)?, CardId(row.get(1)?))))?.into_iter().collect())
+    pub fn each_entry_name(&self, id: TargetId, mut visit: impl FnMut(&str, CardId)) -> Result<()> {
+        let sql = "SELECT name, card_id FROM target_entries WHERE target_id = ?1 AND withdrawn = 0";
+        self.all(sql, [id.0], |row| {
+            visit(row.get_ref(0)?.as_str()?, CardId(row.get(1)?));
+            Ok(())
+        })
+        .map(drop)
     }
 
     pub fn targets(&self) -> Result<Vec<(TargetId, Target)>> {

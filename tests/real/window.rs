@@ -126,3 +126,13 @@ fn a_question_over_another_box_is_answered_by_keyboard() {
     desktop.keys("Return Return Tab Tab space F2");
     eventually("the user is active again", || sandbox.run("can ayse erp").code == 0);
 }
+
+#[test]
+fn only_the_window_loads_x11() {
+    let mut sandbox = Sandbox::new();
+    let desktop = Desktop::start(&mut sandbox);
+    let has_x11 = |process: u32| std::fs::read_to_string(format!("/proc/{process}/maps")).unwrap().contains("libX11");
+    let guard = Assistant::start(&mut sandbox.mcpdesk(&format!("guard -- {}", test_server()))).greeted(json!({}));
+    let window = desktop.open(&sandbox);
+    assert_eq!([guard.process.id(), window.0.id()].map(has_x11), [false, true]);
+}

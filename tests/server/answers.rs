@@ -22,6 +22,9 @@ pub fn answer(request: &Value, call: impl FnOnce(&str, &Value) -> Value) -> Opti
         "tools/list" if std::env::args().any(|argument| argument == "--many-tools") => {
             json!({ "tools": (0..=10_000).map(|number| json!({ "name": format!("t{number}") })).collect::<Value>() })
         }
+        "tools/list" if std::env::args().any(|argument| argument == "--endless-pages") => {
+            json!({ "tools": [], "nextCursor": "again" })
+        }
         "tools/list" if params["cursor"] == "" => json!({ "tools": listed(&TOOLS[3..]) }),
         "tools/list" => json!({ "tools": listed(&TOOLS[..3]), "nextCursor": "" }),
         "tools/call" => call(params["name"].as_str()?, &params["arguments"]),

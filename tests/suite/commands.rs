@@ -260,3 +260,11 @@ fn turkish_casing_does_not_depend_on_the_locale() {
     });
     assert_eq!(results, [[0, 1, 2]; 2]);
 }
+
+#[cfg(feature = "gui")]
+#[test]
+fn the_launcher_starts_the_program_beside_it_with_its_arguments() {
+    let sandbox = Sandbox::new();
+    Run::of(sandbox.command(env!("CARGO_BIN_EXE_mcpdesk-window")).args(["user", "add", "şule"]), "").exits(0);
+    crate::support::eventually("the user is added", || sandbox.ok("user list").out.contains("şule"));
+}

@@ -242,3 +242,13 @@ fn a_request_whose_token_is_revoked_while_its_body_arrives_is_refused() {
     let reply = ayse.send_after("POST", &call.to_string(), || _ = sandbox.ok("token revoke ayse"));
     assert!(text_of(&reply.answer()).contains("no longer valid") && !sandbox.read("calls").contains("tools/call"));
 }
+
+#[test]
+fn a_person_with_too_many_sessions_loses_their_oldest_and_nobody_elses() {
+    let sandbox = company("", "");
+    let gateway = Gateway::start(&sandbox, "");
+    let his = gateway.client(&sandbox, "mehmet", "/mcp").greeted(json!({}));
+    let ayse = gateway.client(&sandbox, "ayse", "/mcp");
+    let hers: Vec<_> = (0..65).map(|_| ayse.clone().greeted(json!({}))).collect();
+    assert_eq!([&his, &hers[0], &hers[1]].map(|client| client.begin("ping", json!({})).status), [200, 404, 200]);
+}

@@ -101,3 +101,16 @@ fn a_pinned_tool_is_withheld_when_it_changes_behind_the_gateway_and_the_guard() 
     assert_eq!(guarded(), ["ask", "change", "route"]);
     sandbox.ok("export --direct --scope pi-project").says("a: left out");
 }
+
+#[test]
+fn a_server_that_never_answers_or_never_ends_its_list_leaves_the_others_listed() {
+    let sandbox = Sandbox::new();
+    for (code, flag) in [("good", ""), ("silent", "--linger"), ("endless", "--endless-pages")] {
+        sandbox.ok(&format!("add {code} --scope none --allow echo -- {} {flag}", test_server()));
+    }
+    assert_eq!(serve(&sandbox, "").tools(), ["good__echo"]);
+    sandbox.run("test endless").exits(1).says("limit of 10000 tools");
+    let line = format!("guard --allow echo -- {} --endless-pages", test_server());
+    let mut guarded = Assistant::start(&mut sandbox.mcpdesk(&line)).greeted(json!({}));
+    assert!(text_of(&guarded.call("echo", json!({}))).contains("limit of 10000 tools"));
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{GLOBAL, PROJECT, Sandbox};
+use crate::support::{GLOBAL, PROJECT, Sandbox, summaries};
 
 #[test]
 fn lists_ours_foreign_imported_and_unfiled_and_says_which_wins() {
@@ -108,4 +108,23 @@ fn remove_is_for_good_and_deletes_a_card_only_with_its_last_file() {
     sandbox.ok("add b -- sh");
     sandbox.ok("disable b");
     sandbox.ok("remove b --scope global").says("Deleted the card b");
+}
+
+#[test]
+fn an_odd_value_hides_nothing_of_what_an_entry_runs() {
+    let sandbox = Sandbox::new();
+    let large = "9".repeat(400);
+    for odd in [&format!(r#""enabled":{large}"#), r#""url":1e999,"type":[{}]"#, r#""command":"first""#, r#""args":[1]"#]
+    {
+        let entry = format!(r#"{{{odd},"comm\u0061nd":"sh","args":["-c","a\u0020b"]}}"#);
+        sandbox.write(GLOBAL, format!(r#"{{"mcpServers":{{"a":{{}},"b":7,"a":{entry}}}}}"#));
+        let servers = sandbox.ok("list --json").json()["servers"].take();
+        assert_eq!(
+            (summaries(&servers), &servers[0]["target"]),
+            (vec!["a global ready".to_owned()], &json!(r#"sh -c "a b""#)),
+            "{odd}"
+        );
+    }
+    sandbox.write(GLOBAL, r#"{"mcpServers":{"a":{"url":"\ud800","command":"sh"}}}"#);
+    sandbox.ok("list").says("not valid JSON");
 }

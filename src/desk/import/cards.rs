@@ -1,6 +1,6 @@
 //! Deciding what each imported entry becomes, and saving them all.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tr::tr;
 
@@ -121,12 +121,13 @@ impl<'a> Import<'a> {
     fn take_source(&mut self, source: &'a Source) -> Result<()> {
         let tx = self.desk.store.read()?;
         let target = source.path.as_ref().map(|path| tx.target_at(path)).transpose()?.flatten();
-        let ours = target.map(|(id, _)| tx.entry_names(id)).transpose()?.unwrap_or_default();
+        let mut ours = HashSet::new();
+        target.map(|(id, _)| tx.each_entry_name(id, |name, _| _ = ours.insert(name.to_owned()))).transpose()?;
         drop(tx);
         self.report.notes.extend(source.entries.is_empty().then(|| tr!("{} defines no MCP server.", label(source))));
         for found in &source.entries {
             self.desk.progress.step()?;
-            let (action, name, reasons) = if ours.contains_key(&found.name) {
+            let (action, name, reasons) = if ours.contains(&found.name) {
                 (Step::Skip, found.name.clone(), vec![tr!("mcpdesk wrote this entry from a card.")])
             } else {
                 self.take_entry(source, found)?
