@@ -26,7 +26,7 @@ words! {
 impl Decision {
     pub fn label(self) -> String {
         match self {
-            Self::Deny => tr::tr!("None"),
+            Self::Deny => tr::tr!("No access"),
             Self::Ask => tr::tr!("Asks"),
             Self::Session | Self::Allow => tr::tr!("Allowed"),
         }

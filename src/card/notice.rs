@@ -54,7 +54,6 @@ impl Notice {
     pub fn field(&self) -> Field {
         match self {
             Self::NobodyIncluded | Self::ListCancelled { .. } => Field::Rows,
-
             Self::SecretInArguments => Field::Arguments,
             Self::ArgumentsInCommand => Field::Command,
             Self::ReservedByClaudeCode | Self::NameOfPreset => Field::Code,
@@ -67,7 +66,7 @@ impl fmt::Display for Notice {
         f.write_str(&match self {
             Self::NobodyIncluded => tr!("There is no Include row, so nobody may use this server."),
             Self::ListCancelled { listed, wider } => tr!(
-                "The tool list of {} does not limit anyone who is also in the row of {}, which allows every tool. Give that row a list, or remove it.",
+                "The tool list of {} does not limit anyone who is also in the row of {}, which allows every tool. Give that row a list, or make this one an Exclude row that names the tools to withhold.",
                 listed.label(),
                 wider.label()
             ),
@@ -76,7 +75,7 @@ impl fmt::Display for Notice {
             }
             Self::ArgumentsInCommand => tr!("No shell splits the command. Write only the program here, and the rest under Arguments."),
             Self::NameOfPreset => tr!("piagent has a preset of this name, and piagent-update overwrites the entry with it. Another code is safer."),
-                        Self::ReservedByClaudeCode => tr!("Claude Code reserves this name and will not load the server."),
+            Self::ReservedByClaudeCode => tr!("Claude Code reserves this name and will not load the server."),
         })
     }
 }

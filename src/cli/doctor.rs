@@ -31,7 +31,10 @@ fn report(diagnosis: &Diagnosis) -> Vec<Line> {
         lines.extend(remedy.map(|remedy| format!("       -> {remedy}").into()));
     };
     let servers = &diagnosis.inventory.servers;
-    for server in servers {
+    // One that only looks usable has its line among the findings.
+    for server in
+        servers.iter().filter(|server| !server.state.is_usable() || diagnosis.troubles_of(server).next().is_none())
+    {
         let text = format!(" {} ({}): {}. {}", server.name, server.scope_word(), server.state.word(), server.state);
         item(style_of(&server.state), if server.state.is_usable() { "OK  " } else { "NEED" }, text, server.remedy());
     }

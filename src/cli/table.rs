@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
 
 use super::reply::Line;
 use crate::card::text::printable;
@@ -46,6 +47,6 @@ fn shown(cell: &str) -> (Cow<'_, str>, usize) {
         return (cell.into(), cell.len());
     }
     let text = printable(cell).replace(['\n', '\t'], " ");
-    let width = text.chars().count();
+    let width = text.width();
     (text.into(), width)
 }

@@ -8,7 +8,7 @@ use tr::tr;
 
 use super::change::Change;
 use super::served::{Identity, Served};
-use super::{Desk, Error, Event, Mode, Outcome, Result, Settings, project_folder, shifts};
+use super::{Desk, Error, Event, Mode, Outcome, Result, Settings, local_time, project_folder, shifts};
 use crate::card::text::{first_of, join};
 use crate::card::{Code, Draft};
 use crate::store::{BACKUP_FOLDER, Subject, Tx};
@@ -20,6 +20,7 @@ pub struct Restored {
     pub replaces: bool,
     pub cards: usize,
     pub users: usize,
+    pub last_change: Option<jiff::Timestamp>,
     /// Empty unless it replaces something.
     pub changes: Vec<Event>,
     /// Valid in the backup, and unknown here.
@@ -40,6 +41,7 @@ impl Outcome<Restored> {
         const MOST_FILES: usize = 5;
         let restored = &self.value;
         let mut lines = vec![tr!("Cards in the backup: {}. Users: {}.", restored.cards, restored.users)];
+        lines.extend(restored.last_change.map(|time| tr!("Its last change was made at {}.", local_time(time))));
         lines.extend(shifts(self, None));
         let tokens = restored.returning_tokens;
         lines.extend(
@@ -54,7 +56,9 @@ impl Outcome<Restored> {
         lines.extend(first_of(restored.changes.iter().map(Event::summary), MOST_NAMED));
         let files = restored.forgotten_files.iter();
         lines.extend(first_of(
-            files.map(|file| tr!("Not on this computer, so export it again: {}", file.display())),
+            files.map(|file| {
+                tr!("Not on this computer, so it follows no change until you export it again: {}", file.display())
+            }),
             MOST_FILES,
         ));
         lines
@@ -113,7 +117,13 @@ impl Desk {
         let mut outcome = self.change_in_turn(mode, |change| {
             let (before, access) = (contents(&change.tx, identity)?, Served::of_everyone(&change.tx, identity)?);
             change.tx.take_over(&source)?;
-            let mut restored = Restored { replaces, backup, users: change.tx.users()?.len(), ..Restored::default() };
+            let mut restored = Restored {
+                replaces,
+                backup,
+                last_change: source.last_change,
+                users: change.tx.users()?.len(),
+                ..Restored::default()
+            };
             if replaces {
                 restored.changes = record_differences(change, before, identity)?;
                 served = access.shifts_to(&Served::of_everyone(&change.tx, identity)?);

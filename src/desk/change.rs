@@ -22,14 +22,15 @@ pub struct Outcome<T = ()> {
     pub files: Vec<FileReport>,
     /// In a dry run, what each person with a token would gain or lose, by server.
     pub served: Vec<(Shift, String, Name)>,
+    pub revoked_tokens: usize,
     /// Why the day's backup is missing. That never stops a change, which may be taking access away.
     pub no_backup: Option<Error>,
 }
 
 impl<T> Outcome<T> {
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
-        let Self { value, changed, files, served, no_backup } = self;
-        Outcome { value: convert(value), changed, files, served, no_backup }
+        let Self { value, changed, files, served, revoked_tokens, no_backup } = self;
+        Outcome { value: convert(value), changed, files, served, revoked_tokens, no_backup }
     }
 }
 
@@ -49,6 +50,7 @@ pub(super) struct Change<'a> {
     pub revived: Option<CardId>,
     /// To delete from the keyring once no card refers to them.
     pub retired_secrets: Vec<SecretId>,
+    pub revoked_tokens: usize,
 }
 
 impl Change<'_> {
@@ -171,6 +173,7 @@ impl Desk {
             ready: None,
             revived: None,
             retired_secrets: Vec::new(),
+            revoked_tokens: 0,
         };
         let before = if mode == Mode::DryRun { Served::of_token_holders(&change.tx)? } else { None };
         let value = operation(&mut change)?;
@@ -179,7 +182,7 @@ impl Desk {
         })?;
         let mut plans = change.plans(&self.progress)?;
         plans.iter().filter(|plan| plan.report.requested).try_for_each(|plan| refuse_if_unmet(&plan.report))?;
-        let Change { tx, changed, earlier, retired_secrets, .. } = change;
+        let Change { tx, changed, earlier, retired_secrets, revoked_tokens, .. } = change;
         let no_backup = match (is_backup_due && changed).then(|| self.store.back_up_daily()) {
             Some(Err(damaged @ StoreError::Damaged(_))) => return Err(damaged.into()),
             backup => backup.and_then(|backup| backup.err()).map(Error::from),
@@ -205,7 +208,14 @@ impl Desk {
             }
             self.delete_secrets(retired_secrets.into_iter());
         }
-        Ok(Outcome { value, changed, served, no_backup, files: plans.into_iter().map(|plan| plan.report).collect() })
+        Ok(Outcome {
+            value,
+            changed,
+            served,
+            revoked_tokens,
+            no_backup,
+            files: plans.into_iter().map(|plan| plan.report).collect(),
+        })
     }
 
     /// All that can fail short of the rename. The target is marked first, so that after a crash the next change finishes the job.

@@ -58,7 +58,9 @@ pub fn remarks_on_many(files: &[FileReport]) -> Vec<String> {
         .map(|((name, reason), count)| tr!("{} is left out of {} of the files. {}", name, count, reason));
     let notes: BTreeSet<_> = files.iter().flat_map(|file| &file.notes).map(Note::to_string).collect();
     let summary = tr!("Files: {}. With changes: {}.", files.len(), files.iter().filter(|file| file.modified).count());
-    left_out.chain(notes).chain(files.iter().flat_map(FileReport::warnings)).chain([summary]).collect()
+    let empty = files.iter().filter(|file| file.cards.iter().all(|card| card.route.is_err())).count();
+    let empty = (empty > 0).then(|| tr!("Files with no server, since no card gives their user one: {}.", empty));
+    left_out.chain(empty).chain(notes).chain(files.iter().flat_map(FileReport::warnings)).chain([summary]).collect()
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -36,7 +36,7 @@ impl Shift {
 }
 
 /// Who gains and who loses what, leaving out the files of `own`, who is making the change.
-pub fn shifts<T>(Outcome { files, served, .. }: &Outcome<T>, own: Option<&Name>) -> Vec<String> {
+pub fn shifts<T>(Outcome { files, served, revoked_tokens, .. }: &Outcome<T>, own: Option<&Name>) -> Vec<String> {
     const MOST_NAMED: usize = 30;
     let mut people: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
     for file in files
@@ -64,5 +64,6 @@ pub fn shifts<T>(Outcome { files, served, .. }: &Outcome<T>, own: Option<&Name>)
             Shift::LosesServer => tr!("Loses {}: {}", server, people),
         }
     };
-    people.into_iter().map(line).collect()
+    let tokens = (*revoked_tokens > 0).then(|| tr!("Tokens that are revoked for good: {}.", revoked_tokens));
+    people.into_iter().map(line).chain(tokens).collect()
 }

@@ -89,5 +89,6 @@ fn revoke(change: &mut Change<'_>, tokens: &[Token]) -> Result<usize> {
         change.tx.revoke_token(token.id)?;
         change.record(Subject::Token(token.id), token.login.as_str(), Some(&day(token.expires)), None)?;
     }
+    change.revoked_tokens += valid.len();
     Ok(valid.len())
 }

@@ -44,13 +44,13 @@ pub fn render(app: &App) {
         move |desk: &Desk| desk.calls(&filter, MOST_SHOWN).map(|calls| calls.iter().enumerate().map(record).collect());
     app.read(read, |app, records| {
         let columns = vec![
-            column(tr!("Time"), 168.0),
-            column(tr!("User"), 120.0),
-            column(tr!("Server"), 130.0),
-            column(tr!("Tool"), 160.0),
+            column(tr!("Time"), 160.0),
+            column(tr!("User"), 100.0),
+            column(tr!("Server"), 110.0),
+            column(tr!("Tool"), 140.0),
             column(tr!("Decision"), 80.0),
-            column(tr!("Outcome"), 140.0),
-            number_column("ms".to_owned(), 70.0),
+            column(tr!("Outcome"), 125.0),
+            number_column("ms".to_owned(), 55.0),
             column(tr!("Reason"), 160.0),
         ];
         let records = records.map_err(|error| app.set_status(error, Tone::Danger)).unwrap_or_default();

@@ -156,7 +156,9 @@ fn key_message(typed: &str, environment: &Environment) -> Option<Message> {
             ));
         }
         Some((name, _)) => tr!("Read from the environment variable {}, which is set on this computer.", name),
-        None if is_saved(typed) => tr!("The card has a saved key. Type a new one to replace it."),
+        None if is_saved(typed) => {
+            tr!("The card refers to a saved key. Type it again if it has changed, or on a new computer.")
+        }
         None if key.0.is_empty() => return None,
         None => tr!("This key goes to the keyring; the card keeps only a reference."),
     };

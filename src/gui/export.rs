@@ -15,7 +15,7 @@ use super::{App, dialogs, people, targets};
 use crate::card::text::join;
 use crate::card::{Client, Field, Name, Scope, Word};
 use crate::clients::{Kind, Route};
-use crate::desk::{self, CardReport, Error, ExportRequest, FileReport, Mode, Routing, remarks_on_many};
+use crate::desk::{self, CardReport, Error, ExportRequest, FileReport, LeftOut, Mode, Routing, Whose, remarks_on_many};
 
 #[derive(Default)]
 pub struct State {
@@ -172,6 +172,14 @@ fn show_preview(app: &App, preview: desk::Result<Option<Preview>>) {
         Err(error @ Error::BadGateway) => via_message = message(error, Tone::Danger),
         Err(error) => notes = message(error, Tone::Danger),
     }
+    let is_for_nobody = |file: &FileReport| {
+        matches!(file.whose, Whose::Anyone | Whose::UnknownLogin(_))
+            && file.cards.iter().any(|card| matches!(card.route, Err(LeftOut::Denied(_))))
+    };
+    if preview.iter().flatten().any(|(_, file)| is_for_nobody(file)) {
+        user_message =
+            message(tr!("Choose a user to preview their file. \"For each user\" writes everyone's own."), Tone::Accent);
+    }
     form.set_folder_message(folder_message);
     form.set_user_message(user_message);
     form.set_via_message(via_message);
@@ -224,14 +232,18 @@ pub fn write_for_each_user(app: &App) {
     let question =
         tr!("Each active user gets a file of their own, which then follows every change. They go to this folder:");
     dialogs::ask_for_text(app, &tr!("For each user"), &question, &offered, &tr!("Export"), |app| {
-        let (request, folder) = (request(app), app.global::<Shell>().get_answer());
+        let (request, folder) = (request(app), typed_path(&app.global::<Shell>().get_answer()));
+        let place = tr!("Written: {}", folder.display());
         let job = move |desk: &desk::Desk| {
             let request = ExportRequest { user: None, out: None, ..request? };
-            desk.export_each_user(&request, &typed_path(&folder), Mode::Apply)
-                .map(|outcome| remarks_on_many(&outcome.files))
+            desk.export_each_user(&request, &folder, Mode::Apply).map(|outcome| remarks_on_many(&outcome.files))
         };
-        app.write(job, |app, result| match result {
-            Ok(remarks) => dialogs::tell(app, &tr!("Exported."), &join(remarks.iter().rev().take(100), "\n")),
+        app.write(job, move |app, result| match result {
+            Ok(remarks) => dialogs::tell(
+                app,
+                &tr!("Exported."),
+                &join([&place].into_iter().chain(remarks.iter().rev().take(100)), "\n"),
+            ),
             Err(error) => dialogs::refusal(app, &error),
         });
     });

@@ -1,9 +1,9 @@
 //! Ağ Geçidi: starting and stopping it, and its load.
 
-use slint::{ModelRc, VecModel};
+use slint::{ModelRc, SharedString, VecModel};
 use tr::tr;
 
-use super::app::{List, message, typed_path};
+use super::app::{List, bind, message, typed_path};
 use super::view::{Action, GatewayFields, GatewayForm, ServerLoad, Tone};
 use super::{App, calls, dialogs, tokens};
 use crate::desk::{self, Desk, USUAL_DAYS};
@@ -14,6 +14,16 @@ pub fn bind(app: &App) {
     form.set_tokens_grid(List::Tokens as i32);
     form.set_calls_grid(List::Calls as i32);
     form.set_days(USUAL_DAYS.to_string().into());
+    bind!(app, GatewayForm.on_browse_certificate, |app| browse(app, |fields| &mut fields.certificate));
+    bind!(app, GatewayForm.on_browse_key, |app| browse(app, |fields| &mut fields.key));
+}
+
+fn browse(app: &App, field: fn(&mut GatewayFields) -> &mut SharedString) {
+    dialogs::choose_file(app, move |app, file| {
+        let mut fields = app.global::<GatewayForm>().get_fields();
+        *field(&mut fields) = file.display().to_string().into();
+        app.global::<GatewayForm>().set_fields(fields);
+    });
 }
 
 pub fn list(app: &App) -> Option<List> {

@@ -41,7 +41,7 @@ pub struct Rows(RefCell<View>, ModelNotify);
 pub fn cell(answer: &Answer, is_tool: bool) -> Message {
     let is_partial = !is_tool && answer.limits.as_ref().is_some_and(|limits| limits.has_lists());
     match (answer.decision, is_partial) {
-        (Decision::Deny, _) => message(tr!("None"), Tone::Muted),
+        (Decision::Deny, _) => message(Decision::Deny.label(), Tone::Muted),
         (Decision::Ask, true) => message(tr!("Some, asks"), Tone::Warning),
         (Decision::Ask, false) => message(tr!("Asks"), Tone::Warning),
         (_, true) => message(tr!("Some tools"), Tone::Accent),

@@ -43,6 +43,7 @@ impl App {
             import::reset(self);
         }
         self.global::<GatewayForm>().set_issued(Default::default());
+        self.global::<GatewayForm>().set_has_unsaved_tokens(false);
         self.global::<Shell>().set_focused(Default::default());
         self.global::<Shell>().set_page(page);
         self.render();
@@ -91,7 +92,7 @@ impl App {
     fn unless_work_is_lost(&self, next: impl FnOnce(&App) + 'static) {
         if (self.page() == Page::Card && card::has_changes(self)) || people::has_changes(self) {
             dialogs::ask_to_discard(self, next);
-        } else if self.global::<GatewayForm>().get_issued().is_empty() {
+        } else if !self.global::<GatewayForm>().get_has_unsaved_tokens() {
             next(self);
         } else {
             let question =

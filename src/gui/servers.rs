@@ -12,13 +12,13 @@ use crate::desk::{Mode, StoredCard};
 
 pub fn render(app: &App) {
     let columns = vec![
-        column(Field::Code.label(), 150.0),
-        column(Field::Name.label(), 170.0),
+        column(Field::Code.label(), 135.0),
+        column(Field::Name.label(), 150.0),
         column(tr!("State"), 76.0),
         number_column(Field::Order.label(), 64.0),
-        column(Field::Transport.label(), 160.0),
-        column(Field::AllowedTools.label(), 130.0),
-        column(Field::Rows.label(), 150.0),
+        column(Field::Transport.label(), 142.0),
+        column(Field::AllowedTools.label(), 115.0),
+        column(Field::Rows.label(), 210.0),
         column(tr!("Address or command"), 160.0),
     ];
     let record = |StoredCard { id, card, .. }: &StoredCard| {

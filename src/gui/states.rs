@@ -51,12 +51,12 @@ pub fn render(app: &App) {
             .collect();
         app.states.0.replace(diagnosis);
         let columns = vec![
-            column(Field::Code.label(), 140.0),
-            column(tr!("State"), 150.0),
-            column(tr!("What it needs"), 300.0),
+            column(Field::Code.label(), 130.0),
+            column(tr!("State"), 140.0),
+            column(tr!("What it needs"), 220.0),
             column(tr!("Scope"), 110.0),
-            column(Field::Transport.label(), 150.0),
-            column(tr!("Origin"), 130.0),
+            column(Field::Transport.label(), 145.0),
+            column(tr!("Origin"), 135.0),
             column(tr!("Address or command"), 160.0),
         ];
         app.change_grid(List::States, |grid| grid.fill(columns, records));
@@ -90,7 +90,7 @@ fn record(server: &Server, diagnosis: &Diagnosis) -> Record {
         text(&server.name),
         badge(server.state.word().to_owned(), tone),
         text(join(needs, " ")),
-        text(server.scope.map_or_else(|| tr!("in no file"), |scope| scope.word().to_owned())),
+        text(server.scope.map_or_else(|| tr!("card only"), |scope| scope.word().to_owned())),
         text(server.transport.label()),
         text(join(origin, ", ")),
         text(&server.target),

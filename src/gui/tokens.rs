@@ -49,10 +49,11 @@ pub fn act(app: &App, action: Action) {
             let issued = app.global::<GatewayForm>().get_issued();
             let rows: Vec<_> =
                 issued.lines().map(|line| line.split('\t').map(|cell| Cell::Text(cell.to_owned())).collect()).collect();
-            spreadsheet::offer(
+            spreadsheet::offer_then(
                 app,
                 "tokens",
                 Sheet { header: vec![Field::Login.label(), tr!("Token")], rows: Box::new(rows.into_iter()) },
+                |app| app.global::<GatewayForm>().set_has_unsaved_tokens(false),
             );
         }
         Action::Delete => {
@@ -91,6 +92,7 @@ fn issue(app: &App) {
                 let (form, issued) = (app.global::<GatewayForm>(), result.iter().flat_map(|outcome| &outcome.value));
                 // Those that were just issued may not have been copied yet.
                 let new = join(issued.map(|issued| format!("{}\t{}\n", issued.user, issued.token.expose())), "");
+                form.set_has_unsaved_tokens(form.get_has_unsaved_tokens() || !new.is_empty());
                 form.set_issued((new + &form.get_issued()).into());
                 app.conclude("", result);
             },

@@ -128,7 +128,7 @@ impl CallLog {
 
     /// Each server with its calls in each of the last `HOURS` hours, the oldest first. The busiest server comes first.
     pub fn hourly<const HOURS: usize>(&self) -> Result<Vec<(String, [u32; HOURS])>> {
-        let sql = "SELECT server, (?1 - at) / 3600000, count(*) FROM calls WHERE at > ?1 - ?2 * 3600000 AND server <> '' GROUP BY 1, 2";
+        let sql = "SELECT server, (?1 - at) / 3600000, count(*) FROM calls WHERE at > ?1 - ?2 * 3600000 AND server <> '' AND tool <> '' GROUP BY 1, 2";
         let mut servers = std::collections::BTreeMap::<String, [u32; HOURS]>::new();
         self.tx()?.all(sql, [Timestamp::now().as_millisecond(), HOURS as i64], |row| {
             let ago = row.get::<_, i64>(1)?.clamp(0, HOURS as i64 - 1) as usize;

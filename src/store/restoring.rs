@@ -10,6 +10,7 @@ pub struct Source<'a> {
     _folder: tempfile::TempDir,
     /// This database grew out of it, so an id means the same in both. Otherwise only names do.
     pub is_ancestor: bool,
+    pub last_change: Option<jiff::Timestamp>,
 }
 
 impl Drop for Source<'_> {
@@ -43,10 +44,13 @@ impl Store {
             other => other,
         })?;
         self.connection.execute("ATTACH ?1 AS backup", [path.to_string_lossy()])?;
-        let mut source = Source { store: self, _folder: folder, is_ancestor: false };
+        let mut source = Source { store: self, _folder: folder, is_ancestor: false, last_change: None };
         let sql = "SELECT EXISTS (SELECT 1 FROM main.history JOIN backup.history b USING (id, at, actor, label)
                    WHERE b.id = (SELECT max(id) FROM backup.history))";
         source.is_ancestor = self.connection.query_row(sql, [], |row| row.get(0))?;
+        let last: Option<String> =
+            self.connection.query_row("SELECT max(at) FROM backup.history", [], |row| row.get(0))?;
+        source.last_change = last.and_then(|time| time.parse().ok());
         Ok(source)
     }
 }

@@ -80,7 +80,8 @@ fn a_new_machine_gets_everything_and_is_told_what_to_type_again() {
     new.ok("restore --from old.db")
         .says("keyring lacks them: erp\n")
         .says("not set here: CRM_KEY")
-        .says("export it again");
+        .says("export it again")
+        .says("last change was made at 20");
     assert_eq!(["user list", "token list"].map(|line| new.ok(line).out), before[..2]);
     new.ok("history crm").says("added");
     new.ok("edit crm --order 3");

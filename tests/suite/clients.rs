@@ -119,6 +119,8 @@ fn each_active_user_gets_a_file_that_follows_them() {
     sandbox.ok("export --each-user --client cursor --out all --check");
     sandbox.ok("user disable ayse").says("AD, TOKEN");
     assert!(sandbox.names("project/all/ayse.json").is_empty());
+    sandbox.ok("disable files");
+    sandbox.ok("export --each-user --client cursor --out all").says("no card gives their user one: 2.");
 }
 
 fn drafts() -> impl Strategy<Value = String> {

@@ -268,3 +268,14 @@ fn the_launcher_starts_the_program_beside_it_with_its_arguments() {
     Run::of(sandbox.command(env!("CARGO_BIN_EXE_mcpdesk-window")).args(["user", "add", "şule"]), "").exits(0);
     crate::support::eventually("the user is added", || sandbox.ok("user list").out.contains("şule"));
 }
+
+#[test]
+fn columns_line_up_whatever_the_letters() {
+    let sandbox = Sandbox::new();
+    for line in ["user add a --name S\u{327}ule", "user add b --name Şule", "user add c --name 李明"] {
+        sandbox.ok(line);
+    }
+    let gaps = |line: &str| line.matches(' ').count();
+    let lines: Vec<_> = sandbox.ok("user list").out.lines().skip(1).map(gaps).collect();
+    assert_eq!(lines, [lines[0]; 3]);
+}

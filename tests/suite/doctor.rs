@@ -109,6 +109,7 @@ fn finds_what_a_move_to_another_machine_leaves_behind() {
     new.ok("restore --from old.db").says("Type the keys of these cards again");
     new.ok("backup");
     assert_eq!(kinds(&new), "key-missing");
+    new.run("doctor").says("FIX  erp: key-missing").hides("OK");
     new.ok("edit erp --key @HOME");
     assert_eq!(kinds(&new), "");
 }

@@ -106,7 +106,7 @@ fn nobody_leaves_an_excluded_group_that_the_file_does_not_know() {
     sandbox.ok("add erp --scope none --exclude group:Stajyerler -- server");
     sandbox.write("project/a.csv", "login;group\nayse;Satış\n");
     sandbox.ok("user import a.csv --keep-groups --dry-run").hides("Leaves");
-    sandbox.ok("user import a.csv").says("Joins: Satış.").says("Leaves: Muhasebe.");
+    sandbox.ok("user import a.csv").says("Groups among the new: 1.").says("Joins: Satış.").says("Leaves: Muhasebe.");
     assert_eq!(users(&sandbox)[0]["groups"], json!(["Satış", "Stajyerler"]));
     assert_eq!(users(&sandbox).as_array().unwrap().len(), 3);
 }

@@ -7,7 +7,7 @@ use mcpdesk::machine::Environment;
 use mcpdesk::secrets::{Endpoint, ResolveError, VaultError, resolve};
 
 use crate::in_process::{TestVault, desk, local, remote};
-use crate::support::{PROJECT, Run, Sandbox};
+use crate::support::{PROJECT, Sandbox};
 
 fn save(desk: &Desk, draft: &Draft, over: Option<&StoredCard>) -> Result<StoredCard, Vec<(Field, InputError)>> {
     match desk.save_card(draft, over.map(StoredCard::version), None, Mode::Apply) {
@@ -125,6 +125,8 @@ fn the_keyring_holds_exactly_the_keys_that_cards_refer_to() {
 #[cfg(target_os = "linux")]
 #[test]
 fn with_no_keyring_a_secret_is_refused_and_never_shown() {
+    use crate::support::Run;
+
     let sandbox = Sandbox::new();
     for (line, cause) in [
         ("add a --env API_TOKEN=planted -- server", "no keyring"),

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::http_server::{Server, plainly, reply};
 use crate::in_process::database;
 use crate::support::assistant::{pid, text_of};
 use crate::support::gateway::{Client, Gateway};
@@ -221,12 +222,12 @@ fn a_token_that_is_no_longer_valid_is_logged_once_and_a_made_up_one_never() {
     for client in [&ayse, &mehmet, &ayse, &mehmet, &ayse.with("Authorization", "Bearer made-up")] {
         assert_eq!(client.begin("ping", json!({})).status, 401);
     }
-    sandbox.ok("serve --stop");
-    let log = sandbox.ok("log --outcome denied --json").json();
-    let lines = log["calls"].as_array().unwrap().iter().map(|call| format!("{} {}", call["user"], call["reason"]));
     assert_eq!(
-        lines.collect::<Vec<_>>(),
-        [r#""mehmet" "Token 2 has expired. Issue a new one.""#, r#""ayse" "Token 1 was used after it was revoked.""#]
+        logged(&sandbox),
+        [
+            "ayse|||denied|Token 1 was used after it was revoked.",
+            "mehmet|||denied|Token 2 has expired. Issue a new one."
+        ]
     );
 }
 
@@ -251,4 +252,49 @@ fn a_person_with_too_many_sessions_loses_their_oldest_and_nobody_elses() {
     let ayse = gateway.client(&sandbox, "ayse", "/mcp");
     let hers: Vec<_> = (0..65).map(|_| ayse.clone().greeted(json!({}))).collect();
     assert_eq!([&his, &hers[0], &hers[1]].map(|client| client.begin("ping", json!({})).status), [200, 404, 200]);
+}
+
+fn logged(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.ok("serve --stop");
+    let log = sandbox.ok("log --json").json();
+    let line =
+        |call: &Value| ["user", "server", "tool", "outcome", "reason"].map(|key| call[key].as_str().unwrap()).join("|");
+    log["calls"].as_array().unwrap().iter().rev().map(line).collect()
+}
+
+#[test]
+fn a_connection_that_is_withheld_or_fails_is_logged_once_with_its_cause() {
+    let sandbox = company("--exclude user:mehmet --env KEY=@UNSET", "");
+    let gateway = Gateway::start(&sandbox, "");
+    let [ayse, mehmet] = ["ayse", "mehmet"].map(|user| gateway.client(&sandbox, user, "/mcp/a"));
+    for client in [&ayse, &mehmet, &ayse, &mehmet] {
+        assert!(client.begin("initialize", json!({})).answer()["error"].is_object());
+    }
+    gateway.client(&sandbox, "zeynep", "/mcp").greeted(json!({})).begin("tools/list", json!({})).answer();
+    let [first, second, third] = logged(&sandbox).try_into().unwrap();
+    assert!(first.starts_with("ayse|a||failed|") && first.contains("UNSET is not set"), "{first}");
+    assert_eq!([second, third], ["mehmet|a||denied|Exclude: user mehmet.".to_owned(), first.replace("ayse", "zeynep")]);
+}
+
+#[test]
+fn the_log_has_the_cause_of_a_lost_call_and_none_of_the_servers_words() {
+    let erp = Server::start(|request| match request.body["method"].as_str() {
+        Some("tools/call") => reply(401, &[], request.body.to_string()),
+        _ => plainly(request),
+    });
+    let sandbox = company("", "");
+    sandbox.ok(&format!("add erp --scope none --url {}", erp.url));
+    sandbox.ok(&format!("add asks --scope none --approval ask -- {}", test_server()));
+    let gateway = Gateway::start(&sandbox, "");
+    let ayse = gateway.client(&sandbox, "ayse", "/mcp").greeted(json!({}));
+    assert!(text_of(&ayse.call("erp__echo", json!({ "message": "private" }))).contains("private"));
+    assert!(text_of(&ayse.call("a__crash", json!({}))).contains("cheese"));
+    ayse.call("asks__read_note", json!({}));
+    let status = if cfg!(windows) { "exit code: 3" } else { "exit status: 3" };
+    let expected = [
+        "ayse|erp|echo|failed|The server refused the credentials (HTTP 401). Check the API key.",
+        &format!("ayse|a|crash|failed|The server stopped ({status})."),
+        "ayse|asks|read_note|declined|The card asks for approval, and this assistant cannot ask the user.",
+    ];
+    assert_eq!(logged(&sandbox), expected);
 }

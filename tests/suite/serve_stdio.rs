@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::assistant::{Assistant, pid, text_of};
-use crate::support::{PROJECT, Sandbox, eventually, test_server};
+use crate::support::assistant::{Assistant, text_of};
+use crate::support::{PROJECT, Sandbox, test_server};
 
 fn serve(sandbox: &Sandbox, flags: &str) -> Assistant {
     Assistant::start(&mut sandbox.mcpdesk(&format!("serve {flags}"))).greeted(json!({ "elicitation": {} }))
@@ -30,7 +30,8 @@ fn a_user_gets_their_servers_in_order_and_a_broken_one_leaves_the_others() {
     let calls = sandbox.ok("log --user AYSE --json").hides("\"hi\"").json();
     let outcomes: Vec<_> =
         calls["calls"].as_array().unwrap().iter().rev().map(|call| call["outcome"].as_str().unwrap()).collect();
-    assert_eq!(outcomes, ["ok", "failed", "denied", "denied", "denied", "denied", "denied"]);
+    // The first is the listing that the broken server failed.
+    assert_eq!(outcomes, ["failed", "ok", "failed", "denied", "denied", "denied", "denied", "denied"]);
     sandbox.ok("log --server hidden").says("No Include row").hides("delete_note");
     sandbox.ok("log --outcome ok --out calls.csv");
     assert_eq!(sandbox.read("project/calls.csv").lines().count(), 2);
@@ -60,6 +61,9 @@ fn a_change_applies_to_the_next_call_and_is_announced() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_server_starts_when_needed_stops_when_idle_and_a_lost_call_is_not_replayed() {
+    use crate::support::assistant::pid;
+    use crate::support::eventually;
+
     let sandbox = Sandbox::new();
     sandbox.ok(&format!(
         "add a --scope none --timeout 700 --env CALLS={} -- {}",

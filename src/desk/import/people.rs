@@ -77,6 +77,7 @@ impl<'a, 'c> Merger<'a, 'c> {
                 });
             }
         }
+        report.notes.extend((!report.items.is_empty()).then(|| tr!("Groups among the new: {}.", report.items.len())));
         let others = change.tx.users()?.into_iter().map(|stored| (stored.user.name.clone(), stored)).collect();
         progress.begin(roster.people.len());
         let kept = &change.tx.excluded_groups()? - &roster.groups;

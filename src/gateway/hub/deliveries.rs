@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::incidents::Incident;
 use super::journal::Entry;
 use super::{Hub, Incoming, LaneKey, Peer, SessionId, Sink};
 use crate::gateway::mirror::unwrapped;
@@ -75,6 +76,10 @@ impl Hub {
 
     pub(super) fn finish(&mut self, id: &Id, line: String, ending: Ending) {
         let Some(call) = self.calls.remove(id) else { return };
+        let cause = self.cause_of(&call.lane, ending);
+        if ending == Ending::Failed && call.asker.as_ref().is_none_or(|asker| asker.tool.is_none()) {
+            self.note_incident(&call.lane.principal, Incident::Failed(call.lane.card), cause.clone());
+        }
         let Some(Asker { from, id: own, is_cached, tool, .. }) = call.asker else {
             return if call.is_page {
                 self.take_page(&call.lane, &line)
@@ -87,8 +92,7 @@ impl Hub {
             _ => wire::with_member(&line, "id", &own),
         });
         if let Some((entry, _)) = tool {
-            let failure = (ending == Ending::Failed).then(|| self.failure_to_start(&call.lane)).flatten();
-            self.journal.note(Entry { failure, ..entry }, ending);
+            self.journal.note(Entry { cause, ..entry }, ending);
         }
     }
 

@@ -23,10 +23,11 @@ pub struct Entry {
     pub started: Instant,
     pub who: Arc<Standing>,
     pub card: Option<Arc<StoredCard>>,
+    /// Empty outside a call.
     pub tool: String,
     pub setting: ToolUse,
-    /// Why the server did not start, or the token was refused. No call had reached a server, so this quotes none.
-    pub failure: Option<String>,
+    /// What the rule does not explain. It quotes nothing that a server said after a call had reached it.
+    pub cause: Option<String>,
 }
 
 type Notes = Arc<Mutex<Vec<(Entry, Ending, Instant)>>>;
@@ -71,18 +72,20 @@ impl Journal {
 }
 
 fn explained(
-    (Entry { started, who, card, tool, setting, failure }, outcome, ended): (Entry, Ending, Instant),
+    (Entry { started, who, card, tool, setting, cause }, outcome, ended): (Entry, Ending, Instant),
 ) -> LoggedCall {
-    let answer = card.as_ref().map(|stored| decide(&stored.card, who.user(), Some(&tool), setting));
+    let answer = card
+        .as_ref()
+        .map(|stored| decide(&stored.card, who.user(), Some(tool.as_str()).filter(|tool| !tool.is_empty()), setting));
     let (decision, reason) = match answer {
         Some(answer) if outcome == Ending::Failed => {
-            (answer.decision, failure.unwrap_or_else(|| tr!("The server stopped, or refused the call. Test its card.")))
+            (answer.decision, tr!("The server stopped, or refused the call. Test its card."))
         }
         Some(answer) if answer.decision == Decision::Deny || outcome != Ending::Denied => {
             (answer.decision, join(answer.reasons, " "))
         }
         Some(_) => (Decision::Deny, tr!("The server does not list the tool, or it is not accepted.")),
-        None => (Decision::Deny, failure.unwrap_or_else(|| tr!("No card has this name."))),
+        None => (Decision::Deny, tr!("No card has this name.")),
     };
     let now = jiff::Timestamp::now();
     LoggedCall {
@@ -91,7 +94,7 @@ fn explained(
         server: card.map(|stored| stored.card.code.to_string()).unwrap_or_default(),
         tool,
         decision,
-        reason,
+        reason: cause.unwrap_or(reason),
         duration: ended - started,
         outcome,
     }

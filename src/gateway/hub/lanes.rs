@@ -12,6 +12,7 @@ use crate::gateway::Relay;
 use crate::gateway::approval::can_ask;
 use crate::gateway::log::log;
 use crate::secrets::Redactor;
+use crate::store::Ending;
 
 /// After this, even its list of tools is forgotten.
 const KEPT_FOR: Duration = Duration::from_secs(8 * 60 * 60);
@@ -57,6 +58,8 @@ pub struct Lane {
     pub link: LinkKey,
     pub shelf: Shelf,
     pub used: Instant,
+    /// For the log, while requests are being failed.
+    pub fault: Option<String>,
 }
 
 impl Hub {
@@ -72,7 +75,8 @@ impl Hub {
             (relay.assistant_can_ask, relay.has_window) = (key.abilities.form, self.setup.window.is_some());
             relay.always_mirrors =
                 self.setup.is_company || relay.grant().connection.transport() == crate::card::Transport::Http;
-            self.lanes.insert(key.clone(), Lane { relay, link, shelf: Shelf::default(), used: Instant::now() });
+            self.lanes
+                .insert(key.clone(), Lane { relay, link, shelf: Shelf::default(), used: Instant::now(), fault: None });
         }
         self.lanes.get_mut(key)
     }
@@ -88,6 +92,28 @@ impl Hub {
         out.to_server.into_iter().for_each(|message| self.send(key, message));
         out.to_window.into_iter().for_each(|(id, question)| self.ask_in_window(key, id, question));
         out.to_assistant.into_iter().for_each(|delivery| self.deliver(key, delivery));
+    }
+
+    /// Like [`Hub::drive`], for an `act` that fails requests.
+    pub(super) fn fail(&mut self, key: &LaneKey, logged: &str, act: impl FnOnce(&mut Relay, Instant)) {
+        let Some(lane) = self.lanes.get_mut(key) else { return };
+        let outer = lane.fault.replace(lane.relay.redactor.clear(logged));
+        self.drive(key, act);
+        if let Some(lane) = self.lanes.get_mut(key) {
+            lane.fault = outer;
+        }
+    }
+
+    /// Why a request of the lane has ended so, where the rule does not say.
+    pub(super) fn cause_of(&self, key: &LaneKey, ending: Ending) -> Option<String> {
+        let Lane { relay, fault, .. } = self.lanes.get(key)?;
+        match ending {
+            Ending::Failed => fault.clone(),
+            Ending::Declined if !relay.assistant_can_ask && !relay.has_window => {
+                Some(tr!("The card asks for approval, and this assistant cannot ask the user."))
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn drop_lane(&mut self, key: &LaneKey, cause: &str) {

@@ -51,8 +51,10 @@ pub struct Tasks {
 pub enum Report {
     Ready(Redactor),
     Message(String),
-    Failed(Id, String),
-    Lost(String),
+    Failed(Id, UpstreamError),
+    /// Cleared of secrets.
+    NotStarted(String),
+    Lost(UpstreamError),
 }
 
 impl LinkKey {
@@ -92,7 +94,7 @@ impl Hub {
         if !self.links.contains_key(&lane.link) {
             let Purpose::Request(id, _) = &message.purpose else { return };
             if let Some(cause) = self.failure_to_start(from) {
-                return self.drive(from, |relay, now| relay.fail(id, &cause, now));
+                return self.fail(from, &cause, |relay, now| relay.fail(id, &cause, now));
             }
             self.open_link(lane.link.clone(), lane.relay.grant().connection.clone());
         }
@@ -118,7 +120,7 @@ impl Hub {
     }
 
     /// `None` once the server may be tried again.
-    pub(super) fn failure_to_start(&self, lane: &LaneKey) -> Option<String> {
+    fn failure_to_start(&self, lane: &LaneKey) -> Option<String> {
         let (at, cause) = self.tasks.failures.get(&self.lanes.get(lane)?.link)?;
         (at.elapsed() < PAUSE).then(|| cause.clone())
     }
@@ -230,9 +232,11 @@ impl Hub {
         match (report, key) {
             (Report::Message(line), LinkKey::Own(lane)) => self.drive(lane, |relay, now| relay.from_server(line, now)),
             (Report::Message(line), LinkKey::Shared(..)) => self.share_out(key, line),
-            (Report::Failed(id, cause), _) => {
+            (Report::Failed(id, error), _) => {
                 let lane = if let LinkKey::Own(lane) = key { Some(lane.clone()) } else { link.open.remove(&id) };
-                lane.iter().for_each(|lane| self.drive(lane, |relay, now| relay.fail(&id, &cause, now)));
+                lane.iter().for_each(|lane| {
+                    self.fail(lane, &error.unquoted(), |relay, now| relay.fail(&id, &error.to_string(), now))
+                });
             }
             (Report::Ready(redactor), _) => {
                 for lane in self.lanes.values_mut().filter(|lane| lane.link == *key) {
@@ -246,19 +250,23 @@ impl Hub {
                 link.queue.take().into_iter().flatten().for_each(|(_, message)| link.pass(message));
                 link.lanes.clone().iter().for_each(|lane| self.subscribe_again(lane));
             }
-            (Report::Lost(mut cause), _) => {
-                // A shared server's last words may be about anyone's call.
-                if matches!(key, LinkKey::Shared(..)) && link.queue.is_none() {
-                    log(&std::mem::replace(&mut cause, UpstreamError::Closed.to_string()));
-                }
-                let lanes = link.lanes.clone();
-                self.tasks
-                    .failures
-                    .extend(link.queue.is_some().then(|| (key.clone(), (Instant::now(), cause.clone()))));
-                self.close_link(key);
-                lanes.iter().for_each(|lane| self.drive(lane, |relay, _| relay.fail_all(&cause)));
+            (Report::NotStarted(cause), _) => {
+                self.tasks.failures.insert(key.clone(), (Instant::now(), cause.clone()));
+                self.lose_link(key, &cause, &cause);
+            }
+            (Report::Lost(error), LinkKey::Own(_)) => self.lose_link(key, &error.to_string(), &error.unquoted()),
+            // A shared server's last words may be about anyone's call.
+            (Report::Lost(error), LinkKey::Shared(..)) => {
+                log(&link.redactor.clear(&error.to_string()));
+                self.lose_link(key, &UpstreamError::Closed.to_string(), &error.unquoted());
             }
         }
+    }
+
+    fn lose_link(&mut self, key: &LinkKey, told: &str, logged: &str) {
+        let lanes = self.links.get(key).map(|link| link.lanes.clone()).unwrap_or_default();
+        self.close_link(key);
+        lanes.iter().for_each(|lane| self.fail(lane, logged, |relay, _| relay.fail_all(told)));
     }
 
     /// A shared server's message goes to the one lane that it answers, or to all if it is news for all. Anything else could be about anyone.

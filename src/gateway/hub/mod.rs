@@ -6,6 +6,7 @@
 mod adapter;
 mod deliveries;
 mod eras;
+mod incidents;
 mod journal;
 mod lanes;
 mod links;
@@ -36,7 +37,7 @@ use super::Question;
 use super::wire::Id;
 use crate::machine::Environment;
 use crate::secrets::Vault;
-use crate::store::{CallLog, TokenId};
+use crate::store::CallLog;
 
 /// How soon a change is noticed while no call comes.
 const TICK: Duration = Duration::from_millis(500);
@@ -107,8 +108,8 @@ pub struct Hub {
     listeners: HashMap<(SessionId, Option<Id>), Listener>,
     waiters: Vec<Waiter>,
     views: HashMap<Principal, policy::View>,
-    /// When each refused token was last logged.
-    refusals: HashMap<TokenId, Instant>,
+    /// When each was last logged.
+    incidents: HashMap<(Principal, incidents::Incident), Instant>,
     tasks: links::Tasks,
     last_number: i64,
     next_tick: Instant,
@@ -135,7 +136,7 @@ impl SharedHub {
                 listeners: HashMap::new(),
                 waiters: Vec::new(),
                 views: HashMap::new(),
-                refusals: HashMap::new(),
+                incidents: HashMap::new(),
                 tasks: links::Tasks::default(),
                 last_number: 0,
                 next_tick: Instant::now(),

@@ -1,11 +1,10 @@
 //! From an assistant: each request is answered here, or handed to the lane that it is for.
 
-use std::time::Instant;
-
 use serde_json::{Value, json};
 
 use super::adapter::introduction;
 use super::deliveries::{Asker, Call};
+use super::incidents::Incident;
 use super::journal::Entry;
 use super::{Abilities, Hub, LaneKey, LinkKey, Peer, Sink, names};
 use crate::card::CardId;
@@ -128,6 +127,7 @@ impl Hub {
         let Some((is_shared, lane)) =
             lane.and_then(|key| Some((matches!(self.lane(&key)?.link, LinkKey::Shared(..)), key)))
         else {
+            self.note_incident(&request.from.peer.principal, Incident::Withheld(card), None);
             if request.method == wire::LIST_TOOLS {
                 return request.from.sink.answer(super::listing::page(request, Vec::new()));
             }
@@ -177,9 +177,7 @@ impl Hub {
         }
         let mut params = request.message.params().clone();
         params.set("name", &tool);
-        let (who, card) =
-            (self.policy.standing(&request.from.peer.principal), card.and_then(|card| self.policy.card(card)).cloned());
-        let entry = Entry { started: Instant::now(), who, card, tool, setting: self.policy.tool_use, failure: None };
+        let entry = self.entry(&request.from.peer.principal, card, tool);
         match lane {
             Some(lane) => self.forward(request, &lane, params, Some((entry, name))),
             None => {

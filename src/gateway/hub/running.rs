@@ -41,7 +41,7 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
             report(Report::Ready(redactor));
             pump(&mut adapter, &mut client.server, outgoing, &report).await;
         }
-        (Some(Err(cause)), _) => report(Report::Lost(cause)),
+        (Some(Err(cause)), _) => report(Report::NotStarted(cause)),
         _ => {}
     }
     if let Some(client) = client {
@@ -92,8 +92,8 @@ async fn pump(
             },
             event = server.next() => match event {
                 Event::Message(line) => adapter.receive(line),
-                Event::Failed(id, error) => report(Report::Failed(adapter.failed(id), error.to_string())),
-                Event::Lost(error) => return report(Report::Lost(error.to_string())),
+                Event::Failed(id, error) => report(Report::Failed(adapter.failed(id), error)),
+                Event::Lost(error) => return report(Report::Lost(error)),
             },
         }
     }

@@ -1,17 +1,11 @@
 //! Whose a token is, and what happens once it is no longer valid.
 
-use std::time::{Duration, Instant};
-
 use tr::tr;
 
 use super::deliveries::Call;
-use super::journal::Entry;
+use super::incidents::Incident;
 use super::listing::Waiter;
 use super::{Hub, Principal};
-use crate::store::Ending;
-
-/// A PC that keeps trying must not push the calls out of the log.
-const BETWEEN_NOTES: Duration = Duration::from_secs(3600);
 
 impl Hub {
     /// The user whose token this is.
@@ -26,19 +20,13 @@ impl Hub {
 
     /// Only of a token that was issued here: anyone can make up others.
     fn note_refusal(&mut self, digest: &[u8; 32]) {
-        let (Some(token), now) = (self.policy.token(digest).cloned(), Instant::now()) else { return };
-        if self.refusals.get(&token.id).is_some_and(|noted| now - *noted < BETWEEN_NOTES) {
-            return;
-        }
-        self.refusals.insert(token.id, now);
+        let Some(token) = self.policy.token(digest).cloned() else { return };
         let cause = match (token.revoked, token.is_valid()) {
             (true, _) => tr!("Token {} was used after it was revoked.", token.id.0),
             (false, false) => tr!("Token {} has expired. Issue a new one.", token.id.0),
             (false, true) => tr!("The user is inactive."),
         };
-        let (who, setting) = (self.policy.standing(&Principal::User(token.user)), self.policy.tool_use);
-        let entry = Entry { started: now, who, card: None, tool: String::new(), setting, failure: Some(cause) };
-        self.journal.note(entry, Ending::Denied);
+        self.note_incident(&Principal::User(token.user), Incident::Token(token.id), Some(cause));
     }
 
     pub(super) fn end_revoked(&mut self) {

@@ -8,6 +8,7 @@ use std::time::Instant;
 use hyper::header::{AUTHORIZATION, HOST, ORIGIN};
 use hyper::{HeaderMap, StatusCode};
 use rustls::pki_types::{CertificateDer, ServerName};
+use tr::tr;
 use url::Url;
 
 use super::HttpOptions;
@@ -76,14 +77,17 @@ impl Gate {
     /// A web page must not reach the gateway through its visitor's browser.
     pub fn check_site(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         if self.is_closed.load(Ordering::Relaxed) {
-            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "The gateway is stopping"));
+            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, &tr!("The gateway is stopping.")));
         }
         let is_host_ours = header(headers, HOST.as_str()).is_some_and(|host| self.is_our_host(host));
         let is_ours = is_host_ours && header(headers, ORIGIN.as_str()).is_none_or(|origin| self.is_ours(origin));
         if is_ours {
             Ok(())
         } else {
-            Err(Refusal::new(StatusCode::FORBIDDEN, "The Host or Origin is not this gateway's"))
+            Err(Refusal::new(
+                StatusCode::FORBIDDEN,
+                &tr!("The Host or Origin is not this gateway's. Call it by a name that it was started with."),
+            ))
         }
     }
 
@@ -93,7 +97,7 @@ impl Gate {
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, token)| Token::digest(token.trim()));
         let holder = token.and_then(|token| Some((self.hub.lock().authenticate(&token)?, token)));
-        holder.ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, "The token is missing, wrong, expired or revoked"))
+        holder.ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, &tr!("The token is missing, wrong, expired or revoked. Ask your administrator for one, and put it in MCPDESK_TOKEN.")))
     }
 
     /// A minute's worth may be spent at once.
@@ -102,7 +106,7 @@ impl Gate {
         let (left, at) = allowances.entry(principal.clone()).or_insert((self.rate, now));
         (*left, *at) = (self.rate.min(*left + (now - *at).as_secs_f64() * self.rate / 60.0), now);
         if *left < 1.0 {
-            return Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "Too many requests"));
+            return Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, &tr!("Too many requests. Wait a moment.")));
         }
         *left -= 1.0;
         Ok(())

@@ -89,6 +89,19 @@ pub enum UpstreamError {
     TooLarge,
 }
 
+impl UpstreamError {
+    /// Without the server's own words, which may repeat a call's arguments.
+    pub fn unquoted(&self) -> String {
+        let bare = match self.clone() {
+            Self::Exited { status, .. } => Self::Exited { status, last_words: Vec::new() },
+            Self::Unauthorized { status, .. } => Self::Unauthorized { status, body: String::new() },
+            Self::Status { status, .. } => Self::Status { status, body: String::new() },
+            other => other,
+        };
+        bare.to_string().trim_end().to_owned()
+    }
+}
+
 /// A transport's ends of the channels.
 struct Link {
     outgoing: mpsc::UnboundedReceiver<Outgoing>,

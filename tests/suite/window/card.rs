@@ -124,7 +124,7 @@ fn rows_are_added_changed_and_removed() {
     window.click("add-row-1").write("MEH").click("confirm");
     assert_eq!(window.labels("row-name"), ["Muhasebe", "mehmet"]);
     window.fill("row-tools", "a b").press(Key::F2).shows("row-message", "Boşluk");
-    window.fill("row-tools", "").press(Key::F2).shows("question-text", "notes sunucusunu yitirenler");
+    window.fill("row-tools", "").press(Key::F2).shows("question-text", "notes sunucusuna erişimi kalkanlar");
     window.click("confirm").shows("status", "mcp.json");
     let answers = ["ayse notes read_a", "ayse notes delete_a", "mehmet notes", "zeynep notes"]
         .map(|question| sandbox.run(&format!("can {question}")).code);

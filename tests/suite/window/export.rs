@@ -10,7 +10,8 @@ fn previews_each_cards_route_and_then_writes() {
     sandbox.ok("add notes --scope none --allow read_* --include group:Muhasebe --exclude user:mehmet -- server");
     sandbox.ok("add erp --scope none --url https://erp.example.com --key @AD");
     let window = Window::turkish(&sandbox);
-    window.click("go-export").fill("export-user", "mehmet");
+    window.click("go-export").shows("export-user-message", "bir kullanıcı seçin");
+    window.fill("export-user", "mehmet");
     assert_eq!(
         window.labels("export-card"),
         ["erp: doğrudan. Asistan sunucuya kendisi bağlanır.", "notes: aktarılmaz. Hariç: mehmet kullanıcısı."]

@@ -31,7 +31,7 @@ fn the_gateway_is_started_given_a_token_watched_and_stopped() {
         .press(Key::Return)
         .click("active")
         .press(Key::F2)
-        .shows("question-text", "own sunucusunu yitirenler: ayse");
+        .shows("question-text", "own sunucusuna erişimi kalkanlar: ayse");
     window.press(Key::Escape).press(Key::Escape).click("confirm").click("go-gateway").click("gateway-tab-1");
     assert!(!window.has("token-text"));
     window.click("token-revoke").click("confirm");
@@ -48,4 +48,19 @@ fn a_pinned_cards_tools_are_accepted() {
     window.press(Key::Return).press(Key::F6).shows("tool-warnings", "read_note");
     assert!(!window.click("tools-accept").has("tool-warnings"));
     sandbox.ok("test own").hides("withheld");
+}
+
+#[test]
+fn saved_tokens_are_not_asked_about_and_a_leavers_are_named_before_they_go() {
+    let sandbox = Sandbox::with_company();
+    let (window, file) = (Window::turkish(&sandbox), sandbox.path("tokens.xlsx"));
+    window.click("go-gateway").click("gateway-tab-1").click("token-issue").write("ayse").press(Key::Return);
+    window.click("token-excel").fill("answer", file.to_str().unwrap()).click("confirm").shows("status", "tokens.xlsx");
+    window
+        .click("go-users")
+        .press(Key::Return)
+        .click("person-active")
+        .press(Key::F2)
+        .shows("question-text", "iptal edilecek belirteç sayısı: 1");
+    sandbox.ok("token list").says("valid");
 }

@@ -34,6 +34,7 @@ fn users_are_imported_as_they_were_previewed_and_each_gets_a_file() {
     window.click("go-export").choose("export-client", 5).shows("export-line", "args");
     window.click("export-each-user").fill("answer", sandbox.path("all").to_str().unwrap()).click("confirm");
     window.shows("question-text", "Dosya sayısı: 1.");
+    window.shows("question-text", sandbox.path("all").to_str().unwrap());
     assert!(sandbox.read("all/ayse.toml").contains("[mcp_servers.notes]"));
 }
 

@@ -29,7 +29,7 @@ fn the_matrix_says_who_may_use_a_server_and_why() {
     window.click("go-matrix");
     assert_eq!(
         window.labels("matrix-cell"),
-        ["ayse, own: Bazı araçlar", "mehmet, own: Bazı araçlar", "zeynep, own: Yok"]
+        ["ayse, own: Bazı araçlar", "mehmet, own: Bazı araçlar", "zeynep, own: Yetki yok"]
     );
     window.shows("matrix-explanation", "Muhasebe");
 }
@@ -85,7 +85,7 @@ fn a_tick_writes_the_list_and_a_user_sees_only_their_tools() {
     let window = Window::turkish(&sandbox);
     window.press(Key::Return).click("card-tab-3").fill("tools-search", "read_note").click("tools-row");
     assert_eq!(window.value("tools-allowed"), "echo;read_note");
-    for (user, answer) in [("zeynep", ", Yok"), ("ayse", ", İzinli")] {
+    for (user, answer) in [("zeynep", ", Yetki yok"), ("ayse", ", İzinli")] {
         window.click("tools-pick-user").write(user).press(Key::Return);
         assert_eq!(window.find("tools-row").accessible_description().unwrap(), answer);
     }
@@ -114,5 +114,5 @@ fn the_matrix_goes_to_a_spreadsheet() {
     let mut workbook: Xlsx<_> = calamine::open_workbook(&file).unwrap();
     let sheet = workbook.worksheet_range_at(0).unwrap().unwrap();
     let rows: Vec<_> = sheet.rows().map(|row| format!("{}={}", row[0], row[1])).collect();
-    assert_eq!(rows, ["Kullanıcı=own", "ayse=Bazı araçlar", "mehmet=Bazı araçlar", "zeynep=Yok"]);
+    assert_eq!(rows, ["Kullanıcı=own", "ayse=Bazı araçlar", "mehmet=Bazı araçlar", "zeynep=Yetki yok"]);
 }

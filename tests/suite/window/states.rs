@@ -68,6 +68,6 @@ fn a_card_whose_key_is_lost_says_so_beside_its_state() {
     let sandbox = Sandbox::new();
     desk(&sandbox).0.save_card(&Draft { key: "typed".into(), ..remote("erp") }, None, None, Mode::Apply).unwrap();
     let window = Window::turkish(&sandbox);
-    window.click("go-states").fill("states-search", "dosyada değil anahtarlığında").shows("states-row", "erp, ready");
+    window.click("go-states").fill("states-search", "yalnızca kart anahtarlığında").shows("states-row", "erp, ready");
     assert!(window.label("state-summary").starts_with("Anahtar") && !window.label("state-summary").contains("hazır"));
 }

@@ -1,0 +1,40 @@
+//! Logging what goes wrong outside a tool call: a refused token, a server that is withheld or does not start.
+
+use std::time::{Duration, Instant};
+
+use super::journal::Entry;
+use super::{Hub, Principal};
+use crate::card::CardId;
+use crate::store::{Ending, TokenId};
+
+/// A PC that keeps trying must not push the calls out of the log.
+const BETWEEN_NOTES: Duration = Duration::from_secs(10 * 60);
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum Incident {
+    Token(TokenId),
+    /// `None` when no card has the name.
+    Withheld(Option<CardId>),
+    Failed(CardId),
+}
+
+impl Hub {
+    pub(super) fn note_incident(&mut self, principal: &Principal, incident: Incident, cause: Option<String>) {
+        let (card, ending) = match incident {
+            Incident::Token(_) => (None, Ending::Denied),
+            Incident::Withheld(card) => (card, Ending::Denied),
+            Incident::Failed(card) => (Some(card), Ending::Failed),
+        };
+        let (key, now) = ((principal.clone(), incident), Instant::now());
+        if self.incidents.get(&key).is_none_or(|noted| now - *noted >= BETWEEN_NOTES) {
+            self.incidents.insert(key, now);
+            let entry = self.entry(principal, card, String::new());
+            self.journal.note(Entry { cause, ..entry }, ending);
+        }
+    }
+
+    pub(super) fn entry(&mut self, principal: &Principal, card: Option<CardId>, tool: String) -> Entry {
+        let (who, card) = (self.policy.standing(principal), card.and_then(|card| self.policy.card(card)).cloned());
+        Entry { started: Instant::now(), who, card, tool, setting: self.policy.tool_use, cause: None }
+    }
+}
