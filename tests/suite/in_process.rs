@@ -53,7 +53,7 @@ pub fn machine(sandbox: &Sandbox) -> Machine {
         home: sandbox.path("home"),
         data: sandbox.path("home/.local/share/mcpdesk"),
         login: Name::login("admin").unwrap(),
-        program: PROGRAM.into(),
+        program: std::path::absolute(PROGRAM).unwrap(),
     }
 }
 

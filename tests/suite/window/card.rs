@@ -1,7 +1,7 @@
 use mcpdesk::secrets::VaultError;
 use slint::platform::Key;
 
-use super::Window;
+use super::{Window, company_with_a_card};
 use crate::in_process::desk;
 use crate::support::{GLOBAL, Sandbox};
 
@@ -143,4 +143,13 @@ fn unsaved_work_is_not_dropped_unasked_nor_saved_over_someone_elses() {
     window.press(Key::F2).shows("question-text", "İzinli araçlar: kayıtlı değer \"read_*\"");
     window.press(Key::Escape).press(Key::Escape).click("confirm").press(Key::Return);
     assert_eq!([window.value("note"), window.value("allowed-tools")], ["", "read_*"]);
+}
+
+#[test]
+fn an_inspected_card_cannot_be_saved() {
+    let sandbox = company_with_a_card();
+    let window = Window::turkish(&sandbox);
+    window.click("inspect").fill("name", "changed").press(Key::F2);
+    assert!(!window.has("save"));
+    sandbox.ok("get own").hides("changed");
 }

@@ -1,8 +1,9 @@
+use calamine::{Data, Reader, Xlsx};
 use serde_json::json;
 use slint::platform::Key;
 
-use super::Window;
-use crate::support::{GLOBAL, Sandbox};
+use super::{Window, company_with_a_card};
+use crate::support::{GLOBAL, Sandbox, eventually};
 
 #[test]
 fn users_and_groups_are_added_changed_and_deleted() {
@@ -80,4 +81,39 @@ fn the_language_switches_while_running_and_is_remembered() {
         Window::open(&sandbox, None).click("add").label("approval-message"),
         "The Tool use setting asks the user before every call."
     );
+}
+
+#[test]
+fn a_deleted_card_comes_back_from_history() {
+    let sandbox = company_with_a_card();
+    sandbox.ok("remove own");
+    let window = Window::turkish(&sandbox);
+    window.click("go-history").click("history-search").write("silindi").click("history-row");
+    window.click("restore").click("confirm");
+    sandbox.ok("can ayse own echo");
+}
+
+#[test]
+fn a_formula_reaches_the_spreadsheet_as_text() {
+    let sandbox = company_with_a_card();
+    sandbox.ok("edit own --name =1+1");
+    let (window, file) = (Window::turkish(&sandbox), sandbox.path("project/list.xlsx"));
+    window.click("excel").fill("answer", file.to_str().unwrap()).click("confirm");
+    eventually("the file is written", || file.exists());
+    let mut workbook: Xlsx<_> = calamine::open_workbook(&file).unwrap();
+    let sheet = workbook.worksheet_range_at(0).unwrap().unwrap();
+    assert!(sheet.rows().nth(1).unwrap().contains(&Data::String("=1+1".to_owned())));
+}
+
+#[test]
+fn a_card_moves_in_the_order() {
+    let sandbox = Sandbox::new();
+    for code in ["a", "b", "c"] {
+        sandbox.ok(&format!("add {code} --scope none -- server"));
+    }
+    let window = Window::turkish(&sandbox);
+    window.press(Key::Home).click("move-down");
+    assert_eq!(window.rows("servers"), ["b", "a", "c"]);
+    window.press(Key::F5).click("move-down").click("move-down");
+    assert_eq!(window.rows("servers"), ["b", "c", "a"]);
 }

@@ -5,12 +5,12 @@ mod export;
 mod gateway;
 mod import;
 mod lists;
-#[cfg(unix)]
-mod review;
+mod matrix;
 mod secrets;
 mod settings;
 mod shell;
 mod states;
+mod tools;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -24,7 +24,13 @@ use slint::platform::{Key, PointerEventButton, WindowEvent};
 use slint::{ComponentHandle, SharedString};
 
 use crate::in_process::{TestVault, machine};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, test_server};
+
+fn company_with_a_card() -> Sandbox {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok(&format!("add own --scope none --allow echo --include group:Muhasebe -- {}", test_server()));
+    sandbox
+}
 
 pub struct Window {
     app: App,
