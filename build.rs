@@ -7,6 +7,7 @@ use rspolib::{AsBytes, MOFile};
 
 const CATALOG: &str = "i18n/tr/LC_MESSAGES/mcpdesk.po";
 const LAZY_XLIB: &str = "packaging/lazy-xlib.ld";
+const ORDER: &str = "packaging/order.txt";
 const MANIFEST: &str = "packaging/windows.manifest";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -18,12 +19,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     // The toolkit's 70,000 relocations would otherwise take a third of the start-up of every command and every guard.
     if std::env::var("TARGET")?.ends_with("-linux-gnu") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
-        // mold and gold cannot read the script.
-        let has_own_linker =
-            std::env::var_os("RUSTC_LINKER").is_some() || std::env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link");
-        if cfg!(feature = "gui") && !has_own_linker {
-            println!("cargo::rerun-if-changed={LAZY_XLIB}");
-            println!("cargo::rustc-link-arg-bins=-T{}", std::path::absolute(LAZY_XLIB)?.display());
+        // mold and gold cannot read the scripts.
+        if std::env::var_os("RUSTC_LINKER").is_none() && !std::env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link") {
+            lay_out(&out)?;
         }
     }
 
@@ -47,5 +45,21 @@ fn main() -> Result<(), Box<dyn Error>> {
             // The tests find controls by their ids, which only debug info keeps.
             .with_debug_info(std::env::var("PROFILE")? == "debug"),
     )?;
+    Ok(())
+}
+
+fn lay_out(out: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={LAZY_XLIB}\ncargo::rerun-if-changed={ORDER}");
+    println!("cargo::rustc-link-arg-bins=-T{}", std::path::absolute(LAZY_XLIB)?.display());
+    // Side by side, the functions that every start runs take far fewer pages than spread among the window's.
+    if std::env::var("PROFILE")? == "release" {
+        let sections: String = std::fs::read_to_string(ORDER)?
+            .lines()
+            .map(|name| format!("*(.text.{name} .text.unlikely.{name})\n"))
+            .collect();
+        let script = out.join("order.ld");
+        std::fs::write(&script, format!("SECTIONS {{ .text.start : {{\n{sections}}} }} INSERT BEFORE .text;\n"))?;
+        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+    }
     Ok(())
 }
