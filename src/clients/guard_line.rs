@@ -10,7 +10,9 @@ use tr::tr;
 
 use crate::access::{Decision, Grant, Limits};
 use crate::card::text::{is_hidden, join, pattern};
-use crate::card::{Code, Connection, ConnectionText, Field, InputError, Problem, Remote, Timeout, ToolList, Transport};
+use crate::card::{
+    Code, Connection, ConnectionText, Field, InputError, KEYRING_PREFIX, Problem, Remote, Timeout, ToolList, Transport,
+};
 
 pub(super) const SUBCOMMAND: &str = "guard";
 
@@ -145,8 +147,9 @@ impl GuardLine {
 /// Assistants expand `${X}`, `$X`, `{env:X}` and a leading `~` in arguments, and have no common escape.
 /// So `${AD}` is written `{{AD}}`, and any other such character as its number: `{{#24}}` is `$`.
 fn shield(text: &str) -> String {
-    static REFERENCE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\$\{([A-Za-z0-9_]+(?::-[A-Za-z0-9_./-]*)?|keyring:[0-9a-f]+)\}"));
+    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(format!(r"^\$\{{([A-Za-z0-9_]+(?::-[A-Za-z0-9_./-]*)?|{KEYRING_PREFIX}[0-9a-f]+)\}}").leak())
+    });
     if text.bytes().all(|byte| (b'%'..b'{').contains(&byte)) {
         return text.to_owned();
     }

@@ -52,7 +52,7 @@ impl Desk {
         Presence::of(self.database()).url()
     }
 
-    /// The address to export entries for: that of the running gateway, or else the one last exported.
+    /// The address to export entries for: that of the running gateway, or else that of the newest file for one.
     pub fn gateway_for_export(&self) -> Result<Option<String>> {
         let Some(running) = self.gateway_url() else {
             let targets = self.store.read()?.targets()?.into_iter();

@@ -16,7 +16,6 @@ use crate::clients::mask::{masked_entry, masked_words};
 use crate::clients::{
     Dialect, Entry, Excerpt, Glance, Layers, Lint, Listed, State, StateReader, is_switched_off, scope_file,
 };
-
 use crate::system::System;
 
 /// The scope of a card that is in no file.

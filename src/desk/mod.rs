@@ -38,7 +38,6 @@ use std::sync::Arc;
 
 pub use approvals::Decided;
 pub use backups::Restored;
-
 pub use cards::{Destination, Saved};
 pub use change::Outcome;
 pub use doctor::Diagnosis;

@@ -35,10 +35,7 @@ pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 impl Gate {
     pub fn new(hub: SharedHub, options: &HttpOptions, certificate: Option<CertificateDer<'static>>) -> Self {
-        let host = |name: &String| {
-            Some(Url::parse(&format!("http://{}", name.rsplit("://").next()?)).ok()?.host_str()?.to_owned())
-        };
-        let hosts = options.hosts.iter().filter_map(host).collect();
+        let hosts = options.named_hosts().filter_map(|url| url.host_str().map(str::to_owned)).collect();
         Self {
             hub,
             hosts,

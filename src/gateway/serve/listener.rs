@@ -47,10 +47,14 @@ impl Default for HttpOptions {
 }
 
 impl HttpOptions {
+    /// Each may have been typed with a scheme or a port.
+    pub(super) fn named_hosts(&self) -> impl Iterator<Item = Url> {
+        self.hosts.iter().filter_map(|host| Url::parse(&format!("https://{}", host.rsplit("://").next()?)).ok())
+    }
+
     /// An address such as 0.0.0.0 is of no use to a PC, and neither is one that the certificate does not name.
     fn url_for_users(&self, bound: SocketAddr, certified: Option<&str>) -> String {
-        let named =
-            self.hosts.first().and_then(|host| Url::parse(&format!("https://{}", host.rsplit("://").next()?)).ok());
+        let named = self.named_hosts().next();
         match (&named, self.certificate.is_some()) {
             (Some(proxy), _) if self.behind_proxy => proxy.origin().ascii_serialization(),
             (_, true) => match named.as_ref().and_then(Url::host_str).or(certified) {
