@@ -67,6 +67,7 @@ pub fn run_guard(
     let outcome = runtime.block_on(task).map_err(io::Error::from);
     // A read of a terminal cannot be interrupted, so it is not waited for.
     runtime.shutdown_background();
+    super::log::drain();
     outcome?
 }
 

@@ -68,6 +68,7 @@ impl Serve {
         // A task, since waking the future of `block_on` itself costs a system call.
         let outcome = runtime.block_on(runtime.spawn(front(hub))).map_err(std::io::Error::from);
         runtime.shutdown_background();
+        super::log::drain();
         outcome?
     }
 }
