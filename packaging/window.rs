@@ -4,7 +4,7 @@
 
 // Not through the library, which would be linked a second time.
 #[expect(dead_code)]
-#[path = "../src/system.rs"]
+#[path = "../src/system/mod.rs"]
 mod system;
 
 use std::env;

@@ -84,3 +84,52 @@ impl fmt::Display for Object<'_> {
         f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
     }
 }
+
+/// As it is written: a string has its escapes, and lacks its quotes.
+#[derive(Clone, Copy)]
+pub enum Scalar<'a> {
+    Key(&'a str),
+    Text(&'a str),
+    Number(&'a str),
+}
+
+/// Goes once through valid JSON of any depth, and puts the JSON that `replace` gives in the place of a scalar.
+pub fn replace_scalars(json: &str, mut replace: impl FnMut(Scalar<'_>) -> Option<String>) -> String {
+    let bytes = json.as_bytes();
+    let mut replaced = String::with_capacity(json.len());
+    let (mut start, mut copied) = (0, 0);
+    while start < bytes.len() {
+        let (scalar, end) = match bytes[start] {
+            b'"' => {
+                let quote = closing_quote(bytes, start + 1);
+                let written = &json[start + 1..quote];
+                let is_key = json[quote..].bytes().skip(1).find(|byte| !byte.is_ascii_whitespace()) == Some(b':');
+                (if is_key { Scalar::Key(written) } else { Scalar::Text(written) }, quote + 1)
+            }
+            b'-' | b'0'..=b'9' => {
+                let end = start + bytes[start..].iter().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+                (Scalar::Number(&json[start..end]), end)
+            }
+            _ => {
+                start += 1;
+                continue;
+            }
+        };
+        if let Some(other) = replace(scalar) {
+            replaced.extend([&json[copied..start], &other]);
+            copied = end;
+        }
+        start = end;
+    }
+    replaced + json.get(copied..).unwrap_or_default()
+}
+
+fn closing_quote(bytes: &[u8], mut from: usize) -> usize {
+    while let Some(offset) = bytes.get(from..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if bytes[from + offset] == b'"' {
+            return from + offset;
+        }
+        from += offset + 2;
+    }
+    bytes.len()
+}

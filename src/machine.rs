@@ -106,6 +106,11 @@ impl Machine {
         Self { environment, home: home.to_owned(), data: home.join("mcpdesk"), ..self }
     }
 
+    /// Copies of assistants' files, which may hold other people's secrets.
+    pub fn file_backups(&self) -> PathBuf {
+        self.data.join("file-backups")
+    }
+
     pub fn default_database(&self) -> PathBuf {
         self.data.join("mcpdesk.db")
     }

@@ -18,6 +18,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95.0 --profile minimal
-      - run: cargo +1.95.0 build --locked --no-default-features
-      - run: cargo +1.95.0 test --locked
+      - run: rustup toolchain install 1.100.1 --profile minimal
+      - run: cargo +1.100.1 build --locked --no-default-features
+      - run: cargo +1.100.1 test --locked

@@ -33,7 +33,7 @@ pub fn company(cards: usize, users: usize, groups: usize) -> Sandbox {
             draft.allowed_tools = "read_*;list_*".to_owned();
         }
         if number % 9 == 2 {
-            let row = |kind, name: String, effect| RowDraft { kind, name, effect, tools: String::new() };
+            let row = |kind, name: String, effect| RowDraft { kind, name, effect, ..RowDraft::default() };
             draft.add_rows(vec![
                 row(WhoKind::Group, group(number).to_string(), Effect::Include),
                 row(WhoKind::User, "user1".to_owned(), Effect::Exclude),

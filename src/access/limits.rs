@@ -12,12 +12,14 @@ pub struct Limits {
     pub allowed: Option<ToolList>,
     /// A tool must match one of these, unless there are none.
     pub included: Vec<ToolList>,
-    /// A tool must match none of these.
+    /// A tool must match none of these, in any case.
     pub excluded: Vec<ToolList>,
     /// The answer for a tool that passes the lists.
     pub approval: Decision,
     /// With `PIN=1`, a tool's definition must also be one of these.
     pub pins: Option<Pins>,
+    /// The server is given a folder, which the assistant's roots must not replace. Only an export needs to know.
+    pub has_folder: bool,
 }
 
 pub(super) enum Verdict<'a> {
@@ -29,18 +31,28 @@ pub(super) enum Verdict<'a> {
 }
 
 impl Limits {
-    pub const NONE: Self =
-        Self { allowed: None, included: Vec::new(), excluded: Vec::new(), approval: Decision::Session, pins: None };
+    pub const NONE: Self = Self {
+        allowed: None,
+        included: Vec::new(),
+        excluded: Vec::new(),
+        approval: Decision::Session,
+        pins: None,
+        has_folder: false,
+    };
 
     pub fn decide(&self, tool: &str) -> Decision {
         if matches!(self.check(tool), Verdict::Admitted) { self.approval } else { Decision::Deny }
     }
 
     pub(super) fn check(&self, tool: &str) -> Verdict<'_> {
-        let any = |lists: &[ToolList]| lists.iter().try_fold(false, |found, list| Some(list.matches(tool)? || found));
-        let (Some(excluded), Some(on_card), Some(included)) =
-            (any(&self.excluded), any(self.allowed.as_slice()), any(&self.included))
-        else {
+        let any = |lists: &[ToolList], matches: fn(&ToolList, &str) -> Option<bool>| {
+            lists.iter().try_fold(false, |found, list| Some(matches(list, tool)? || found))
+        };
+        let (Some(excluded), Some(on_card), Some(included)) = (
+            any(&self.excluded, ToolList::matches_any_case),
+            any(self.allowed.as_slice(), ToolList::matches),
+            any(&self.included, ToolList::matches),
+        ) else {
             return Verdict::Unreadable;
         };
         match &self.allowed {
@@ -51,6 +63,39 @@ impl Limits {
         }
     }
 
+    /// Patterns that between them match each tool that passes the lists. Empty when no tool can.
+    pub fn admitted_patterns(&self) -> Vec<&str> {
+        let (on_card, included) = (patterns_of(self.allowed.as_slice()), patterns_of(&self.included));
+        let mut admitted = match &self.allowed {
+            None if included.is_empty() => vec!["*"],
+            None => included,
+            Some(_) if included.is_empty() => on_card,
+            Some(allowed) => {
+                let mut common = Vec::new();
+                for pattern in included {
+                    if allowed.covers(pattern) {
+                        common.push(pattern);
+                    } else if pattern.contains('*') {
+                        let row = ToolList::stored(pattern);
+                        common.extend(on_card.iter().filter(|own| row.overlaps(own)));
+                    }
+                }
+                common
+            }
+        };
+        let mut seen = HashSet::new();
+        admitted.retain(|pattern| !self.excludes_all_of(pattern) && seen.insert(*pattern));
+        admitted
+    }
+
+    pub fn excluded_patterns(&self) -> Vec<&str> {
+        patterns_of(&self.excluded)
+    }
+
+    pub(super) fn excludes_all_of(&self, pattern: &str) -> bool {
+        self.excluded.iter().any(|list| list.matches_any_case(pattern) == Some(true))
+    }
+
     /// Where any list applies, the server offers those tools and nothing else.
     pub fn has_lists(&self) -> bool {
         self.allowed.is_some() || !self.included.is_empty() || !self.excluded.is_empty() || self.pins.is_some()
@@ -58,16 +103,21 @@ impl Limits {
 
     /// Whether these limits surely give all that `other` gives. Patterns are compared as text, so a doubt is a no.
     pub fn covers(&self, other: &Self) -> bool {
-        fn patterns(lists: &[ToolList]) -> HashSet<&String> {
-            lists.iter().flat_map(ToolList::patterns).collect()
+        fn patterns(lists: &[ToolList]) -> HashSet<&str> {
+            patterns_of(lists).into_iter().collect()
         }
         let admits_all_of = |ours: &[ToolList], theirs: &[ToolList]| {
             ours.is_empty() || (!theirs.is_empty() && patterns(theirs).is_subset(&patterns(ours)))
         };
         (self.approval != Decision::Ask || other.approval == Decision::Ask)
+            && (!self.has_folder || other.has_folder)
             && admits_all_of(self.allowed.as_slice(), other.allowed.as_slice())
             && admits_all_of(&self.included, &other.included)
             && self.pins.as_ref().is_none_or(|ours| other.pins.as_ref().is_some_and(|theirs| theirs.is_subset(ours)))
             && patterns(&self.excluded).is_subset(&patterns(&other.excluded))
     }
+}
+
+fn patterns_of(lists: &[ToolList]) -> Vec<&str> {
+    lists.iter().flat_map(ToolList::patterns).map(String::as_str).collect()
 }

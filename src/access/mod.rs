@@ -2,12 +2,14 @@
 
 mod limits;
 mod reason;
+mod shift;
 
 use std::time::Duration;
 
 pub use limits::Limits;
 use limits::Verdict;
 pub use reason::Reason;
+pub use shift::{Shift, ToolSet, shifts_between};
 
 use crate::card::tools::{Pins, Tool};
 use crate::card::{Approval, Card, Code, Connection, Effect, Row, Timeout, ToolList, ToolUse, User, words};
@@ -97,6 +99,9 @@ fn admit(
     if !card.active {
         return Err(vec![Reason::CardInactive]);
     }
+    if card.awaits_users {
+        return Err(vec![Reason::AwaitsUsers]);
+    }
     if user.is_some_and(|user| !user.active) {
         return Err(vec![Reason::UserInactive]);
     }
@@ -116,13 +121,18 @@ fn admit(
         approval,
         // Nothing is accepted until whoever has the stored list says so.
         pins: card.connection.options().pin.then(Default::default),
+        has_folder: false,
     };
     let mut row_lists = included.iter().chain(&excluded).filter_map(|row| row.tools.as_ref());
     if !card.allowed_tools.iter().all(ToolList::is_readable) || !row_lists.all(ToolList::is_readable) {
         return Err(vec![Reason::Unreadable]);
     }
 
-    let covers = |row: &Row| tool.zip(row.tools.as_ref()).is_none_or(|(tool, list)| list.matches(tool) == Some(true));
+    let covers = |row: &Row| match (tool.zip(row.tools.as_ref()), row.effect) {
+        (Some((tool, list)), Effect::Include) => list.matches(tool) == Some(true),
+        (Some((tool, list)), Effect::Exclude) => list.matches_any_case(tool) == Some(true),
+        (None, _) => true,
+    };
     let deciding = |rows: &[&Row]| {
         rows.iter().filter(|row| covers(row)).map(|row| Reason::Row((*row).clone())).collect::<Vec<_>>()
     };
@@ -135,6 +145,10 @@ fn admit(
             let mut reasons = if card.all_users { vec![Reason::OpenToAll] } else { deciding(&included) };
             reasons.extend(deciding(&excluded));
             reasons.extend(card.allowed_tools.clone().map(Reason::CardList));
+            if tool.is_none() && limits.admitted_patterns().is_empty() {
+                reasons.insert(0, Reason::NoToolLeft);
+                return Err(reasons);
+            }
             reasons.push(approval_reason);
             Ok((limits, reasons))
         }

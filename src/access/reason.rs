@@ -9,6 +9,7 @@ use crate::card::{Row, ToolList};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
     CardInactive,
+    AwaitsUsers,
     UserInactive,
     OpenToAll,
     NotOpenToAll,
@@ -19,6 +20,7 @@ pub enum Reason {
     NotOnRow(Row),
     CardList(ToolList),
     NotOnCard(ToolList),
+    NoToolLeft,
     NotAccepted,
     Unreadable,
     CardAsks,
@@ -32,6 +34,8 @@ impl Reason {
     pub fn word(&self) -> &'static str {
         match self {
             Self::CardInactive => "card-inactive",
+            Self::AwaitsUsers => "awaits-users",
+            Self::NoToolLeft => "no-tool-left",
             Self::UserInactive => "user-inactive",
             Self::OpenToAll => "open-to-all",
             Self::NotOpenToAll => "not-open-to-all",
@@ -54,6 +58,10 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&match self {
             Self::CardInactive => tr!("The card is inactive."),
+            Self::AwaitsUsers => {
+                tr!("The card was imported, and is only in this computer's files until you say who gets it.")
+            }
+            Self::NoToolLeft => tr!("No tool passes all of the lists that apply."),
             Self::UserInactive => tr!("The user is inactive."),
             Self::OpenToAll => tr!("The card is open to all users."),
             Self::NotOpenToAll => tr!("The card is only for certain users, and no known user was given."),

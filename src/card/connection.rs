@@ -8,6 +8,9 @@ use super::parameters::{Parameters, Side, local_lines, remote_lines};
 use super::presets::CATALOG;
 use super::{Address, Field, InputError, Options, Part, Problem, SecretId, Template, VariableName, arguments, words};
 
+/// Parts a command from the rest of a secret's destination. No field can hold it.
+pub const DESTINATION_END: char = '\0';
+
 words! {
     Transport { Http = "http", Sse = "sse", Stdio = "stdio" }
 }
@@ -37,7 +40,7 @@ pub enum Connection {
     Remote(Remote),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Local {
     pub command: Template,
     pub arguments: Vec<Template>,
@@ -132,7 +135,18 @@ impl Connection {
         }
     }
 
-    /// The address or the command line, with secrets masked. A secret is released only to this.
+    /// What a secret is saved for, and released only to: the destination and, for a local server, the lines that
+    /// choose which code runs under that command.
+    pub fn secret_destination(&self) -> String {
+        let Self::Local(local) = self else { return self.destination() };
+        let choosing = local.env.iter().filter(|(name, _)| chooses_code(name.as_str()));
+        let mut lines: Vec<_> = choosing.map(|(name, value)| format!("ENV.{name}={}", value.masked())).collect();
+        lines.extend(local.cwd.iter().map(|cwd| format!("CWD={}", cwd.masked())));
+        lines.sort();
+        format!("{}{DESTINATION_END}{}", self.destination(), lines.join("\n"))
+    }
+
+    /// The address or the command line, with secrets masked.
     pub fn destination(&self) -> String {
         match self {
             Self::Local(local) => {
@@ -295,6 +309,17 @@ impl Remote {
         !self.options.allow_http
             && (self.key.is_some() || self.options.oauth.is_some() || in_query || is_secret("", address) || in_header)
     }
+}
+
+/// Whether the variable decides where programs, libraries or packages are found, or has code loaded first.
+fn chooses_code(variable: &str) -> bool {
+    const NAMES: &str = "PATH PATHEXT COMSPEC SHELL HOME USERPROFILE APPDATA LOCALAPPDATA ENV BASH_ENV ZDOTDIR \
+        NODE_OPTIONS NODE_PATH PYTHONPATH PYTHONHOME PYTHONSTARTUP PYTHONUSERBASE VIRTUAL_ENV CLASSPATH JAVA_HOME \
+        JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS RUBYOPT RUBYLIB GOPROXY GOFLAGS PSMODULEPATH GCONV_PATH";
+    const PREFIXES: &str =
+        "LD_ DYLD_ XDG_ NPM_CONFIG_ YARN_ PNPM_ BUN_ DENO_ UV_ PIP_ PIPX_ PERL5 GEM_ DOTNET_ CORECLR_ COR_ DOCKER_";
+    let variable = variable.to_ascii_uppercase();
+    NAMES.split(' ').any(|name| name == variable) || PREFIXES.split(' ').any(|prefix| variable.starts_with(prefix))
 }
 
 fn parse_key(text: &str) -> Result<Option<Template>, InputError> {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::text::{fold_loosely, pattern};
-use super::{Connection, Field, Part, SecretId, Slot};
+use super::{Connection, Field, Part, SecretId, Slot, Template, VariableName};
 
 /// What stands for a secret wherever one would be shown.
 pub const MASK: &str = "••••";
@@ -268,22 +268,74 @@ fn ranges_to_move(slot: Slot<'_>, text: &str, named: bool) -> Vec<Range<usize>> 
     }
 }
 
-/// Offers each guess in `connection` to `seal`, which gives the id to keep in its place, or `None` to leave it.
-pub fn take_out(connection: &Connection, mut seal: impl FnMut(Guess) -> Option<SecretId>) -> Connection {
-    let mut previous_argument = String::new();
-    connection.map(|slot, template| {
-        let named = match slot {
+/// Tells whether a place is named like a credential. It is shown a connection's templates in their order.
+#[derive(Default)]
+struct Places {
+    previous_argument: String,
+}
+
+impl Places {
+    fn is_named(&mut self, slot: Slot<'_>, template: &Template) -> bool {
+        match slot {
             Slot::Key => true,
             Slot::Variable(name) | Slot::Header(name) => is_credential_name(name),
             Slot::Argument(_) => {
-                let flag = std::mem::replace(&mut previous_argument, template.to_string());
+                let flag = std::mem::replace(&mut self.previous_argument, template.to_string());
                 flag.starts_with('-')
                     && !flag.contains('=')
-                    && !previous_argument.starts_with("--")
+                    && !self.previous_argument.starts_with("--")
                     && is_credential_name(&flag)
             }
             Slot::Command | Slot::Cwd | Slot::Address => false,
-        };
+        }
+    }
+}
+
+/// The variables that are taken for credentials: by their own name, by their place's, or by the shape of the text
+/// once they are filled in.
+pub fn credential_variables<'a>(
+    connection: &'a Connection,
+    value_of: impl Fn(&VariableName) -> Option<&'a str>,
+) -> Vec<&'a VariableName> {
+    let mut places = Places::default();
+    let mut credentials = Vec::new();
+    for (slot, template) in connection.templates() {
+        let is_named = places.is_named(slot, template);
+        let mut filled = String::new();
+        let mut variables = Vec::new();
+        for part in &template.0 {
+            let start = filled.len();
+            match part {
+                Part::Text(text) => filled.push_str(text),
+                Part::Secret(_) => filled.push_str(MASK),
+                Part::Variable { name, .. } => {
+                    filled.push_str(value_of(name).unwrap_or_default());
+                    variables.push((name, start..filled.len()));
+                }
+            }
+        }
+        let shaped = if variables.is_empty() { Vec::new() } else { embedded(&filled) };
+        for (name, place) in variables {
+            let is_shaped = shaped.iter().any(|found| found.start < place.end && place.start < found.end);
+            if is_named || is_shaped || is_credential_variable(name.as_str(), &filled[place]) {
+                credentials.push(name);
+            }
+        }
+    }
+    credentials
+}
+
+fn is_credential_variable(name: &str, value: &str) -> bool {
+    let is_working_folder = name == "PWD" && value.starts_with('/');
+    // On another PC, such a variable stands in for a secret of the keyring.
+    name.starts_with("MCPDESK_") || (is_credential_name(name) && !is_working_folder)
+}
+
+/// Offers each guess in `connection` to `seal`, which gives the id to keep in its place, or `None` to leave it.
+pub fn take_out(connection: &Connection, mut seal: impl FnMut(Guess) -> Option<SecretId>) -> Connection {
+    let mut places = Places::default();
+    connection.map(|slot, template| {
+        let named = places.is_named(slot, template);
         let guess =
             |text: &str, movable| Guess { field: slot.field(), place: slot.name(), text: Secret::new(text), movable };
         let mut parts = Vec::new();

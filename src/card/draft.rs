@@ -9,8 +9,8 @@ use super::credentials::{Guess, Secret, guess_in_prose, take_out};
 use super::error::Problems;
 use super::parameters::parameter_key;
 use super::{
-    Approval, Card, Code, Connection, ConnectionText, Effect, FIELD_LIMIT, Field, InputError, Problem, Row, SecretId,
-    Timeout, ToolList, Transport, Who, WhoKind, arguments, is_exposed, text,
+    Approval, Card, Code, Connection, ConnectionText, Effect, FIELD_LIMIT, Field, InputError, OAuth, Options, Problem,
+    Row, SecretId, Timeout, ToolList, Transport, Who, WhoKind, arguments, is_exposed, text,
 };
 
 /// Holds both transports' fields, so switching between them loses nothing.
@@ -33,6 +33,8 @@ pub struct Draft {
     pub note: String,
     pub project: String,
     pub all_users: bool,
+    #[serde(default)]
+    pub awaits_users: bool,
     pub rows: Vec<RowDraft>,
     /// The guesses that the administrator marked as false.
     #[serde(skip)]
@@ -43,6 +45,9 @@ pub struct Draft {
 pub struct RowDraft {
     pub kind: WhoKind,
     pub name: String,
+    /// `None` in a row that is newly typed, and in the history that 0.1.0 wrote.
+    #[serde(default)]
+    pub id: Option<i64>,
     pub effect: Effect,
     pub tools: String,
 }
@@ -60,7 +65,12 @@ fn shown<T: ToString>(value: Option<&T>) -> String {
 
 impl RowDraft {
     pub fn new(who: &Who, effect: Effect, tools: String) -> Self {
-        Self { kind: who.kind, name: who.name.to_string(), effect, tools }
+        Self { kind: who.kind, name: who.name.to_string(), id: None, effect, tools }
+    }
+
+    /// Whether the two say the same, saved or not.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.who() == other.who() && self.effect == other.effect && self.tools == other.tools
     }
 
     pub fn who(&self) -> Result<Who, InputError> {
@@ -73,7 +83,13 @@ impl RowDraft {
         if self.effect == Effect::Exclude && tools.as_ref().is_some_and(has_space) {
             return Err(InputError::SpaceInExclusion);
         }
-        Ok(Row { who: self.who()?, effect: self.effect, tools })
+        Ok(Row { who: self.who()?, id: self.id, effect: self.effect, tools })
+    }
+}
+
+impl From<&Row> for RowDraft {
+    fn from(row: &Row) -> Self {
+        Self { id: row.id, ..Self::new(&row.who, row.effect, shown(row.tools.as_ref())) }
     }
 }
 
@@ -90,7 +106,8 @@ impl From<&Card> for Draft {
             note: card.note.clone(),
             project: shown(card.project.as_ref().map(|folder| folder.display()).as_ref()),
             all_users: card.all_users,
-            rows: card.rows.iter().map(|row| RowDraft::new(&row.who, row.effect, shown(row.tools.as_ref()))).collect(),
+            awaits_users: card.awaits_users,
+            rows: card.rows.iter().map(RowDraft::from).collect(),
             ..Self::default()
         };
         draft.set_connection(&card.connection);
@@ -112,9 +129,36 @@ impl Draft {
     /// For a card that replaces `old`, which must give nobody more by leaving something unsaid.
     pub fn with_limits_of(self, mut old: Self, has_own_includes: bool) -> Self {
         old.rows.retain(|row| row.effect == Effect::Exclude || !has_own_includes);
-        let Self { active, allowed_tools, approval, project, all_users, rows, .. } = old;
+        let Self { active, allowed_tools, approval, timeout, project, all_users, awaits_users, rows, .. } = old;
         let approval = if approval == Approval::Ask { approval } else { self.approval };
-        Self { active, allowed_tools, approval, project, all_users, rows, ..self }
+        Self { active, allowed_tools, approval, timeout, project, all_users, awaits_users, rows, ..self }
+    }
+
+    /// For a connection that has replaced one with these options: keeps each limit among them that it does not speak of.
+    pub fn keep_limits_in(&mut self, old: &Options) {
+        let Options { pin, oauth, allow_http: _, direct_tools: _, shared: _ } = old;
+        if *pin && !self.has_parameter("PIN") {
+            self.set_parameter("PIN", Some("1"));
+        }
+        // With no key, an assistant signs in by itself, and asks for all that the server offers.
+        let may_sign_in =
+            self.transport != Transport::Stdio && self.key.is_empty() && !self.has_parameter("Authorization");
+        if let Some(OAuth { scopes, .. }) = oauth
+            && !scopes.is_empty()
+            && may_sign_in
+            && !self.has_parameter("OAUTH_SCOPES")
+        {
+            self.set_parameter("OAUTH_SCOPES", Some(&scopes.join(" ")));
+        }
+    }
+
+    fn has_parameter(&self, name: &str) -> bool {
+        self.line_of_parameter(name).is_some()
+    }
+
+    fn line_of_parameter(&self, name: &str) -> Option<usize> {
+        let key = parameter_key(name);
+        self.parameters.lines().position(|line| line.split_once('=').is_some_and(|(own, _)| parameter_key(own) == key))
     }
 
     /// Lets rows decide, with these among them. An Include row replaces the earlier ones for its user or group,
@@ -138,8 +182,7 @@ impl Draft {
     /// Says whether there was such a line.
     pub fn set_parameter(&mut self, name: &str, value: Option<&str>) -> bool {
         let mut lines: Vec<_> = self.parameters.lines().map(str::to_owned).collect();
-        let key = parameter_key(name);
-        let at = lines.iter().position(|line| line.split_once('=').is_some_and(|(own, _)| parameter_key(own) == key));
+        let at = self.line_of_parameter(name);
         lines
             .splice(at.map_or(lines.len()..lines.len(), |at| at..at + 1), value.map(|value| format!("{name}={value}")));
         self.parameters = lines.join("\n");
@@ -256,6 +299,7 @@ impl Draft {
                 note: note?.trim().to_owned(),
                 project: Some(project?).filter(|folder| !folder.is_empty()).map(PathBuf::from),
                 all_users: self.all_users,
+                awaits_users: self.awaits_users,
                 rows,
             })
         };

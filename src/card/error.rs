@@ -108,6 +108,8 @@ pub enum InputError {
     TooManyPatterns { limit: usize },
     #[error("{}", tr!("A name with a space in it would exclude nothing. Separate names with ; or write * for the space."))]
     SpaceInExclusion,
+    #[error("{}", tr!("The server has no tool {}, so this would exclude nothing. Did you mean {}? If the tool is new, test the card again.", typed, nearest))]
+    NoSuchTool { typed: String, nearest: String },
     #[error("{}", tr!("Write a whole number of milliseconds, as in 60000 or 60,000."))]
     BadTimeout,
     #[error("{}", tr!("The timeout must be above zero. Leave it empty for 60 seconds."))]

@@ -7,6 +7,7 @@ mod connection;
 pub mod credentials;
 mod draft;
 mod error;
+mod folders;
 mod name;
 mod notice;
 mod parameters;
@@ -21,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 pub use address::{Address, is_exposed, is_loopback};
 pub use code::Code;
-pub use connection::{Connection, ConnectionText, Local, Remote, Slot, Transport};
+pub use connection::{Connection, ConnectionText, DESTINATION_END, Local, Remote, Slot, Transport};
 pub use draft::{Checked, Draft, RowDraft, one_line};
 pub use error::{Field, InputError, Problem};
 pub use name::Name;
@@ -49,12 +50,23 @@ pub struct Card {
     pub note: String,
     pub project: Option<PathBuf>,
     pub all_users: bool,
+    /// It was imported, and the administrator has not yet said who gets it. Until then it is only for this computer's files.
+    pub awaits_users: bool,
     pub rows: Vec<Row>,
 }
 
 impl Card {
     pub fn title(&self) -> &str {
         if self.name.is_empty() { self.code.as_str() } else { &self.name }
+    }
+
+    /// An imported card for everyone. What its file denied is in Exclude rows, which Bütün kullanıcılar would ignore.
+    pub fn opened_to_all(&self) -> Self {
+        let mut card = Self { all_users: self.rows.is_empty(), awaits_users: false, ..self.clone() };
+        if !card.all_users {
+            card.rows.insert(0, Row { who: Who::everyone(), id: None, effect: Effect::Include, tools: None });
+        }
+        card
     }
 
     /// Whether the card may be used in `project`; `None` is outside any project.
@@ -187,6 +199,8 @@ impl Who {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     pub who: Who,
+    /// Of the user or group, once the row has been saved. It decides who is meant, whoever has the name by now.
+    pub id: Option<i64>,
     pub effect: Effect,
     pub tools: Option<ToolList>,
 }

@@ -10,6 +10,7 @@ use super::{Code, Draft, Effect, Field, Row, Transport, Who, WhoKind};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     NobodyIncluded,
+    AwaitsUsers,
     ListCancelled { listed: Who, wider: Who },
     SecretInArguments,
     ArgumentsInCommand,
@@ -23,8 +24,9 @@ impl Notice {
         if !draft.all_users {
             let rows = draft.rows.iter().filter_map(|row| row.parse().ok());
             let included: Vec<Row> = rows.filter(|row| row.effect == Effect::Include).collect();
-            notices
-                .extend((!draft.rows.iter().any(|row| row.effect == Effect::Include)).then_some(Self::NobodyIncluded));
+            if !draft.rows.iter().any(|row| row.effect == Effect::Include) {
+                notices.push(if draft.awaits_users { Self::AwaitsUsers } else { Self::NobodyIncluded });
+            }
             notices.extend(included.iter().filter(|row| row.tools.is_some()).filter_map(|listed| {
                 let may_overlap = |wider: &&Row| {
                     wider.who == listed.who || wider.who.kind == WhoKind::Group || listed.who.kind == WhoKind::Group
@@ -53,7 +55,7 @@ impl Notice {
 
     pub fn field(&self) -> Field {
         match self {
-            Self::NobodyIncluded | Self::ListCancelled { .. } => Field::Rows,
+            Self::NobodyIncluded | Self::AwaitsUsers | Self::ListCancelled { .. } => Field::Rows,
             Self::SecretInArguments => Field::Arguments,
             Self::ArgumentsInCommand => Field::Command,
             Self::ReservedByClaudeCode | Self::NameOfPreset => Field::Code,
@@ -65,6 +67,7 @@ impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&match self {
             Self::NobodyIncluded => tr!("There is no Include row, so nobody may use this server."),
+            Self::AwaitsUsers => tr!("The card was imported, and is only in this computer's files until you say who gets it."),
             Self::ListCancelled { listed, wider } => tr!(
                 "The tool list of {} does not limit anyone who is also in the row of {}, which allows every tool. Give that row a list, or make this one an Exclude row that names the tools to withhold.",
                 listed.label(),

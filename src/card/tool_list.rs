@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::InputError;
-use super::text::is_hidden;
+use super::text::{fold, is_hidden};
 
 const MOST_PATTERNS: usize = 1000;
 
@@ -20,6 +20,7 @@ struct Inner {
     readable: bool,
     /// Built on first use, since most loaded cards never match a tool.
     matcher: OnceLock<Option<GlobSet>>,
+    folded_matcher: OnceLock<Option<GlobSet>>,
 }
 
 impl ToolList {
@@ -51,7 +52,7 @@ impl ToolList {
     }
 
     fn new(patterns: Vec<String>, readable: bool) -> Self {
-        Self(Arc::new(Inner { patterns, readable, matcher: OnceLock::new() }))
+        Self(Arc::new(Inner { patterns, readable, matcher: OnceLock::new(), folded_matcher: OnceLock::new() }))
     }
 
     pub fn patterns(&self) -> &[String] {
@@ -66,6 +67,44 @@ impl ToolList {
     pub fn matches(&self, tool: &str) -> Option<bool> {
         let matcher = self.0.matcher.get_or_init(|| self.0.readable.then(|| compile(self.patterns()).ok())?);
         Some(matcher.as_ref()?.is_match(without_path_meaning(tool).as_ref()))
+    }
+
+    /// Like [`ToolList::matches`], for a list that takes tools away: a slip of case must not leave one in.
+    pub fn matches_any_case(&self, tool: &str) -> Option<bool> {
+        let matcher = self.0.folded_matcher.get_or_init(|| {
+            let folded: Vec<_> = self.patterns().iter().map(|pattern| fold(pattern)).collect();
+            self.0.readable.then(|| compile(&folded).ok())?
+        });
+        Some(matcher.as_ref()?.is_match(without_path_meaning(&fold(tool)).as_ref()))
+    }
+
+    /// Whether the list matches every name that `pattern` does. Only a `*` of its own can match one in `pattern`.
+    pub fn covers(&self, pattern: &str) -> bool {
+        self.patterns().iter().any(|own| own == pattern) || self.matches(pattern) == Some(true)
+    }
+
+    /// Whether some name matches both the list and `pattern`.
+    pub fn overlaps(&self, pattern: &str) -> bool {
+        fn ends(pattern: &str) -> Option<(&str, &str)> {
+            Some((pattern.split_once('*')?.0, pattern.rsplit_once('*')?.1))
+        }
+        let Some((start, end)) = ends(pattern) else { return self.covers(pattern) };
+        let other = Self::stored(pattern);
+        self.patterns().iter().any(|own| match ends(own) {
+            // Between two stars there is room for whatever both want in the middle.
+            Some((own_start, own_end)) => {
+                (start.starts_with(own_start) || own_start.starts_with(start))
+                    && (end.ends_with(own_end) || own_end.ends_with(end))
+            }
+            None => other.covers(own),
+        })
+    }
+
+    /// A list that admits nothing that either does not. `None` when no pattern of the two fits both.
+    pub fn within(&self, other: &Self) -> Option<Self> {
+        let ours = self.patterns().iter().filter(|pattern| other.covers(pattern));
+        let theirs = other.patterns().iter().filter(|pattern| self.covers(pattern));
+        Self::parse(&super::text::join(ours.chain(theirs), ";")).ok().flatten()
     }
 }
 

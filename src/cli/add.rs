@@ -43,6 +43,9 @@ impl Add {
             draft = draft.with_limits_of(Draft::from(&stored.card), self.card.names_users());
         }
         self.card.apply(&mut draft)?;
+        if let Some(stored) = &existing {
+            draft.keep_limits_in(stored.card.connection.options());
+        }
         let destination = self.scope.0.map(|scope| Destination {
             scope,
             project: context.project.clone(),
@@ -87,5 +90,5 @@ pub fn remarks(before: Option<&Draft>, draft: &Draft, saved: &Saved) -> Vec<Stri
         (saved.new_secrets > 0).then(|| tr!("The secret goes to the keyring; the card keeps only a reference to it."));
     let known = before.filter(|before| before.rows == draft.rows).map(Notice::of).unwrap_or_default();
     let notices = Notice::of(draft).into_iter().filter(|notice| !known.contains(notice));
-    keyring.into_iter().chain(notices.map(|notice| notice.to_string())).collect()
+    keyring.into_iter().chain(saved.notice()).chain(notices.map(|notice| notice.to_string())).collect()
 }

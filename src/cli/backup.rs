@@ -36,13 +36,13 @@ pub fn restore(file: &Path, is_meant: bool, context: &Context) -> Result<Reply, 
         }
     }
     let outcome = context.desk.restore_from(file, context.mode)?;
-    let (restored, mut lines) = (&outcome.value, outcome.review());
+    let (restored, mut lines) = (&outcome.value, outcome.value.summary());
     lines.extend(restored.backup.iter().map(|path| tr!("What was here is kept in {}", path.display())));
     lines.extend((context.mode == Mode::Apply).then(|| tr!("The backup is restored.")));
     let change = |event: &Event| json!({ "kind": event.kind, "name": event.label, "action": event.deed });
     let fields = json!({
         "changes": restored.changes.iter().map(change).collect::<Value>(),
-        "access": crate::desk::shifts(&outcome, None),
+        "access": outcome.review_of_access(None),
         "keys_to_retype": restored.keys_to_retype.iter().map(|code| code.as_str()).collect::<Value>(),
         "unset_variables": restored.unset_variables,
         "returning_tokens": restored.returning_tokens,

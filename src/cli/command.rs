@@ -8,7 +8,7 @@ use super::{
     log, login, pi, preset, serve, switch, test, token, user,
 };
 use crate::clients::GuardLine;
-use crate::gateway::Sample;
+use crate::gateway::{Confinement, Sample};
 
 pub fn examples(lines: &[&str]) -> String {
     format!("{}{}", tr!("Examples:"), lines.iter().map(|line| format!("\n  mcpdesk {line}")).collect::<String>())
@@ -94,6 +94,9 @@ pub enum Command {
     Demo,
     #[command(hide = true)]
     SampleServer { kind: Sample },
+    /// How the gateway starts a server.
+    #[command(hide = true)]
+    Confine(Confinement),
     /// The guard's approval window.
     #[command(hide = true)]
     Ask,
@@ -135,6 +138,7 @@ impl Command {
             Self::Guard(_)
             | Self::Serve(_)
             | Self::Completions { .. }
+            | Self::Confine(_)
             | Self::Demo
             | Self::SampleServer { .. }
             | Self::Ask => Err(Failure::NotForPi),

@@ -19,6 +19,7 @@ pub fn run(List { scope }: List, context: &Context) -> Result<Reply, Failure> {
             "ok": diagnosis.problems() == 0,
             "servers": diagnosis.inventory.servers.iter().map(to_json).collect::<Value>(),
             "findings": diagnosis.findings.iter().map(finding).collect::<Value>(),
+        "notes": diagnosis.gaps.iter().map(ToString::to_string).collect::<Value>(),
         })
     };
     Ok(context.reply(|| report(&diagnosis), json).finding_if(diagnosis.problems() > 0))
@@ -40,6 +41,9 @@ fn report(diagnosis: &Diagnosis) -> Vec<Line> {
     }
     for Finding { subject, trouble, remedy } in &diagnosis.findings {
         item(AnsiColor::Red.on_default(), "FIX ", format!(" {subject}: {}. {trouble}", trouble.word()), remedy.clone());
+    }
+    for gap in &diagnosis.gaps {
+        item(AnsiColor::Yellow.on_default(), "NOTE", format!(" {gap}"), None);
     }
     let presets = CATALOG.servers.iter().filter(|preset| servers.iter().any(|server| server.name == preset.code));
     lines.extend(super::preset::needs(presets).into_iter().map(Line::from));

@@ -20,6 +20,8 @@ pub enum Failure {
     GuardLine(#[from] GuardLineError),
     #[error("{code}: {error}")]
     Guard { code: Code, error: GuardError },
+    #[error("{}", tr!("The server could not be started: {}", _0))]
+    NotConfined(std::io::Error),
     #[error("{flag}: {error}")]
     Flag { flag: &'static str, error: InputError },
     #[error("{}", tr!("{} takes {}, on one line.", flag, form))]

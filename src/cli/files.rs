@@ -8,7 +8,7 @@ use tr::tr;
 use super::{Context, Reply};
 use crate::card::Word;
 use crate::clients::Status;
-use crate::desk::{CardReport, FileReport, Mode, Outcome};
+use crate::desk::{AccessChange, CardReport, FileReport, Mode, Outcome};
 
 /// The reply of a command that writes: its own summary and JSON fields, then each file.
 pub fn changed<T>(context: &Context, outcome: &Outcome<T>, summary: String, fields: Value) -> Reply {
@@ -16,12 +16,12 @@ pub fn changed<T>(context: &Context, outcome: &Outcome<T>, summary: String, fiel
         let did_something = outcome.changed || outcome.files.iter().any(|file| file.modified || file.requested);
         let mut lines = vec![if did_something { summary } else { tr!("Nothing changed.") }];
         lines.extend(outcome.files.iter().flat_map(|file| describe(file, context.mode, false)));
-        lines.extend(dry_run_notice(context.mode));
         lines
     };
     with_files(context, outcome, lines, fields)
 }
 
+/// After the command's own lines come who gains and loses, and whether it was a dry run.
 pub fn with_files<T>(
     context: &Context,
     outcome: &Outcome<T>,
@@ -29,7 +29,15 @@ pub fn with_files<T>(
     mut fields: Value,
 ) -> Reply {
     let is_unsafe = outcome.files.iter().any(FileReport::is_unsafe);
+    let lines = || {
+        let mut lines = lines();
+        lines.extend(outcome.access_lines(Some(&context.desk.machine().login)));
+        lines.extend(dry_run_notice(context.mode));
+        lines
+    };
     let json = || {
+        fields["gains"] = access_json(outcome, true);
+        fields["losses"] = access_json(outcome, false);
         fields["ok"] = (!is_unsafe).into();
         fields["changed"] = outcome.changed.into();
         fields["dry_run"] = (context.mode == Mode::DryRun).into();
@@ -102,6 +110,15 @@ fn diff(file: &FileReport) -> Vec<String> {
         lines[at.saturating_sub(AROUND)..lines.len().min(at + AROUND + 1)].iter().any(|(mark, _)| *mark != ' ')
     };
     (0..lines.len()).filter(is_near_change).map(|at| format!("{} {}", lines[at].0, lines[at].1)).collect()
+}
+
+/// The gains, or else the losses.
+pub fn access_json<T>(outcome: &Outcome<T>, of_gains: bool) -> Value {
+    let to_json = |AccessChange { server, tools, people, count, .. }: &AccessChange| {
+        let users: Value = people.iter().map(ToString::to_string).collect();
+        json!({ "server": server, "tools": tools.names, "except": tools.except, "users": users, "count": count })
+    };
+    outcome.access.iter().filter(|change| change.shift.is_gain() == of_gains).map(to_json).collect()
 }
 
 fn to_json(file: &FileReport, mode: Mode) -> Value {

@@ -63,12 +63,13 @@ impl Restore {
         }
         let number = context.desk.version_of(&self.code.unwrap_or_default(), self.to, &context.project)?;
         let outcome = context.desk.restore(number, context.mode)?;
-        let code = &outcome.value.card.code;
+        let code = &outcome.value.stored.card.code;
         Ok(changed(
             context,
             &outcome,
             tr!("Restored the card {} to version {}.", code, number),
             json!({ "name": code.as_str(), "version": number }),
-        ))
+        )
+        .warn(outcome.value.notices()))
     }
 }

@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 use tr::tr;
 
-use super::files::{describe, dry_run_notice, with_files};
+use super::files::{describe, with_files};
 use super::{Context, Failure, Reply};
 use crate::card::Client;
 use crate::card::text::decode;
@@ -24,6 +24,8 @@ pub struct Import {
     replace: bool,
     #[arg(long, help = tr!("Rewrite the entries as mcpdesk's own, so that they follow their cards"))]
     adopt: bool,
+    #[arg(long, help = tr!("Give the cards to all users; without it, they are only in this computer's files"))]
+    all_users: bool,
 }
 
 impl Import {
@@ -35,7 +37,7 @@ impl Import {
             }
             Some(path) => ConfigInput::File(path),
         };
-        let options = CardImport { replace: self.replace, adopt: self.adopt };
+        let options = CardImport { replace: self.replace, adopt: self.adopt, all_users: self.all_users };
         let outcome = context.watched(|desk| {
             desk.import_cards(&desk.read_configs(&input, self.client, &context.project)?, options, context.mode)
         })?;
@@ -65,7 +67,7 @@ pub fn report(context: &Context, outcome: &Outcome<ImportReport>, lists_skipped:
             report.items.iter().filter(|item| lists_skipped || item.action != Step::Skip).map(line).collect();
         lines.extend(report.notes.iter().cloned().chain([report.summary()]));
         lines.extend(outcome.files.iter().flat_map(|file| describe(file, context.mode, false)));
-        lines.extend(dry_run_notice(context.mode));
+
         lines
     };
     let fields = if context.json { json!(report) } else { json!({}) };

@@ -81,6 +81,9 @@ fn dispatch(Cli { preset, globals, command }: Cli) -> Result<Reply, Failure> {
         Some(Command::Ask) => window::ask(),
         Some(Command::SampleServer { kind }) => Ok(Reply::silent(Exit::Success).finding_if(kind.serve().is_err())),
         Some(Command::Serve(serve)) => serve.run(Context::open(&globals)?),
+        Some(Command::Confine(confinement)) => {
+            confinement.enter().map(|()| Reply::silent(Exit::Success)).map_err(Failure::NotConfined)
+        }
         Some(Command::Guard(line)) => guard(&line),
         Some(Command::Completions { shell }) => Ok(completions(shell)),
         // Closing the database would only delay the end of the process.

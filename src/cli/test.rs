@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tr::tr;
 
 use super::consent::is_agreed;
-use super::files::describe;
+use super::files::{access_json, describe};
 use super::list::Named;
 use super::reply::Line;
 use super::table::table;
@@ -62,6 +62,7 @@ impl Test {
         let warnings: Vec<_> = withheld(&found.tools, pins).into_iter().chain(warnings(&found.tools, list)).collect();
         let files =
             accepted.iter().flat_map(|outcome| &outcome.files).flat_map(|file| describe(file, context.mode, false));
+        let gains = accepted.iter().flat_map(|outcome| outcome.access_lines(Some(&context.desk.machine().login)));
         let lines = || {
             let row = |tool: &Tool| {
                 let about = tool.description.lines().next().unwrap_or_default().chars().take(70).collect();
@@ -74,7 +75,7 @@ impl Test {
             [found.summary().into()]
                 .into_iter()
                 .chain(tools)
-                .chain(warnings.iter().cloned().chain(files).map(Line::from))
+                .chain(warnings.iter().cloned().chain(files).chain(gains).map(Line::from))
                 .collect()
         };
         let json = || {
@@ -83,7 +84,7 @@ impl Test {
             json!({
                 "ok": true, "server": found.server, "protocol": found.protocol, "milliseconds": found.elapsed.as_millis(),
                 "tools": offered.iter().map(tool).collect::<Value>(), "gone": gone.iter().map(|tool| tool.name.as_str()).collect::<Value>(),
-                "warnings": warnings,
+                "warnings": warnings, "gains": accepted.as_ref().map_or(json!([]), |outcome| access_json(outcome, true)),
             })
         };
         Ok(context.reply::<Line>(lines, json))

@@ -21,7 +21,7 @@ pub fn hex_digest(bytes: impl AsRef<[u8]>) -> String {
 impl Backups {
     pub fn of(file: &Path, machine: &Machine) -> Self {
         let name = hex_digest(file.as_os_str().as_encoded_bytes());
-        Self { folder: machine.data.join("file-backups").join(&name[..16]) }
+        Self { folder: machine.file_backups().join(&name[..16]) }
     }
 
     /// Gives the copy's path.

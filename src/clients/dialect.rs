@@ -17,6 +17,8 @@ pub struct Dialect {
     pub(super) http: Option<Remote>,
     pub(super) sse: Option<Remote>,
     pub(super) keeps_cwd: bool,
+    /// False only where no reader offers its own folders to a server.
+    pub(super) offers_roots: bool,
     pub(super) timeouts: &'static [(&'static str, Unit)],
     /// False where only some readers have a key for it.
     pub(super) keeps_timeout: bool,
@@ -66,11 +68,10 @@ pub(super) enum Literal {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Lists {
+    /// Also for Codex and Gemini CLI, whose keys leave resources and prompts visible.
     None,
     Adapter,
     AdapterAndPi,
-    /// The keys that allow and deny, which take whole names only.
-    Names(&'static str, &'static str),
 }
 
 /// Where a sign-in's details go, as paths in the entry. A card with details that have no place is guarded.
@@ -111,6 +112,7 @@ impl Dialect {
         http: None,
         sse: None,
         keeps_cwd: false,
+        offers_roots: true,
         timeouts: &[],
         keeps_timeout: false,
         unasked: None,
@@ -204,7 +206,7 @@ impl Dialect {
         timeouts: &[("tool_timeout_sec", Unit::Seconds)],
         keeps_timeout: true,
         unasked: Some(("default_tools_approval_mode", Literal::Text("approve"))),
-        lists: Lists::Names("enabled_tools", "disabled_tools"),
+
         oauth: OAuthKeys { client_id: Some(&["oauth", "client_id"]), scope_list: Some(&["scopes"]), ..NO_OAUTH },
         ..Self::CLAUDE_DESKTOP
     };
@@ -216,7 +218,7 @@ impl Dialect {
         http: Some(Remote("httpUrl", None)),
         keeps_cwd: true,
         unasked: Some(("trust", Literal::Flag(true))),
-        lists: Lists::Names("includeTools", "excludeTools"),
+
         oauth: OAuthKeys {
             switch: Some((&["oauth", "enabled"], Literal::Flag(true))),
             client_id: CLIENT_ID,
@@ -248,11 +250,6 @@ impl Dialect {
     /// Whether a variable can reach a server that this reader starts.
     pub fn passes_variables(&self) -> bool {
         self.references != References::None
-    }
-
-    /// Whether its own keys for a tool list also hide the server's resources and prompts.
-    pub fn hides_resources(&self) -> bool {
-        !matches!(self.lists, Lists::Names(..))
     }
 
     pub fn servers_key(&self) -> &'static str {

@@ -49,6 +49,7 @@ impl Entry {
         let mut obstacles = obstacles(grant, dialect);
         obstacles.retain(|obstacle| match obstacle {
             Obstacle::ToolList => list_keys.is_none(),
+            Obstacle::Folder => dialect.offers_roots,
             Obstacle::Timeout => dialect.timeouts.is_empty(),
             _ => true,
         });

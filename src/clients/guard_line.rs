@@ -120,6 +120,7 @@ impl GuardLine {
             included: self.include.iter().map(list).collect::<Result<_, _>>()?,
             excluded: self.exclude.iter().map(list).collect::<Result<_, _>>()?,
             approval: if self.ask { Decision::Ask } else { Decision::Session },
+            has_folder: false,
         };
         let text = |value: Option<&String>| value.map(|value| unshield(value)).unwrap_or_default();
         let connection = Connection::parse(&ConnectionText {
@@ -131,6 +132,7 @@ impl GuardLine {
             parameters: unshield(&self.param.join("\n")),
         })
         .map_err(GuardLineError::Invalid)?;
+        limits.has_folder = connection.names_folder(|_| false);
         limits.pins = limits.pins.or(connection.options().pin.then(Default::default));
         if matches!(&connection, Connection::Remote(Remote { key: Some(key), .. }) if key.is_literal()) {
             return Err(GuardLineError::LiteralKey);

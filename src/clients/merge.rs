@@ -188,14 +188,20 @@ const CONNECTION_KEYS: [&str; 9] = [
 
 /// Whether `entry` surely gives no more than `bound` does.
 pub fn gives_no_more(entry: &Value, bound: &Value) -> bool {
-    let limits = |entry| GuardLine::read(entry).map_or(Limits::NONE, |grant| grant.limits);
     let guard_bypassed = entry.get("url").or(entry.get("httpUrl")).is_some()
         || !entry.get("command").and_then(Value::as_str).is_some_and(|command| {
             bound.get("command").and_then(Value::as_str) == Some(command) || command.contains("mcpdesk")
         });
     let keeps_lists = LIST_KEYS.iter().all(|key| bound.get(key).is_none_or(|list| entry.get(key) == Some(list)));
     let keeps_prompt = !runs_unasked(entry) || runs_unasked(bound);
-    keeps_lists && keeps_prompt && limits(bound).covers(&if guard_bypassed { Limits::NONE } else { limits(entry) })
+    keeps_lists
+        && keeps_prompt
+        && limits_in(bound).covers(&if guard_bypassed { Limits::NONE } else { limits_in(entry) })
+}
+
+/// What the guard enforces for this entry.
+pub fn limits_in(entry: &Value) -> Limits {
+    GuardLine::read(entry).map_or(Limits::NONE, |grant| grant.limits)
 }
 
 /// The other keys that a card decides.
@@ -252,8 +258,4 @@ pub fn is_switched_off(entry: &Value) -> bool {
 pub(super) fn runs_unasked(entry: &Value) -> bool {
     let keys = [&Dialect::ADAPTER, &Dialect::CODEX, &Dialect::GEMINI].into_iter().filter_map(|dialect| dialect.unasked);
     keys.into_iter().any(|(key, value)| entry[key] == Value::from(value))
-}
-
-pub fn has_own_lists(entry: &Value) -> bool {
-    LIST_KEYS.iter().any(|key| entry.get(key).is_some())
 }

@@ -32,9 +32,7 @@ pub use glance::Glance;
 pub use guard_line::{GuardLine, GuardLineError};
 pub use layers::{Layers, Listed};
 pub use lint::{Lint, lint};
-pub use merge::{
-    Drift, Force, Merge, Status, carry_over, gives_no_more, has_own_lists, is_switched_off, merge, switched,
-};
+pub use merge::{Drift, Force, Merge, Status, carry_over, gives_no_more, is_switched_off, limits_in, merge, switched};
 pub use obstacle::Obstacle;
 pub use outline::Excerpt;
 pub use places::{Kind, scope_file};

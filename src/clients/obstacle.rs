@@ -13,6 +13,7 @@ use crate::card::{Connection, Part, Remote, Slot, Template};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obstacle {
     ToolList,
+    Folder,
     Asks,
     KeyringSecret,
     LegacySse,
@@ -32,6 +33,7 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&match self {
             Self::ToolList => tr!("a tool list"),
+            Self::Folder => tr!("a folder that the assistant could replace"),
             Self::Asks => tr!("approval before each call"),
             Self::KeyringSecret => tr!("a key in the keyring"),
             Self::LegacySse => tr!("the legacy HTTP+SSE transport"),
@@ -53,6 +55,7 @@ pub(super) fn obstacles(grant: &Grant, dialect: &Dialect) -> Vec<Obstacle> {
     let mut found = Vec::new();
     let mut note = |obstacle, present: bool| found.extend(present.then_some(obstacle));
     note(Obstacle::ToolList, grant.limits.has_lists());
+    note(Obstacle::Folder, grant.limits.has_folder);
     note(Obstacle::Asks, grant.limits.approval == Decision::Ask);
     note(Obstacle::Timeout, grant.timeout.is_some() && !dialect.keeps_timeout);
     if let Connection::Remote(remote @ Remote { address, .. }) = &grant.connection {

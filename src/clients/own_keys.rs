@@ -17,40 +17,25 @@ pub(super) fn for_lists(grant: &Grant, dialect: &Dialect) -> Option<Map<String, 
     if dialect.lists == Lists::None || limits.pins.is_some() {
         return None;
     }
-    let excluded = patterns(&limits.excluded);
     let mut admitted = admitted(limits)?;
-    // Pi lets an exact name win over a pattern that hides it.
     admitted.retain(|pattern| pattern.contains('*') || limits.decide(pattern) != Decision::Deny);
-    admitted.retain(|pattern| !excluded.contains(pattern));
-    if let Lists::Names(allow, deny) = dialect.lists {
-        return exact_names(&admitted, &excluded).map(|(is_allow_list, names)| {
-            Map::from_iter([(if is_allow_list { allow } else { deny }.to_owned(), names.into())])
-        });
-    }
-    // To the adapter, an empty list admits every tool.
-    if admitted.is_empty() || admitted.iter().any(|pattern| adapter_widens(pattern, grant.code.as_str())) {
+    // An Exclude list ignores case, and no reader's does. So it can only be taken off a list of whole names.
+    let is_inexact = |pattern: &&str| {
+        (pattern.contains('*') && !limits.excluded.is_empty())
+            || pattern.contains('_')
+            || adapter_widens(pattern, grant.code.as_str())
+    };
+    // To the adapter, an empty list admits every tool, and `_` also matches `-`.
+    if admitted.is_empty() || admitted.iter().any(is_inexact) {
         return None;
     }
     keys.insert("includeTools".into(), admitted.clone().into());
-    keys.extend((!excluded.is_empty()).then(|| ("excludeTools".into(), excluded.clone().into())));
     keys.insert("exposeResources".into(), false.into());
     if dialect.lists == Lists::AdapterAndPi {
-        // The first pattern that matches decides, so the hidden ones come first.
-        let exposures = excluded
-            .iter()
-            .map(|pattern| (*pattern, "hidden"))
-            .chain(admitted.iter().map(|pattern| (*pattern, "codemode")));
         keys.insert("exposure".into(), "hidden".into());
-        keys.insert("toolExposure".into(), exposures.collect());
+        keys.insert("toolExposure".into(), admitted.iter().map(|pattern| (*pattern, "codemode")).collect());
     }
     Some(keys)
-}
-
-/// The names to allow or, when all are admitted, to deny. Gemini CLI reads `a(b` as `a`.
-fn exact_names<'a>(admitted: &'a [&'a str], excluded: &'a [&'a str]) -> Option<(bool, &'a [&'a str])> {
-    let (is_allow_list, names) = if admitted == ["*"] { (false, excluded) } else { (true, admitted) };
-    let are_exact = !names.is_empty() && !names.iter().any(|name| name.contains(['*', '(']));
-    are_exact.then_some((is_allow_list, names))
 }
 
 fn patterns(lists: &[ToolList]) -> Vec<&str> {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use tr::tr;
 
 use super::change::Change;
-use super::served::{Identity, Served};
-use super::{Desk, Error, Event, Mode, Outcome, Result, Settings, local_time, project_folder, shifts};
+use super::comparison::SameBy;
+use super::{Desk, Error, Event, Mode, Outcome, Result, Settings, local_time, project_folder};
 use crate::card::text::{first_of, join};
 use crate::card::{Code, Draft};
 use crate::store::{BACKUP_FOLDER, Subject, Tx};
@@ -37,24 +37,30 @@ pub struct Restored {
 impl Outcome<Restored> {
     /// The access that comes back stands first.
     pub fn review(&self) -> Vec<String> {
+        [self.review_of_access(None), self.value.summary()].concat()
+    }
+}
+
+impl Restored {
+    pub fn summary(&self) -> Vec<String> {
         const MOST_NAMED: usize = 200;
         const MOST_FILES: usize = 5;
-        let restored = &self.value;
-        let mut lines = vec![tr!("Cards in the backup: {}. Users: {}.", restored.cards, restored.users)];
-        lines.extend(restored.last_change.map(|time| tr!("Its last change was made at {}.", local_time(time))));
-        lines.extend(shifts(self, None));
-        let tokens = restored.returning_tokens;
+
+        let mut lines = vec![tr!("Cards in the backup: {}. Users: {}.", self.cards, self.users)];
+        lines.extend(self.last_change.map(|time| tr!("Its last change was made at {}.", local_time(time))));
+
+        let tokens = self.returning_tokens;
         lines.extend(
             (tokens > 0)
                 .then(|| tr!("Tokens that become valid, even if they were revoked after the backup: {}.", tokens)),
         );
-        let (keys, variables) = (join(&restored.keys_to_retype, ", "), join(&restored.unset_variables, ", "));
+        let (keys, variables) = (join(&self.keys_to_retype, ", "), join(&self.unset_variables, ", "));
         lines.extend(
             (!keys.is_empty()).then(|| tr!("Type the keys of these cards again; this keyring lacks them: {}", keys)),
         );
         lines.extend((!variables.is_empty()).then(|| tr!("These variables are not set here: {}", variables)));
-        lines.extend(first_of(restored.changes.iter().map(Event::summary), MOST_NAMED));
-        let files = restored.forgotten_files.iter();
+        lines.extend(first_of(self.changes.iter().map(Event::summary), MOST_NAMED));
+        let files = self.forgotten_files.iter();
         lines.extend(first_of(
             files.map(|file| {
                 tr!("Not on this computer, so it follows no change until you export it again: {}", file.display())
@@ -106,16 +112,16 @@ impl Desk {
     pub fn restore_from(&self, file: &Path, mode: Mode) -> Result<Outcome<Restored>> {
         let turn = self.store.take_turn()?;
         let source = self.store.attach(file)?;
-        let identity = if source.is_ancestor { Identity::Id } else { Identity::Name };
+        let same_by = if source.is_ancestor { SameBy::Id } else { SameBy::Name };
         let replaces = {
             let tx = self.store.read()?;
             !tx.card_ids()?.is_empty() || !tx.users()?.is_empty()
         };
         let backup = (replaces && mode == Mode::Apply).then(|| self.store.back_up("before-restore"));
         let backup = backup.transpose()?;
-        let (mut served, mut cards) = (Vec::new(), Vec::new());
+        let mut cards = Vec::new();
         let mut outcome = self.change_in_turn(mode, |change| {
-            let (before, access) = (contents(&change.tx, identity)?, Served::of_everyone(&change.tx, identity)?);
+            let before = contents(&change.tx, same_by)?;
             change.tx.take_over(&source)?;
             let mut restored = Restored {
                 replaces,
@@ -125,8 +131,8 @@ impl Desk {
                 ..Restored::default()
             };
             if replaces {
-                restored.changes = record_differences(change, before, identity)?;
-                served = access.shifts_to(&Served::of_everyone(&change.tx, identity)?);
+                restored.changes = record_differences(change, before, same_by)?;
+                change.touched.everything = Some(same_by);
             }
             if !source.is_ancestor {
                 restored.returning_tokens = change.tx.tokens()?.iter().filter(|token| token.is_valid()).count();
@@ -141,7 +147,7 @@ impl Desk {
             Ok(restored)
         })?;
         drop((source, turn));
-        outcome.served = served;
+
         let variables = cards.iter().flat_map(|stored| stored.card.connection.required_variables());
         let unset = variables.filter(|name| self.machine.environment.get(name.as_str()).is_none());
         outcome.value.unset_variables = unset.map(ToString::to_string).collect();
@@ -155,18 +161,24 @@ impl Desk {
 /// Each thing that history follows, with its name and its state.
 type Contents = BTreeMap<(usize, String), (Subject, String, Value)>;
 
-fn contents(tx: &Tx<'_>, identity: Identity) -> Result<Contents> {
+fn contents(tx: &Tx<'_>, same_by: SameBy) -> Result<Contents> {
     let cards = tx.cards()?.into_iter().map(|stored| {
-        let state = json!(Draft::from(&stored.card));
-        ((0, identity.of_card(&stored)), (Subject::Card(stored.id), stored.card.code.to_string(), state))
+        let mut draft = Draft::from(&stored.card);
+        if same_by == SameBy::Name {
+            for row in &mut draft.rows {
+                row.id = None;
+            }
+        }
+        let state = json!(draft);
+        ((0, same_by.of_card(&stored)), (Subject::Card(stored.id), stored.card.code.to_string(), state))
     });
     let users = tx.users()?.into_iter().map(|stored| {
-        let key = identity.of(stored.id.0, &stored.user.name);
+        let key = same_by.of(stored.id.0, &stored.user.name);
         ((1, key), (Subject::User(stored.id), stored.user.name.to_string(), json!(stored.user)))
     });
     let groups = tx.groups()?.into_iter().map(|group| {
         (
-            (2, identity.of(group.id.0, &group.name)),
+            (2, same_by.of(group.id.0, &group.name)),
             (Subject::Group(group.id), group.name.to_string(), json!(group.name)),
         )
     });
@@ -176,14 +188,14 @@ fn contents(tx: &Tx<'_>, identity: Identity) -> Result<Contents> {
     Ok(cards.chain(users).chain(groups).chain(settings).collect())
 }
 
-fn record_differences(change: &mut Change<'_>, before: Contents, identity: Identity) -> Result<Vec<Event>> {
-    let after = contents(&change.tx, identity)?;
+fn record_differences(change: &mut Change<'_>, before: Contents, same_by: SameBy) -> Result<Vec<Event>> {
+    let after = contents(&change.tx, same_by)?;
     let mut events = Vec::new();
     for (key, (subject, label, _)) in after.iter().chain(before.iter().filter(|(key, _)| !after.contains_key(key))) {
         let [old, new] = [&before, &after].map(|side| side.get(key).map(|(.., state)| state));
         events.extend((old != new).then(|| Event::between(subject.kind(), label, old, new)));
         // Another database's history comes with it, and already ends in these states.
-        if identity == Identity::Id {
+        if same_by == SameBy::Id {
             change.record(*subject, label, old, new)?;
         }
     }

@@ -2,16 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use tr::tr;
 use uuid::Uuid;
 
 use super::change::Change;
 use super::error::closest;
+use super::exclusions::check_exclusions;
 use super::exports::{put_target, target_for};
 use super::plan::Intent;
 use super::users::find_user;
 use super::{Desk, Difference, Error, Mode, Outcome, Result, Settings, project_folder};
 use crate::access::{Answer, decide};
-use crate::card::{Card, CardId, Checked, Code, Draft, Field, InputError, Name, Problem, Scope, SecretId, WhoKind};
+use crate::card::tools::Tool;
+use crate::card::{
+    Card, CardId, Checked, Code, Connection, Draft, Effect, Field, InputError, Name, Problem, Scope, SecretId,
+};
 use crate::clients::Force;
 use crate::store::{StoredCard, Subject, Tx, Version};
 
@@ -31,6 +36,16 @@ pub struct Saved {
     pub stored: StoredCard,
     /// How many secrets went to the keyring.
     pub new_secrets: usize,
+    /// Newly typed Exclude patterns that match none of the server's tools.
+    pub idle_exclusions: Vec<String>,
+}
+
+impl Saved {
+    pub fn notice(&self) -> Option<String> {
+        let patterns = self.idle_exclusions.join(", ");
+        (!patterns.is_empty())
+            .then(|| tr!("These Exclude patterns match no tool of the server, and take nothing away now: {}", patterns))
+    }
 }
 
 impl Desk {
@@ -60,6 +75,18 @@ impl Desk {
         into: Option<&Destination>,
         mode: Mode,
     ) -> Result<Outcome<Saved>> {
+        self.save_tested_card(draft, None, replaces, into, mode)
+    }
+
+    /// The same, with the tools that a test of the unsaved card has found.
+    pub fn save_tested_card(
+        &self,
+        draft: &Draft,
+        found: Option<&[Tool]>,
+        replaces: Option<Version>,
+        into: Option<&Destination>,
+        mode: Mode,
+    ) -> Result<Outcome<Saved>> {
         let checked = draft.check(random_id).map_err(|mut problems| {
             // So that a form shows a taken code together with the other mistakes.
             if let (Ok(code), Ok(tx)) = (Code::parse(&draft.code), self.store.read()) {
@@ -69,11 +96,21 @@ impl Desk {
             Error::Invalid(problems)
         })?;
         self.change_with_secrets(std::slice::from_ref(&checked), mode, |change| {
+            let before =
+                replaces.map(|version| change.tx.card(version.id)).transpose()?.flatten().map(|stored| stored.card);
             let stored = put_card(change, &checked, replaces)?;
+            let is_same_server =
+                before.as_ref().is_some_and(|old| old.connection.destination() == stored.card.connection.destination());
+            let tested = match found {
+                Some(found) => change.tx.put_tools(stored.id, found).map(|()| found.to_vec())?,
+                None if is_same_server => change.tx.tools(stored.id)?.unwrap_or_default(),
+                None => Vec::new(),
+            };
+            let idle_exclusions = check_exclusions(&stored.card, before.as_ref(), &tested)?;
             if let Some(into) = into {
                 add_to_file(change, vec![stored.id], into, if into.replace { Force::Foreign } else { Force::Nothing })?;
             }
-            Ok(Saved { stored, new_secrets: checked.secrets.len() })
+            Ok(Saved { stored, new_secrets: checked.secrets.len(), idle_exclusions })
         })
     }
 
@@ -109,10 +146,18 @@ pub(super) fn delete_card(change: &mut Change<'_>, id: CardId) -> Result<()> {
 pub(super) fn put_card(change: &mut Change<'_>, checked: &Checked, replaces: Option<Version>) -> Result<StoredCard> {
     let before = replaces.map(|version| unchanged_since(&change.tx, version, &checked.card)).transpose()?;
     let before_card = before.as_ref().map(|stored| &stored.card);
+    if let Some(StoredCard { card, fault: Some(cause), .. }) = &before
+        && card.connection == checked.card.connection
+    {
+        return Err(Error::DamagedCard { code: card.code.clone(), cause: cause.clone() });
+    }
     for (_, id, _) in &checked.secrets {
         change.tx.register_secret(*id, &checked.card.connection.destination())?;
     }
-    let card = fitted(&change.tx, checked.card.clone(), before_card, replaces)?;
+    let card = fitted(&change.tx, with_users_settled(&checked.card), before_card, replaces)?;
+    if checked.card.awaits_users && !card.awaits_users {
+        change.release_command(&card.connection)?;
+    }
     let (old, new) = (before_card.map(Draft::from), Draft::from(&card));
     let id = match replaces {
         Some(version) if old.as_ref() == Some(&new) => version.id,
@@ -123,6 +168,16 @@ pub(super) fn put_card(change: &mut Change<'_>, checked: &Checked, replaces: Opt
         change.retired_secrets.extend(change.tx.retire_secret(secret)?.then_some(secret));
     }
     change.tx.card(id)?.ok_or(Error::DeletedMeanwhile)
+}
+
+/// An imported card waits no longer once it says who gets it.
+fn with_users_settled(card: &Card) -> Card {
+    let has_include = card.rows.iter().any(|row| row.effect == Effect::Include);
+    match card.awaits_users {
+        true if has_include => Card { awaits_users: false, ..card.clone() },
+        true if card.all_users => card.opened_to_all(),
+        _ => card.clone(),
+    }
 }
 
 fn unchanged_since(tx: &Tx<'_>, version: Version, yours: &Card) -> Result<StoredCard> {
@@ -150,21 +205,26 @@ fn fitted(tx: &Tx<'_>, mut card: Card, before: Option<&Card>, replaces: Option<V
     }
     problems.extend(taken_code(tx, &card.code, card.project.as_deref(), replaces)?);
     for (field, id) in card.connection.secrets() {
-        if tx.secret_destination(id)? != Some(card.connection.destination()) {
+        if !is_saved_for(tx, id, &card.connection)? {
             problems.push(InputError::SecretElsewhere.at(field));
         }
     }
     for (index, row) in card.rows.iter_mut().enumerate() {
-        let known = match row.who.kind {
-            WhoKind::User => tx.user_called(&row.who.name)?.map(|stored| stored.user.name),
-            WhoKind::Group => tx.group_name(&row.who.name)?,
-        };
-        match known {
-            Some(name) => row.who.name = name,
+        match tx.identify(&row.who, row.id)? {
+            Some((id, who)) => (row.id, row.who) = (Some(id), who),
             None => problems.push(InputError::UnknownWho { who: row.who.label() }.at(Field::Row(index))),
         }
     }
     if problems.is_empty() { Ok(card) } else { Err(Error::Invalid(problems)) }
+}
+
+/// The register has the address or the command. The cards that hold the secret tell the rest.
+fn is_saved_for(tx: &Tx<'_>, id: SecretId, connection: &Connection) -> Result<bool> {
+    let is_alike = |holder: &StoredCard| holder.card.connection.secret_destination() == connection.secret_destination();
+    let holders = tx.cards_with_secret(id)?;
+    let mut holders = holders.iter().filter(|holder| holder.fault.is_none()).peekable();
+    Ok(tx.secret_destination(id)? == Some(connection.destination())
+        && (holders.peek().is_none() || holders.any(is_alike)))
 }
 
 /// Two cards may share a code only when each belongs to a different project.

@@ -4,14 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
+use super::comparison::{Touched, compare};
 use super::plan::{Intent, Plan, Planner};
-use super::served::Served;
-use super::{Desk, Error, FileReport, Mode, Result, Shift};
-use crate::card::{CardId, Connection, Name, SecretId, Transport};
+use super::shifts::with_files;
+use super::{AccessChange, Desk, Error, FileReport, Mode, Result};
+use crate::card::{CardId, Connection, SecretId, Transport};
 use crate::clients::{Backups, FileFault, Staged, Status, hex_digest};
 use crate::machine::Machine;
 use crate::progress::Progress;
-use crate::store::{Audience, LastWrite, StoreError, Subject, Target, TargetId, Tx, UserId, Written};
+use crate::store::{Audience, LastWrite, StoreError, Subject, Target, TargetId, Tx, Written};
 
 /// What an operation did, or in a dry run would do.
 #[derive(Debug)]
@@ -20,8 +21,10 @@ pub struct Outcome<T = ()> {
     /// Whether the database changed.
     pub changed: bool,
     pub files: Vec<FileReport>,
-    /// In a dry run, what each person with a token would gain or lose, by server.
-    pub served: Vec<(Shift, String, Name)>,
+    /// Who gains and who loses which tools. The gains come first.
+    pub access: Vec<AccessChange>,
+    /// Commands from a file that the gateway starts from now on.
+    pub released_commands: Vec<String>,
     pub revoked_tokens: usize,
     /// Why the day's backup is missing. That never stops a change, which may be taking access away.
     pub no_backup: Option<Error>,
@@ -29,8 +32,8 @@ pub struct Outcome<T = ()> {
 
 impl<T> Outcome<T> {
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
-        let Self { value, changed, files, served, revoked_tokens, no_backup } = self;
-        Outcome { value: convert(value), changed, files, served, revoked_tokens, no_backup }
+        let Self { value, changed, files, access, released_commands, revoked_tokens, no_backup } = self;
+        Outcome { value: convert(value), changed, files, access, released_commands, revoked_tokens, no_backup }
     }
 }
 
@@ -39,9 +42,8 @@ pub(super) struct Change<'a> {
     pub tx: Tx<'a>,
     pub machine: &'a Machine,
     changed: bool,
-    cards: Vec<CardId>,
-    users: HashSet<UserId>,
-    everything: bool,
+    pub touched: Touched,
+    released_commands: Vec<String>,
     requested: HashMap<TargetId, Intent>,
     /// How the targets that this operation redefines stood before it.
     pub earlier: HashMap<TargetId, Target>,
@@ -67,21 +69,30 @@ impl Change<'_> {
         }
         self.changed = true;
         match subject {
-            Subject::Card(id) | Subject::Tools(id) => self.cards.push(id),
-            Subject::User(id) => _ = self.users.insert(id),
-            Subject::Setting => self.everything = true,
+            Subject::Card(id) | Subject::Tools(id) => self.touched.cards.push(id),
+            Subject::User(id) => _ = self.touched.users.insert(id),
+            Subject::Setting => self.touched.settings = true,
             Subject::Group(_) | Subject::Token(_) | Subject::Target(_) => {}
         }
         Ok(true)
     }
 
-    /// A command that nobody typed here is shown whole before a test first runs it.
-    pub fn distrust(&self, connection: &Connection) -> Result<()> {
-        Ok(if connection.transport() == Transport::Stdio {
-            self.tx.set_unvetted(&connection.destination(), true)
-        } else {
-            Ok(())
-        }?)
+    /// A command that nobody typed here is shown whole before a test first runs it. One from a file is also held back
+    /// from the gateway.
+    pub fn distrust(&self, connection: &Connection, is_from_file: bool) -> Result<()> {
+        if connection.transport() == Transport::Stdio {
+            self.tx.put_unvetted(&connection.destination(), is_from_file)?;
+        }
+        Ok(())
+    }
+
+    /// Saying who gets a card is also the word that the gateway may run its command.
+    pub fn release_command(&mut self, connection: &Connection) -> Result<()> {
+        if self.tx.release_command(&connection.destination())? {
+            self.changed = true;
+            self.released_commands.push(connection.destination());
+        }
+        Ok(())
     }
 
     /// Makes the operation stand or fall with this file.
@@ -102,6 +113,7 @@ impl Change<'_> {
         let planner = Planner::new(&self.tx, self.machine)?;
         let stale: HashSet<_> = self.tx.stale_targets()?.into_iter().collect();
         let cards = self
+            .touched
             .cards
             .iter()
             .map(|id| Ok((self.tx.card(*id)?, self.tx.entries_of_card(*id)?)))
@@ -135,11 +147,11 @@ impl Change<'_> {
     }
 
     fn bears_on_audience(&self, target: &Target) -> bool {
-        self.everything
+        self.touched.settings
             || match target.audience {
                 Audience::Anyone => false,
-                Audience::User(id) => self.users.contains(&id),
-                Audience::Login(_) | Audience::Nobody => !self.users.is_empty(),
+                Audience::User(id) => self.touched.users.contains(&id),
+                Audience::Login(_) | Audience::Nobody => !self.touched.users.is_empty(),
             }
     }
 }
@@ -165,9 +177,8 @@ impl Desk {
             tx: self.store.write()?,
             machine: &self.machine,
             changed: false,
-            cards: Vec::new(),
-            users: HashSet::new(),
-            everything: false,
+            touched: Touched::default(),
+            released_commands: Vec::new(),
             requested: HashMap::new(),
             earlier: HashMap::new(),
             ready: None,
@@ -175,14 +186,15 @@ impl Desk {
             retired_secrets: Vec::new(),
             revoked_tokens: 0,
         };
-        let before = if mode == Mode::DryRun { Served::of_token_holders(&change.tx)? } else { None };
         let value = operation(&mut change)?;
-        let served = before.map_or(Ok(Vec::new()), |before| {
-            Served::of_token_holders(&change.tx).map(|after| before.shifts_to(&after.unwrap_or_default()))
-        })?;
+        let by_cards = if change.changed {
+            compare([&self.store.as_committed()?.read()?, &change.tx], &change.touched)?
+        } else {
+            Vec::new()
+        };
         let mut plans = change.plans(&self.progress)?;
         plans.iter().filter(|plan| plan.report.requested).try_for_each(|plan| refuse_if_unmet(&plan.report))?;
-        let Change { tx, changed, earlier, retired_secrets, revoked_tokens, .. } = change;
+        let Change { tx, changed, earlier, retired_secrets, released_commands, revoked_tokens, .. } = change;
         let no_backup = match (is_backup_due && changed).then(|| self.store.back_up_daily()) {
             Some(Err(damaged @ StoreError::Damaged(_))) => return Err(damaged.into()),
             backup => backup.and_then(|backup| backup.err()).map(Error::from),
@@ -208,13 +220,15 @@ impl Desk {
             }
             self.delete_secrets(retired_secrets.into_iter());
         }
+        let files: Vec<_> = plans.into_iter().map(|plan| plan.report).collect();
         Ok(Outcome {
             value,
             changed,
-            served,
+            access: with_files(by_cards, &files),
+            files,
+            released_commands,
             revoked_tokens,
             no_backup,
-            files: plans.into_iter().map(|plan| plan.report).collect(),
         })
     }
 

@@ -48,6 +48,7 @@ impl Desk {
         let row = |effect, name: &str, tools: &str| RowDraft {
             kind: WhoKind::Group,
             name: name.to_owned(),
+            id: None,
             effect,
             tools: tools.to_owned(),
         };

@@ -7,17 +7,20 @@ use std::time::Duration;
 
 use tr::tr;
 
-use super::finding::{Finding, Subject, Trouble};
+use super::finding::{Finding, Gap, Subject, Trouble};
 use super::inventory::{Inventory, Origin, Precedence, Server};
-use super::{BACKUP_FOLDER, Desk, Result, TargetSummary};
+use super::{BACKUP_FOLDER, Desk, Error, Result, StoredCard, TargetSummary};
 use crate::card::Scope;
 use crate::clients::{Kind, Lint, Status, lint, scope_file};
+use crate::gateway::{Confinement, Means};
 use crate::machine::wait_for;
 use crate::system::detach;
 
 pub struct Diagnosis {
     pub inventory: Inventory,
     pub findings: Vec<Finding>,
+    /// What this system leaves open, which no command mends.
+    pub gaps: Vec<Gap>,
 }
 
 impl Diagnosis {
@@ -59,7 +62,47 @@ impl Desk {
         if uses_docker && !self.docker_answers() {
             findings.push(Finding { subject: Subject::Other("docker"), trouble: Trouble::DockerDown, remedy: None });
         }
-        Ok(Diagnosis { inventory, findings })
+        findings.extend(self.of_cards(project)?);
+        Ok(Diagnosis { inventory, findings, gaps: self.gaps()? })
+    }
+
+    fn of_cards(&self, project: &Path) -> Result<Vec<Finding>> {
+        let tx = self.store.read()?;
+        let held = tx.held_commands()?;
+        let mut findings = Vec::new();
+        for StoredCard { id, card, fault, .. } in
+            tx.cards()?.into_iter().filter(|stored| stored.card.applies_in(Some(project)))
+        {
+            let is_held =
+                card.active && !card.awaits_users && !held.is_empty() && held.contains(&card.connection.destination());
+            let (trouble, verb) = match fault {
+                Some(cause) => (Trouble::DamagedCard(Error::DamagedCard { code: card.code.clone(), cause }), "restore"),
+                None if is_held => (Trouble::CommandHeld, "test"),
+                None => continue,
+            };
+            let remedy = Some(format!("mcpdesk {verb} {}", card.code));
+            findings.push(Finding { subject: Subject::Card(id, card.code), trouble, remedy });
+        }
+        Ok(findings)
+    }
+
+    /// Only for a company: someone with one PC has no gateway.
+    fn gaps(&self) -> Result<Vec<Gap>> {
+        if !self.store.read()?.has_tokens()? && self.gateway_url().is_none() {
+            return Ok(Vec::new());
+        }
+        Ok(match Confinement::best(&self.machine.program).map(|confinement| confinement.means) {
+            None => vec![Gap::FilesReadable],
+            Some(Means::Landlock) => vec![Gap::NoNewFolders],
+            Some(Means::Mounts | Means::UserNamespace) => {
+                let worked_in =
+                    [self.machine.home.clone(), std::env::temp_dir()].map(|folder| dunce::canonicalize(folder).ok());
+                let mut folders = vec![self.store.backup_folder()?];
+                folders.extend(self.database().parent().map(Path::to_owned));
+                folders.retain(|folder| worked_in.contains(&Some(folder.clone())));
+                folders.into_iter().map(Gap::SharedFolder).collect()
+            }
+        })
     }
 
     fn of_files(&self, inventory: &Inventory) -> Vec<Finding> {

@@ -37,6 +37,8 @@ pub enum Error {
     ChangedMeanwhile(Vec<Difference>),
     #[error("{}", tr!("Someone else deleted this card after you opened it."))]
     DeletedMeanwhile,
+    #[error("{}", tr!("The card {} is damaged, and gives nobody anything: {} Restore an earlier version, replace it, or remove it.", code, cause))]
+    DamagedCard { code: Code, cause: String },
     #[error("{}", tr!("{} already has a server {} that mcpdesk did not write. Choose another code, or overwrite it with --replace.", path.display(), code))]
     NameTaken { code: String, path: PathBuf },
     #[error("{}", tr!("There is no server {} in the {} scope.", name, scope.word()))]
@@ -132,7 +134,12 @@ fn did_you_mean(suggestion: &Option<String>) -> String {
 
 /// The known name that `typed` is most likely a slip for.
 pub(super) fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(typed, known).filter(|(_, likeness)| *likeness > 0.8).map(|(name, _)| name.to_owned())
+}
+
+/// With how alike the two are, from 0 to 1.
+pub(super) fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, f64)> {
     let typed = fold_loosely(typed);
-    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&typed, &fold_loosely(name)), name));
-    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name.to_owned())
+    let scored = known.into_iter().map(|name| (name, strsim::jaro_winkler(&typed, &fold_loosely(name))));
+    scored.max_by(|a, b| a.1.total_cmp(&b.1))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use tr::tr;
 
-use super::CardReport;
+use super::{CardReport, Error};
 use crate::card::{CardId, Code, Scope, Word};
 use crate::clients::{Drift, FileError, Lint, Status};
 use crate::secrets::VaultError;
@@ -46,6 +46,8 @@ pub enum Trouble {
     DockerDown,
     KeyMissing(VaultError),
     NoBackupFolder,
+    DamagedCard(Error),
+    CommandHeld,
 }
 
 impl fmt::Display for Subject {
@@ -81,6 +83,8 @@ impl Trouble {
             Self::DockerDown => "docker-down",
             Self::KeyMissing(_) => "key-missing",
             Self::NoBackupFolder => "no-backup-folder",
+            Self::DamagedCard(_) => "card-damaged",
+            Self::CommandHeld => "command-held",
         }
     }
 }
@@ -100,7 +104,26 @@ impl fmt::Display for Trouble {
             Self::Drift(card) => card.explanation(),
             Self::KeyMissing(fault) => fault.to_string(),
             Self::NoBackupFolder => tr!("The backup folder is gone, so no backup is made. Bring it back, or choose another."),
+            Self::DamagedCard(error) => error.to_string(),
+            Self::CommandHeld => tr!("Its command came from a file, and the administrator has not yet agreed to run it. They do so by testing the card."),
             Self::DockerDown => tr!("Docker is installed, but does not answer. Start it."),
+        })
+    }
+}
+
+/// Where the servers that the gateway starts are not fully shut in.
+pub enum Gap {
+    FilesReadable,
+    NoNewFolders,
+    SharedFolder(PathBuf),
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match self {
+            Self::FilesReadable => tr!("This system cannot shut in the servers that the gateway starts. They can read its database, call log and backups, and each other's environment. Run a server that reads files or runs commands under another account, and give its card an address."),
+            Self::NoNewFolders => tr!("This account may make no namespaces, so the gateway shuts its servers in with Landlock alone. They cannot make new files directly in the folders above the database and the backups."),
+            Self::SharedFolder(folder) => tr!("The gateway keeps files in {}, where its servers work too. They can read those that appear there after they have started. Use a folder of its own.", folder.display()),
         })
     }
 }

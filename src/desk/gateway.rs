@@ -23,7 +23,7 @@ pub struct Capacity {
 
 impl Desk {
     fn into_serve(self, Capacity { most_processes, idle }: Capacity) -> Serve {
-        Serve { store: self.store, environment: self.machine.environment, vault: self.vault, most_processes, idle }
+        Serve { store: self.store, machine: self.machine, vault: self.vault, most_processes, idle }
     }
 
     /// Without a `user`, for the person who is logged in.
@@ -38,8 +38,8 @@ impl Desk {
         let stored =
             user.map_or_else(|| Ok(tx.user_called(&self.machine.login)?), |name| find_user(&tx, name).map(Some))?;
         drop(tx);
-        let principal =
-            stored.map_or_else(|| Principal::Login(self.machine.login.clone()), |stored| Principal::User(stored.id));
+        let principal = stored
+            .map_or_else(|| Principal::Login(self.machine.login.clone()), |stored| Principal::User(stored.identity));
         Ok(serve_stdio(self.into_serve(capacity), principal, project, prompter)?)
     }
 

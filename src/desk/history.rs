@@ -8,7 +8,7 @@ use tr::tr;
 use super::cards::{check, find_card, put_card};
 use super::{Desk, Error, Mode, Outcome, Result, StoredCard};
 use crate::card::text::{join, yes_no};
-use crate::card::{CardId, Code, Connection, Draft, Field, Part, User, Word};
+use crate::card::{CardId, Code, Connection, Draft, Effect, Field, Part, RowDraft, User, Who, WhoKind, Word};
 use crate::store::{HistoryRow, Routing, SubjectKind, Tx};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -162,7 +162,7 @@ impl Desk {
     }
 
     /// The card as that change left it or, for a deletion, as it found it. Restoring is itself history.
-    pub fn restore(&self, number: i64, mode: Mode) -> Result<Outcome<StoredCard>> {
+    pub fn restore(&self, number: i64, mode: Mode) -> Result<Outcome<RestoredCard>> {
         self.change(mode, |change| {
             let row = change.tx.history_row(number)?.filter(|row| row.kind == SubjectKind::Card);
             let version = row.and_then(|row| {
@@ -170,14 +170,59 @@ impl Desk {
             });
             let (id, mut draft) = version.ok_or(Error::NoSuchVersion(number))?;
             draft.plain = draft.guesses().into_iter().collect();
+            let gone = take_rows_of_deleted(&change.tx, &mut draft, number)?;
+            // Those who were in such a group would gain by the row's absence.
+            let is_deactivated =
+                draft.active && gone.iter().any(|row| row.kind == WhoKind::Group && row.effect == Effect::Exclude);
+            draft.active &= !is_deactivated;
             let (mut checked, current) = (check(&draft)?, change.tx.card(id)?);
             if let Some(current) = &current {
                 checked.card.connection = with_current_secrets(&checked.card.connection, &current.card.connection);
             }
             change.revived = current.is_none().then_some(id);
-            put_card(change, &checked, current.map(|stored| stored.version()))
+            let stored = put_card(change, &checked, current.map(|stored| stored.version()))?;
+            Ok(RestoredCard { stored, deleted: gone.iter().filter_map(|row| row.who().ok()).collect(), is_deactivated })
         })
     }
+}
+
+#[derive(Debug)]
+pub struct RestoredCard {
+    pub stored: StoredCard,
+    /// The version had rows for these, who have been deleted since.
+    pub deleted: Vec<Who>,
+    pub is_deactivated: bool,
+}
+
+impl RestoredCard {
+    pub fn notices(&self) -> Vec<String> {
+        let mut notices = Vec::new();
+        if !self.deleted.is_empty() {
+            notices.push(tr!(
+                "These have been deleted since, so their rows are left out: {}.",
+                join(self.deleted.iter().map(Who::label), ", ")
+            ));
+        }
+        if self.is_deactivated {
+            notices.push(tr!("Without that Exclude row the card would give more, so it is inactive."));
+        }
+        notices
+    }
+}
+
+/// Ties each row of version `number` to whom it named then, and takes out the rows of those who are no more.
+fn take_rows_of_deleted(tx: &Tx<'_>, draft: &mut Draft, number: i64) -> Result<Vec<RowDraft>> {
+    let mut gone = Vec::new();
+    for mut row in std::mem::take(&mut draft.rows) {
+        if row.id.is_none() {
+            row.id = tx.id_called_at(row.kind, &row.name, number)?;
+        }
+        match row.who() {
+            Ok(who) if row.id.is_some() && tx.identify(&who, row.id)?.is_none() => gone.push(row),
+            _ => draft.rows.push(row),
+        }
+    }
+    Ok(gone)
 }
 
 /// A key that was replaced is gone from the keyring, and must not come back.
@@ -186,7 +231,7 @@ fn with_current_secrets(old: &Connection, current: &Connection) -> Connection {
         let mut now = current
             .templates()
             .into_iter()
-            .filter(|(own, _)| *own == slot && old.destination() == current.destination())
+            .filter(|(own, _)| *own == slot && old.secret_destination() == current.secret_destination())
             .flat_map(|(_, template)| template.secrets());
         template.with_secrets(|_| now.next().map(Part::Secret))
     })

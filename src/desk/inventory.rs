@@ -8,6 +8,7 @@ use serde_json::Value;
 use tr::tr;
 
 use super::error::closest;
+use super::offer::has_folder;
 use super::{Desk, Error, Result, StoredCard};
 use crate::access::{Grant, Limits};
 use crate::card::{Card, CardId, Code, Scope, Transport, Word, arguments};
@@ -185,8 +186,10 @@ impl Server {
     }
 
     fn unfiled(id: CardId, card: Card, program: &Path, states: &mut StateReader<'_>) -> Self {
-        let Card { code, connection, timeout, allowed_tools, active, .. } = card;
-        let grant = Grant { code, connection, timeout, limits: Limits { allowed: allowed_tools, ..Limits::NONE } };
+        let Card { code, connection, timeout, allowed_tools, active, project, .. } = card;
+        let limits =
+            Limits { allowed: allowed_tools, has_folder: has_folder(&connection, project.as_deref()), ..Limits::NONE };
+        let grant = Grant { code, connection, timeout, limits };
         let entry = Entry::safest(&grant, &Dialect::ADAPTER, &program.to_string_lossy()).json;
         let entry = serde_json::to_string(&entry).unwrap_or_default().into();
         let listed = Listed {

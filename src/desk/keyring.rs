@@ -22,7 +22,7 @@ impl Desk {
         self.change(Mode::DryRun, &operation)?;
         let mut stored = Vec::new();
         let sealed = secrets.into_iter().try_for_each(|(card, (field, id, secret))| {
-            let sealed = seal(&*self.vault, *id, secret, &card.connection.destination());
+            let sealed = seal(&*self.vault, *id, secret, &card.connection.secret_destination());
             sealed
                 .map(|()| stored.push(*id))
                 .map_err(|error| InputError::SecretNotStored { cause: error.to_string() }.at(*field).into())

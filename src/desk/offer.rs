@@ -1,17 +1,19 @@
 //! What the cards give to one target: for each, an entry or the reason that there is none.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use super::Result;
 use super::exports::kind_of;
 use super::report::{LeftOut, Whose};
-use crate::access::Reason;
-use crate::card::{CardId, Connection, ToolUse, User, VariableName};
+use crate::access::{Limits, Reason};
+use crate::card::{CardId, Connection, Name, ToolUse, User, VariableName};
 use crate::clients::{Entry, Route, carry_over, variables_for_secrets};
 use crate::store::{Audience, Routing, StoredCard, Target, Tx, Written};
 
 pub(super) struct Offer {
     pub written: Written,
+    pub limits: Limits,
     pub route: Route,
     /// The variables that stand in for the card's keyring secrets.
     pub variables: Vec<VariableName>,
@@ -25,10 +27,12 @@ pub(super) struct Recipient<'a> {
     pub whose: Whose,
     user: Option<User>,
     tool_use: ToolUse,
+    /// The file is read on this computer, by the person who administers it.
+    is_own: bool,
 }
 
 impl<'a> Recipient<'a> {
-    pub fn of(tx: &Tx<'_>, target: &'a Target, tool_use: ToolUse) -> Result<Self> {
+    pub fn of(tx: &Tx<'_>, target: &'a Target, tool_use: ToolUse, login: &Name) -> Result<Self> {
         let (stored, otherwise) = match &target.audience {
             Audience::Anyone => (None, Whose::Anyone),
             Audience::Login(login) => (tx.user_called(login)?, Whose::UnknownLogin(login.clone())),
@@ -36,7 +40,14 @@ impl<'a> Recipient<'a> {
             Audience::Nobody => (None, Whose::DeletedUser),
         };
         let user = stored.map(|stored| stored.user);
+        let is_for_another = match target.audience {
+            Audience::Anyone | Audience::Login(_) => false,
+            Audience::User(_) | Audience::Nobody => {
+                !target.has_keyring && user.as_ref().is_none_or(|user| user.name != *login)
+            }
+        };
         Ok(Self {
+            is_own: !is_for_another && !matches!(target.routing, Routing::Via(_)),
             target,
             whose: user.as_ref().map_or(otherwise, |user| Whose::User(user.name.clone())),
             user,
@@ -56,8 +67,12 @@ impl<'a> Recipient<'a> {
         if self.whose == Whose::DeletedUser {
             return Err(LeftOut::Denied(vec![Reason::UserInactive]));
         }
-        let (mut grant, dialect) =
-            (stored.grant(self.user.as_ref(), self.tool_use).map_err(LeftOut::Denied)?, kind_of(target).dialect());
+        let opened =
+            (card.awaits_users && self.is_own).then(|| StoredCard { card: card.opened_to_all(), ..stored.clone() });
+        let mut grant =
+            opened.as_ref().unwrap_or(stored).grant(self.user.as_ref(), self.tool_use).map_err(LeftOut::Denied)?;
+        grant.limits.has_folder = has_folder(&card.connection, target.project.as_deref());
+        let dialect = kind_of(target).dialect();
         let mut variables = Vec::new();
         if !target.has_keyring && !matches!(target.routing, Routing::Via(_)) {
             (grant.connection, variables) = variables_for_secrets(&card.code, &card.connection);
@@ -85,6 +100,7 @@ impl<'a> Recipient<'a> {
                 entry: json,
                 withdrawn: false,
             },
+            limits: grant.limits,
             route,
             variables,
         })
@@ -98,4 +114,16 @@ impl<'a> Recipient<'a> {
     pub fn is_behind(&self, cards: &[StoredCard], mut written: HashMap<CardId, Written>) -> bool {
         cards.iter().any(|card| self.differs(Some(card), written.remove(&card.id).as_ref())) || !written.is_empty()
     }
+}
+
+/// A bare word is looked for where the server starts, as far as that is known.
+pub(super) fn has_folder(connection: &Connection, project: Option<&Path>) -> bool {
+    let mut start = project.map(PathBuf::from).unwrap_or_default();
+    if let Connection::Local(local) = connection {
+        start.extend(local.cwd.as_ref().map(|cwd| cwd.masked()));
+    }
+    connection.names_folder(|path| {
+        let path = start.join(path);
+        path.is_absolute() && path.is_dir()
+    })
 }

@@ -8,11 +8,12 @@ use serde_json::Value;
 
 use super::offer::{Offer, Recipient};
 use super::report::{CardReport, FileReport, LeftOut, Note};
-use super::{Result, Settings, Shift};
+use super::{Result, Settings};
+use crate::access::{Limits, Shift, ToolSet, shifts_between};
 use crate::card::{CardId, ToolUse};
 use crate::clients::approvals::{Approvals, Standing};
 use crate::clients::{
-    Document, Edit, FileFault, Force, Merge, Route, Snapshot, Status, gives_no_more, has_own_lists, merge, scope_file,
+    Document, Edit, FileFault, Force, Merge, Route, Snapshot, Status, gives_no_more, limits_in, merge, scope_file,
 };
 use crate::machine::Machine;
 use crate::store::{Selection, StoredCard, Target, TargetId, Tx, Written};
@@ -88,7 +89,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn recipient<'t>(&self, target: &'t Target) -> Result<Recipient<'t>> {
-        Recipient::of(self.tx, target, self.tool_use)
+        Recipient::of(self.tx, target, self.tool_use, &self.machine.login)
     }
 
     pub fn written(&self, id: TargetId) -> Result<HashMap<CardId, Written>> {
@@ -101,8 +102,8 @@ impl<'a> Planner<'a> {
         let mut wanted = Vec::new();
         let has_all = matches!(target.selection, Selection::AllBut(_));
         for stored in self.cards()?.iter().filter(|card| has_all || target.selection.holds(card.id)) {
-            let route =
-                recipient.offer(stored, before.get(&stored.id)).map(|Offer { written, route, variables, unpassed }| {
+            let route = recipient.offer(stored, before.get(&stored.id)).map(
+                |Offer { written, limits, route, variables, unpassed }| {
                     report.notes.extend(
                         unpassed
                             .into_iter()
@@ -113,9 +114,11 @@ impl<'a> Planner<'a> {
                             .into_iter()
                             .map(|variable| Note::KeyAsVariable { name: written.name.clone(), variable }),
                     );
+                    report.shifts.extend(entry_shifts(before.get(&stored.id), &written, &limits));
                     wanted.push(written);
                     route
-                });
+                },
+            );
             report.cards.push(CardReport { id: stored.id, name: stored.card.code.to_string(), route, status: None });
         }
         let listed: HashSet<_> = report.cards.iter().map(|card| card.id).collect();
@@ -128,7 +131,10 @@ impl<'a> Planner<'a> {
             status: None,
         }));
 
-        report.shifts = shifts_between(&before, &wanted);
+        let kept: HashSet<_> = wanted.iter().map(|new| new.card).collect();
+        for old in before.values().filter(|old| !old.withdrawn && !kept.contains(&old.card)) {
+            report.shifts.push((Shift::LosesServer, old.name.clone(), ToolSet::default()));
+        }
         let mut plan = Plan {
             id,
             target,
@@ -200,10 +206,6 @@ impl<'a> Planner<'a> {
         if report.cards.iter().any(|card| matches!(card.route, Ok(Route::Guarded(_)))) {
             report.notes.push(Note::Launcher(target.launcher.clone()));
         }
-        let has_own_lists = merged.written.iter().any(|written| has_own_lists(&written.entry));
-        let left =
-            if report.kind.dialect().hides_resources() { Note::ListsLeftToReaders } else { Note::ResourcesLeftVisible };
-        report.notes.extend(has_own_lists.then_some(left));
         report.notes.extend((!document.is_strict).then_some(Note::NotStrictJson));
         // Only piagent asks for approval, and only of the files that it reads.
         let is_gated = |project: &&PathBuf| scope_file(target.scope, self.machine, project) == target.path;
@@ -227,13 +229,23 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn shifts_between(before: &HashMap<CardId, Written>, wanted: &[Written]) -> Vec<(Shift, String)> {
-    let mut had: HashMap<_, _> = before.iter().filter(|(_, old)| !old.withdrawn).collect();
-    let mut shifts = Vec::new();
-    for new in wanted {
-        let found = Shift::between(had.remove(&new.card).map(|old| &old.entry), Some(&new.entry), gives_no_more);
-        shifts.extend(found.into_iter().map(|shift| (shift, new.name.clone())));
-    }
-    shifts.extend(had.into_values().map(|old| (Shift::LosesServer, old.name.clone())));
-    shifts
+/// What a file's user gains and loses when one entry becomes `new`, which gives `limits`.
+pub(super) fn entry_shifts(old: Option<&Written>, new: &Written, limits: &Limits) -> Vec<(Shift, String, ToolSet)> {
+    let everything = || shifts_between(None, Some(limits), &[]);
+    let shifts = match old.filter(|old| !old.withdrawn) {
+        None => everything(),
+        Some(old) if old.entry == new.entry => Vec::new(),
+        Some(old) => {
+            let by_guard = shifts_between(Some(&limits_in(&old.entry)), Some(&limits_in(&new.entry)), &[]);
+            // Limits in a reader's own keys tell only that there is a difference.
+            let tools = |shift| {
+                let found = by_guard.iter().find(|(own, _)| *own == shift).cloned();
+                (shift, found.or_else(|| everything().pop()).map(|(_, tools)| tools).unwrap_or_default())
+            };
+            let gains = (!gives_no_more(&new.entry, &old.entry)).then(|| tools(Shift::GainsMore));
+            let loses = (!gives_no_more(&old.entry, &new.entry)).then(|| tools(Shift::LosesSome));
+            gains.into_iter().chain(loses).collect()
+        }
+    };
+    shifts.into_iter().map(|(shift, tools)| (shift, new.name.clone(), tools)).collect()
 }

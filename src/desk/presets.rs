@@ -78,12 +78,13 @@ impl Desk {
                     }
                     _ => {
                         let card = existing.as_ref().map_or_else(new_card, |stored| Draft::for_editing(&stored.card));
-                        let stored = put_card(
-                            change,
-                            &check(&server.onto(card))?,
-                            existing.as_ref().map(|stored| stored.version()),
-                        )?;
-                        change.distrust(&stored.card.connection)?;
+                        let mut card = server.onto(card);
+                        if let Some(stored) = &existing {
+                            card.keep_limits_in(stored.card.connection.options());
+                        }
+                        let stored =
+                            put_card(change, &check(&card)?, existing.as_ref().map(|stored| stored.version()))?;
+                        change.distrust(&stored.card.connection, false)?;
                         cards.push(stored.id);
                         if is_in_file || existing.is_some() { &mut report.replaced } else { &mut report.added }
                             .push(server);

@@ -7,9 +7,8 @@ use std::path::PathBuf;
 use similar::TextDiff;
 use tr::tr;
 
-use super::Shift;
 use super::plan::Intent;
-use crate::access::Reason;
+use crate::access::{Reason, Shift, ToolSet};
 use crate::card::text::join;
 use crate::card::{CardId, Name, VariableName};
 use crate::clients::mask::masked_text;
@@ -32,7 +31,7 @@ pub struct FileReport {
     pub cards: Vec<CardReport>,
     pub notes: Vec<Note>,
     /// What the file's user gains and loses, by server.
-    pub shifts: Vec<(Shift, String)>,
+    pub shifts: Vec<(Shift, String, ToolSet)>,
     /// These may hold other people's secrets, so they leave only masked.
     before: String,
     after: Option<String>,
@@ -84,8 +83,7 @@ pub enum Note {
     Launcher(String),
     KeyAsVariable { name: String, variable: VariableName },
     VariableNotPassed { name: String, variable: VariableName },
-    ListsLeftToReaders,
-    ResourcesLeftVisible,
+
     NotStrictJson,
     NeedsApproval(Vec<String>),
     ApprovalVoided(String),
@@ -279,9 +277,7 @@ impl fmt::Display for Note {
             }
             Self::Launcher(command) => tr!("mcpdesk is not on PATH, so guarded entries start {}", command),
             Self::KeyAsVariable { name, variable } => tr!("The key of {} stays in this keyring. Where the file is used, set the variable {} to it.", name, variable),
-            Self::ListsLeftToReaders => tr!("Tool lists are left to the assistant. pi-mcp-adapter takes - and _ in a tool's name for one character."),
             Self::VariableNotPassed { name, variable } => tr!("{} needs the variable {}, which this assistant's file cannot hand over. If the server does not start, set it for the whole desktop, or type the key on the card.", name, variable),
-            Self::ResourcesLeftVisible => tr!("Tool lists are left to the assistant, which still offers the server's resources and prompts."),
             Self::NotStrictJson => tr!("The file has a comment or a trailing comma. It is kept, but some assistants cannot read such a file."),
             Self::NeedsApproval(names) => {
                 tr!("piagent uses a repository's server only once it is approved: {}", join(names.iter().map(|name| format!("mcpdesk approve {name}")), "; "))

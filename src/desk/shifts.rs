@@ -1,69 +1,114 @@
-//! Who gains and who loses by a change.
+//! Who gains and who loses which tools by a change, in words that both front ends use.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::PathBuf;
 
 use tr::tr;
 
-use super::{Outcome, Whose};
+use super::{FileReport, Outcome, Whose};
+use crate::access::{Shift, ToolSet};
 use crate::card::Name;
-use crate::card::text::first_of;
+use crate::card::text::{first_of, join};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Shift {
-    GainsServer,
-    GainsMore,
-    LosesSome,
-    LosesServer,
+const MOST_NAMED: usize = 30;
+const MOST_LINES: usize = 200;
+
+/// All who gain, or lose, the same tools of one server.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AccessChange {
+    pub shift: Shift,
+    pub server: String,
+    pub tools: ToolSet,
+    /// The first of them, where `count` is larger.
+    pub people: Vec<Person>,
+    pub count: usize,
 }
 
-impl Shift {
-    /// `is_within` says whether its first gives no more than its second.
-    pub(super) fn between<T: PartialEq>(
-        old: Option<&T>,
-        new: Option<&T>,
-        is_within: impl Fn(&T, &T) -> bool,
-    ) -> Vec<Self> {
-        let shifts = match (old, new) {
-            _ if old == new => [None, None],
-            (Some(old), Some(new)) => {
-                [(!is_within(new, old)).then_some(Self::GainsMore), (!is_within(old, new)).then_some(Self::LosesSome)]
+#[derive(Clone, Debug, PartialEq)]
+pub enum Person {
+    User(Name),
+    /// Has a file here, and is no user.
+    Login(Name),
+    /// Whoever has this file of a repository.
+    ReaderOf(PathBuf),
+}
+
+/// Adds what the files give beyond what the cards' own change tells: a file may be new, or for no user. Gains come first.
+pub(super) fn with_files(mut changes: Vec<AccessChange>, files: &[FileReport]) -> Vec<AccessChange> {
+    let told: HashSet<_> = changes.iter().map(|change| (change.shift.is_gain(), change.server.clone())).collect();
+    let mut by_files: BTreeMap<_, Vec<Person>> = BTreeMap::new();
+    for file in files {
+        let person = match &file.whose {
+            Whose::User(name) => Person::User(name.clone()),
+            Whose::UnknownLogin(name) => Person::Login(name.clone()),
+            Whose::Anyone | Whose::DeletedUser => Person::ReaderOf(file.path.clone()),
+        };
+        for (shift, server, tools) in &file.shifts {
+            if !matches!(person, Person::User(_)) || !told.contains(&(shift.is_gain(), server.clone())) {
+                by_files.entry((*shift, server, tools)).or_default().push(person.clone());
             }
-            (None, _) => [Some(Self::GainsServer), None],
-            (_, None) => [Some(Self::LosesServer), None],
-        };
-        shifts.into_iter().flatten().collect()
+        }
+    }
+    for ((shift, server, tools), mut people) in by_files {
+        people.dedup();
+        changes.push(AccessChange { shift, server: server.clone(), tools: tools.clone(), count: people.len(), people });
+    }
+    changes.sort_by_key(|change| change.shift);
+    changes
+}
+
+impl<T> Outcome<T> {
+    /// Who gains and who loses what, leaving out what touches only `own`, who is making the change.
+    pub fn access_lines(&self, own: Option<&Name>) -> Vec<String> {
+        let is_own = |person: &Person| matches!(person, Person::User(name) | Person::Login(name) if Some(name) == own);
+        let changes = self.access.iter().filter(|change| !change.people.iter().all(is_own));
+        let mut lines = first_of(changes.map(AccessChange::to_string), MOST_LINES);
+        for command in &self.released_commands {
+            lines.push(tr!("The gateway will run this command, which came from a file: {}", command));
+        }
+        lines
+    }
+
+    /// What to show before the change is made.
+    pub fn review_of_access(&self, own: Option<&Name>) -> Vec<String> {
+        let mut lines = self.access_lines(own);
+        if self.revoked_tokens > 0 {
+            lines.push(tr!("Tokens that are revoked for good: {}.", self.revoked_tokens));
+        }
+        lines
     }
 }
 
-/// Who gains and who loses what, leaving out the files of `own`, who is making the change.
-pub fn shifts<T>(Outcome { files, served, revoked_tokens, .. }: &Outcome<T>, own: Option<&Name>) -> Vec<String> {
-    const MOST_NAMED: usize = 30;
-    let mut people: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
-    for file in files
-        .iter()
-        .filter(|file| !matches!(&file.whose, Whose::User(name) | Whose::UnknownLogin(name) if Some(name) == own))
-    {
-        let who = if file.whose == Whose::Anyone {
-            tr!("whoever uses {}", file.path.display())
-        } else {
-            file.whose.to_string()
-        };
-        file.shifts
-            .iter()
-            .for_each(|(shift, server)| _ = people.entry((shift, server)).or_default().insert(who.clone()));
+impl fmt::Display for Person {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::User(name) | Self::Login(name) => name.fmt(f),
+            Self::ReaderOf(file) => f.write_str(&tr!("whoever uses {}", file.display())),
+        }
     }
-    for (shift, server, who) in served.iter().filter(|(.., who)| Some(who) != own) {
-        people.entry((shift, server)).or_default().insert(who.to_string());
-    }
-    let line = |((shift, server), people): ((&Shift, &String), BTreeSet<String>)| {
-        let people = first_of(people, MOST_NAMED).join(", ");
-        match shift {
+}
+
+impl fmt::Display for AccessChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { shift, server, tools, people, count } = self;
+        let mut named: Vec<_> = people.iter().take(MOST_NAMED).map(Person::to_string).collect();
+        if *count > named.len() {
+            named.push(tr!("and {} more", count - named.len()));
+        }
+        let people = named.join(", ");
+        let who = match shift {
             Shift::GainsServer => tr!("Gains {}: {}", server, people),
             Shift::GainsMore => tr!("Gains tools or is asked less on {}: {}", server, people),
             Shift::LosesSome => tr!("Loses tools or is asked more on {}: {}", server, people),
-            Shift::LosesServer => tr!("Loses {}: {}", server, people),
+            Shift::LosesServer => return f.write_str(&tr!("Loses {}: {}", server, people)),
+        };
+        let listed = |names: &[String]| join(first_of(names.iter().cloned(), MOST_NAMED), ", ");
+        let names = if tools.names == ["*"] { tr!("All tools") } else { listed(&tools.names) };
+        if tools.except.is_empty() {
+            write!(f, "{who} ({names})")
+        } else {
+            write!(f, "{who} ({})", tr!("{}, except {}", names, listed(&tools.except)))
         }
-    };
-    let tokens = (*revoked_tokens > 0).then(|| tr!("Tokens that are revoked for good: {}.", revoked_tokens));
-    people.into_iter().map(line).chain(tokens).collect()
+    }
 }

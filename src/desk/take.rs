@@ -8,7 +8,7 @@ use super::cards::{check, put_card};
 use super::exports::put_target;
 use super::plan::{Intent, Planner};
 use super::{Desk, Error, Mode, Outcome, Result};
-use crate::access::Decision;
+use crate::access::{Decision, Limits};
 use crate::card::{Approval, Card, Connection, Draft, Part, Template};
 use crate::clients::mask::secrets_in;
 use crate::clients::{Dialect, Document, Force, Reading, Status, carry_over, variables_for_secrets};
@@ -59,10 +59,10 @@ impl Desk {
                 .for_each(|old| without_removed.selection.set(old.card, false));
             put_target(change, Some(&target), &without_removed)?;
             for (checked, (version, written)) in checked.iter().zip(&edited) {
-                let before = change.tx.card(version.id)?.map(|stored| stored.card.connection.destination());
+                let before = change.tx.card(version.id)?.map(|stored| stored.card.connection);
                 let connection = put_card(change, checked, Some(*version))?.card.connection;
-                if before != Some(connection.destination()) {
-                    change.distrust(&connection)?;
+                if before.is_none_or(|before| before.secret_destination() != connection.secret_destination()) {
+                    change.distrust(&connection, true)?;
                 }
                 change.tx.put_entry(id, false, written)?;
             }
@@ -74,9 +74,16 @@ impl Desk {
 
 /// Whether the card's new entry says all that was edited. What we write is stored, so it can hold no new secret.
 fn keeps_the_edit(old: &Value, now: &Value, new: &Value, dialect: &'static Dialect) -> bool {
-    let same_meaning = Reading::exact(now, dialect) == Reading::exact(new, dialect);
-    let is_kept =
-        |(key, value): (&String, &Value)| old[key] == *value || new[key] == *value || (key == "args" && same_meaning);
+    // A folder that was typed into a direct entry is kept by a guarded one.
+    let meaning = |entry| {
+        Reading::exact(entry, dialect)
+            .map(|read| Reading { limits: Limits { has_folder: false, ..read.limits }, ..read })
+    };
+    let same_meaning = meaning(now) == meaning(new);
+    let is_in_guard_line = |key: &str| key == "args" || (key == "command" && old[key] != new[key]);
+    let is_kept = |(key, value): (&String, &Value)| {
+        old[key] == *value || new[key] == *value || (is_in_guard_line(key) && same_meaning)
+    };
     now.as_object().is_some_and(|keys| keys.iter().all(is_kept))
         && secrets_in(now).iter().all(|secret| secrets_in(old).contains(secret))
 }

@@ -49,7 +49,7 @@ impl Desk {
             users.sort_by(|a, b| a.user.name.turkish_order(&b.user.name));
             users.dedup_by_key(|stored| stored.id);
             users.first().ok_or(Error::NoActiveUser)?;
-            let issue = |StoredUser { id, user }| {
+            let issue = |StoredUser { id, user, .. }| {
                 let token = Secret::new(format!("mcpd_{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple()));
                 let id = change.tx.put_token(id, &Token::digest(token.expose()), expires)?;
                 change.record(Subject::Token(id), user.name.as_str(), None, Some(&day(expires)))?;

@@ -40,7 +40,7 @@ pub struct Trial {
 impl Trial {
     fn endpoint(&self, user: Option<&StoredUser>) -> std::result::Result<(Endpoint, Redactor), String> {
         let vault = MemoryVault::over(self.vault.clone(), self.secrets.iter().map(|(id, _)| *id));
-        let destination = self.connection.destination();
+        let destination = self.connection.secret_destination();
         self.secrets
             .iter()
             .try_for_each(|(id, secret)| seal(&vault, *id, secret, &destination))
@@ -144,7 +144,7 @@ impl Desk {
     /// The person has seen this command whole, and lets it run.
     pub fn consent_to(&self, command: &str) -> Result<()> {
         let (_turn, tx) = (self.store.take_turn()?, self.store.write()?);
-        tx.set_unvetted(command, false)?;
+        tx.vet_command(command)?;
         Ok(tx.commit()?)
     }
 
@@ -160,6 +160,7 @@ impl Desk {
             let pins = Pins::new(offered.clone().map(|tool| tool.digest.clone()).collect());
             if pins != stored.accepted {
                 change.tx.put_pins(card, &pins)?;
+                change.tx.put_tools(card, tools)?;
                 change.record(
                     Subject::Tools(card),
                     stored.card.code.as_str(),

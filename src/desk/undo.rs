@@ -5,9 +5,9 @@ use std::path::Path;
 use super::change::Change;
 use super::exports::put_target;
 use super::offer::Offer;
-use super::plan::{Intent, Plan, Planner};
+use super::plan::{Intent, Plan, Planner, entry_shifts};
 use super::{Desk, Error, FileReport, Mode, Outcome, Result};
-use crate::clients::{Document, FileFault, Force, Snapshot, gives_no_more, hex_digest};
+use crate::clients::{Document, FileFault, Force, Snapshot, gives_no_more, hex_digest, limits_in};
 use crate::store::LastWrite;
 
 impl Desk {
@@ -39,6 +39,13 @@ impl Desk {
                 Some(&Intent::about(Vec::new(), Force::Nothing)),
             );
             report.set_texts(file.text(), text, true);
+            for returning in after.values().filter(|entry| !entry.withdrawn) {
+                report.shifts.extend(entry_shifts(
+                    before.get(&returning.card),
+                    returning,
+                    &limits_in(&returning.entry),
+                ));
+            }
             let plan = Plan {
                 id,
                 target: earlier,

@@ -1,6 +1,6 @@
 //! Asking a person about one call, through the assistant.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
 
 use serde_json::value::RawValue;
@@ -16,28 +16,72 @@ use crate::card::text::printable;
 
 pub const ELICIT: &str = "elicitation/create";
 const QUESTION_KEY: &str = "mcpdesk-approval";
+const YES_FIELD: &str = "approve";
+const DEEPEST: usize = 128;
 const STATE: &str = "requestState";
 const RESPONSES: &str = "inputResponses";
 
 /// What an approval is good for: this tool with exactly these arguments.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
-    pub tool: String,
-    pub arguments: Value,
+    tool: String,
+    /// As the person sees them.
+    arguments: String,
 }
 
 impl Call {
+    /// `None` when the server could read the arguments in another way than they would be shown.
+    pub fn read(tool: String, arguments: Option<&RawValue>) -> Option<Self> {
+        let arguments = arguments.map_or_else(|| Some("{}".to_owned()), |arguments| laid_out(arguments, 0))?;
+        Some(Self { tool, arguments })
+    }
+
     pub fn question(&self, server: &Code) -> Question {
-        let arguments = printable(&format!("{:#}", self.arguments)).into_owned();
+        let arguments = printable(&self.arguments).into_owned();
         Question { server: server.to_string(), tool: printable(&self.tool).replace('\n', "\\n"), arguments }
     }
 
-    /// The parameters of the elicitation. The form has no fields: accepting it is the approval.
+    /// The parameters of the elicitation. Some assistants accept a form by themselves, so it has a box for a person to tick.
     pub fn elicitation(&self, server: &Code) -> Value {
         let Question { server, tool, arguments } = self.question(server);
         let message = tr!("Allow this call?\n\nServer: {}\nTool: {}\nArguments: {}", server, tool, arguments);
-        json!({ "message": message, "requestedSchema": { "type": "object", "properties": {} } })
+        let field = json!({ "type": "boolean", "title": tr!("Allow"), "default": false });
+        let form = json!({ "type": "object", "properties": { YES_FIELD: field }, "required": [YES_FIELD] });
+        json!({ "message": message, "requestedSchema": form })
     }
+}
+
+/// Indented, with sorted keys, and each number as it was written. `None` when a key is there twice.
+fn laid_out(value: &RawValue, depth: usize) -> Option<String> {
+    let written = value.get();
+    let mut lines = Vec::new();
+    let (open, close) = match written.bytes().next()? {
+        _ if depth > DEEPEST => return None,
+        b'{' => {
+            let object = Object::parse(written)?;
+            let members: BTreeMap<_, _> = object.members().collect();
+            if members.len() < object.members().len() {
+                return None;
+            }
+            for (key, member) in members {
+                lines.push(format!("{}: {}", Value::from(key), laid_out(member, depth + 1)?));
+            }
+            ('{', '}')
+        }
+        b'[' => {
+            for item in serde_json::from_str::<Vec<&RawValue>>(written).ok()? {
+                lines.push(laid_out(item, depth + 1)?);
+            }
+            ('[', ']')
+        }
+        b'"' => return serde_json::from_str(written).ok().map(|text| Value::String(text).to_string()),
+        _ => return Some(written.to_owned()),
+    };
+    if lines.is_empty() {
+        return Some(format!("{open}{close}"));
+    }
+    let indent = "  ".repeat(depth);
+    Some(format!("{open}\n{indent}  {}\n{indent}{close}", lines.join(&format!(",\n{indent}  "))))
 }
 
 /// Whether an assistant with these capabilities can show a form.
@@ -47,9 +91,8 @@ pub fn can_ask(capabilities: Option<Value>) -> bool {
 }
 
 pub fn is_accepted(answer: Option<&RawValue>) -> bool {
-    answer
-        .and_then(|answer| Object::parse(answer.get())?.get::<String>("action"))
-        .is_some_and(|action| action == "accept")
+    let answer = answer.and_then(|answer| serde_json::from_str::<Value>(answer.get()).ok());
+    answer.is_some_and(|answer| answer["action"] == "accept" && answer["content"][YES_FIELD] == true)
 }
 
 /// A modern assistant is asked by a result, and answers by sending the call again with our state in it.

@@ -3,6 +3,7 @@
 mod approval;
 mod catalog;
 mod client;
+mod confinement;
 mod guard;
 mod hub;
 mod lines;
@@ -19,6 +20,7 @@ mod stdio;
 mod upstream;
 mod wire;
 
+pub use confinement::{Confinement, Means};
 pub use guard::{GuardError, run_guard};
 pub use hub::Principal;
 pub use oauth::{Login, SignInError, log_in};

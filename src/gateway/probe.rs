@@ -12,7 +12,7 @@ use super::paging::{NEXT_CURSOR, Paging};
 use super::upstream::Upstream;
 use super::wire;
 use crate::card::tools::{Tool, digest};
-use crate::secrets::{Endpoint, Redactor};
+use crate::secrets::{Content, Endpoint, Redactor};
 
 const LONGEST_DESCRIPTION: usize = 4000;
 
@@ -74,8 +74,7 @@ pub fn probe(
 }
 
 async fn explore(client: &mut Client, redactor: &Redactor, started: Instant) -> Result<Probe, Box<dyn Error>> {
-    let mut about = client.greet(false, &json!({})).await?;
-    redactor.clear_json(&mut about);
+    let about = client.greet(false, &json!({})).await?;
     let (mut tools, mut params, mut paging) = (Vec::new(), json!({}), Paging::default());
     loop {
         let page = match client.request(wire::LIST_TOOLS, params).await {
@@ -90,13 +89,14 @@ async fn explore(client: &mut Client, redactor: &Redactor, started: Instant) -> 
     let server = ["name", "version"].map(|key| server_info(&about)[key].as_str().unwrap_or_default()).join(" ");
     let protocol =
         if client.meta.is_some() { wire::MODERN } else { about["protocolVersion"].as_str().unwrap_or(wire::LEGACY[0]) };
-    Ok(Probe { server: server.trim().to_owned(), protocol: protocol.to_owned(), elapsed: started.elapsed(), tools })
+    let [server, protocol] = [server.trim(), protocol].map(|text| redactor.clear_text(text, Content::Data));
+    Ok(Probe { server, protocol, elapsed: started.elapsed(), tools })
 }
 
 fn tool(definition: &Value, redactor: &Redactor) -> Option<Tool> {
-    let description = redactor.clear(definition["description"].as_str().unwrap_or_default());
+    let description = redactor.clear_text(definition["description"].as_str().unwrap_or_default(), Content::Data);
     Some(Tool {
-        name: redactor.clear(definition["name"].as_str()?),
+        name: redactor.clear_text(definition["name"].as_str()?, Content::Data),
         description: description.chars().take(LONGEST_DESCRIPTION).collect(),
         read_only: definition["annotations"]["readOnlyHint"] == true,
         destructive: definition["annotations"]["destructiveHint"] == true,

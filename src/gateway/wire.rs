@@ -29,6 +29,7 @@ pub const SUBSCRIBE: &str = "resources/subscribe";
 pub const SET_LEVEL: &str = "logging/setLevel";
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 pub const PROGRESS: &str = "notifications/progress";
+pub const LOG: &str = "notifications/message";
 pub const INITIALIZE: &str = "initialize";
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const CANCELLED: &str = "notifications/cancelled";

@@ -84,6 +84,7 @@ pub struct Shared {
     pub(super) card: RefCell<card::Editor>,
     pub(super) person: RefCell<Option<people::Editing>>,
     pub(super) export: export::State,
+    pub(super) calls: calls::State,
     pub(super) targets: targets::State,
     pub(super) states: states::State,
     pub(super) dialogs: dialogs::State,
@@ -157,6 +158,7 @@ impl App {
             card: RefCell::default(),
             person: RefCell::default(),
             export: export::State::default(),
+            calls: calls::State::default(),
             targets: targets::State::default(),
             states: states::State::default(),
             dialogs: dialogs::State::default(),
@@ -220,7 +222,12 @@ impl App {
         });
         bind!(self, Grids.on_sort, |app, grid, column| app
             .change_grid_at(index(grid), |grid| grid.sort_by(index(column))));
-        bind!(self, Grids.on_search, |app, grid, text| app.change_grid_at(index(grid), |grid| grid.search(text)));
+        bind!(self, Grids.on_search, |app, grid, text| {
+            app.change_grid_at(index(grid), |grid| grid.search(text));
+            if index(grid) == List::Calls as usize {
+                calls::read(app);
+            }
+        });
         bind!(self, Grids.on_filter, |app, grid, choice| app
             .change_grid_at(index(grid), |grid| grid.show_only((choice > 0).then_some(choice == 1))));
     }

@@ -9,7 +9,7 @@ use super::app::{List, bind, index, number};
 use super::view::{AccessRow, Action, CardFields, CardForm, Page, Tone};
 use super::{App, card_messages, dialogs, history, people, trial};
 use crate::card::{Approval, CardId, Draft, Effect, Problem, RowDraft, Transport, Who, WhoKind, Word};
-use crate::desk::{Desk, Error, Mode, Version};
+use crate::desk::{Desk, Error, Version};
 
 #[derive(Default)]
 pub struct Editor {
@@ -181,7 +181,9 @@ fn add_rows(app: &App, effect: Effect) {
     dialogs::look_up(app, &tr!("Add rows: {}", effect.label()), columns, records, move |app, keys| {
         let new =
             keys.iter().filter_map(|key| Who::parse(key).ok()).map(|who| RowDraft::new(&who, effect, String::new()));
-        edit_rows(app, |rows| rows.extend(new.filter(|row| !rows.contains(row)).collect::<Vec<_>>()));
+        edit_rows(app, |rows| {
+            rows.extend(new.filter(|row| !rows.iter().any(|old| old.repeats(row))).collect::<Vec<_>>())
+        });
     });
 }
 
@@ -254,20 +256,16 @@ fn save(app: &App) {
         save(app);
     };
     let alternative = draft.active.then(|| (tr!("Save as inactive"), save_inactive));
-    let job = move |desk: &Desk, mode| {
-        let outcome = desk.save_card(&draft, version, None, mode)?;
-        tools
-            .iter()
-            .filter(|_| mode == Mode::Apply)
-            .try_for_each(|tools| desk.keep_tools(outcome.value.stored.id, tools))?;
-        Ok(outcome)
-    };
+    let job = move |desk: &Desk, mode| desk.save_tested_card(&draft, tools.as_deref(), version, None, mode);
     app.write_after_review(job, alternative, |app, result| match result {
         Ok(outcome) => {
             let stored = &outcome.value.stored;
             app.show(Page::Servers);
             app.change_grid(List::Servers, |grid| grid.point_at(stored.id.0));
             app.report(&tr!("Saved the card {}.", stored.card.code), &outcome);
+            if let Some(notice) = outcome.value.notice() {
+                dialogs::tell(app, stored.card.code.as_str(), &notice);
+            }
         }
         Err(Error::Invalid(problems)) => {
             app.set_status(tr!("The card was not saved. Correct the marked fields."), Tone::Danger);

@@ -86,7 +86,7 @@ pub fn render(app: &App) {
     form.set_is_local(draft.transport == Transport::Stdio);
     form.set_key_is_secret(is_secret(&draft.key));
     form.set_key_is_saved(is_saved(&draft.key));
-    form.set_nobody_included(notices.contains(&Notice::NobodyIncluded));
+    form.set_nobody_included(notices.contains(&Notice::NobodyIncluded) || notices.contains(&Notice::AwaitsUsers));
     for (at, row) in draft.rows.iter().enumerate() {
         show_row(&editor.rows, at, row, errors(Field::Row(at)).into());
     }

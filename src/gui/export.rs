@@ -12,10 +12,13 @@ use super::app::{bind, index, message, number, typed_path};
 use super::card::{chosen, labels, position};
 use super::view::{ExportForm, ExportedCard, Message, Shell, Tone};
 use super::{App, dialogs, people, targets};
-use crate::card::text::join;
+use crate::card::text::{first_of, join, printable};
 use crate::card::{Client, Field, Name, Scope, Word};
 use crate::clients::{Kind, Route};
 use crate::desk::{self, CardReport, Error, ExportRequest, FileReport, LeftOut, Mode, Routing, Whose, remarks_on_many};
+
+/// The list of cards beside them has the rest.
+const MOST_GAINS_SHOWN: usize = 4;
 
 #[derive(Default)]
 pub struct State {
@@ -153,20 +156,29 @@ fn preview(app: &App) {
     let own = latest.fetch_add(1, Ordering::Relaxed) + 1;
     let job = move |desk: &desk::Desk| {
         (latest.load(Ordering::Relaxed) == own).then(|| {
-            let file = desk.export(&request?, Mode::DryRun)?.files.into_iter().next();
-            Ok(file.map(|file| (file.preview(), file)))
+            let outcome = desk.export(&request?, Mode::DryRun)?;
+            let gains = first_of(outcome.access_lines(Some(&desk.machine().login)), MOST_GAINS_SHOWN);
+            Ok(outcome.files.into_iter().next().map(|file| Preview { lines: file.preview(), gains, file }))
         })
     };
     app.read(job, |app, preview| preview.into_iter().for_each(|preview| show_preview(app, preview)));
 }
 
-type Preview = (Vec<(char, String)>, FileReport);
+struct Preview {
+    lines: Vec<(char, String)>,
+    gains: Vec<String>,
+    file: FileReport,
+}
 
 fn show_preview(app: &App, preview: desk::Result<Option<Preview>>) {
     let form = app.global::<ExportForm>();
     let [mut folder_message, mut user_message, mut via_message, mut notes] = <[Message; 4]>::default();
     match &preview {
-        Ok(preview) => notes = message(join(preview.iter().flat_map(|(_, file)| &file.notes), "\n"), Tone::Accent),
+        Ok(None) => {}
+        Ok(Some(Preview { gains, file, .. })) => {
+            let lines = gains.iter().cloned().chain(file.notes.iter().map(ToString::to_string));
+            notes = message(printable(&join(lines, "\n")), Tone::Accent);
+        }
         Err(error @ Error::NoSuchFolder(_)) => folder_message = message(error, Tone::Danger),
         Err(error @ (Error::NoSuchWho { .. } | Error::Invalid(_))) => user_message = message(error, Tone::Danger),
         Err(error @ Error::BadGateway) => via_message = message(error, Tone::Danger),
@@ -176,7 +188,7 @@ fn show_preview(app: &App, preview: desk::Result<Option<Preview>>) {
         matches!(file.whose, Whose::Anyone | Whose::UnknownLogin(_))
             && file.cards.iter().any(|card| matches!(card.route, Err(LeftOut::Denied(_))))
     };
-    if preview.iter().flatten().any(|(_, file)| is_for_nobody(file)) {
+    if preview.iter().flatten().any(|preview| is_for_nobody(&preview.file)) {
         user_message =
             message(tr!("Choose a user to preview their file. \"For each user\" writes everyone's own."), Tone::Accent);
     }
@@ -184,7 +196,7 @@ fn show_preview(app: &App, preview: desk::Result<Option<Preview>>) {
     form.set_user_message(user_message);
     form.set_via_message(via_message);
     form.set_notes(notes);
-    let (lines, file) = preview.ok().flatten().unzip();
+    let (lines, file) = preview.ok().flatten().map(|preview| (preview.lines, preview.file)).unzip();
     form.set_can_write(file.is_some());
     form.set_path(file.as_ref().map(|file| file.path.display().to_string()).unwrap_or_default().into());
     form.set_cards(ModelRc::new(file.iter().flat_map(|file| &file.cards).map(exported_card).collect::<VecModel<_>>()));
@@ -234,17 +246,20 @@ pub fn write_for_each_user(app: &App) {
     dialogs::ask_for_text(app, &tr!("For each user"), &question, &offered, &tr!("Export"), |app| {
         let (request, folder) = (request(app), typed_path(&app.global::<Shell>().get_answer()));
         let place = tr!("Written: {}", folder.display());
-        let job = move |desk: &desk::Desk| {
-            let request = ExportRequest { user: None, out: None, ..request? };
-            desk.export_each_user(&request, &folder, Mode::Apply).map(|outcome| remarks_on_many(&outcome.files))
+        let request = match request {
+            Ok(request) => ExportRequest { user: None, out: None, ..request },
+            Err(error) => return dialogs::refusal(app, &error),
         };
-        app.write(job, move |app, result| match result {
-            Ok(remarks) => dialogs::tell(
-                app,
-                &tr!("Exported."),
-                &join([&place].into_iter().chain(remarks.iter().rev().take(100)), "\n"),
-            ),
-            Err(error) => dialogs::refusal(app, &error),
+        let job = move |desk: &desk::Desk, mode| desk.export_each_user(&request, &folder, mode);
+        app.write_after_review(job, None, move |app, result| {
+            match result.map(|outcome| remarks_on_many(&outcome.files)) {
+                Ok(remarks) => dialogs::tell(
+                    app,
+                    &tr!("Exported."),
+                    &join([&place].into_iter().chain(remarks.iter().rev().take(100)), "\n"),
+                ),
+                Err(error) => dialogs::refusal(app, &error),
+            }
         });
     });
 }

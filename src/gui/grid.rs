@@ -27,6 +27,19 @@ impl Record {
         let searchable = cells.iter().map(|cell| fold_loosely(&cell.text) + "\n").collect();
         Self { key: key.to_string().into(), cells, active, searchable }
     }
+
+    /// `search` is folded already.
+    pub fn has_words(&self, search: &str) -> bool {
+        search.split_whitespace().all(|word| self.searchable.contains(word))
+    }
+
+    pub fn sheet_row(&self, columns: &[GridColumn]) -> Vec<Cell> {
+        let cell = |(cell, column): (&GridCell, &GridColumn)| match cell.text.parse() {
+            Ok(number) if column.numeric => Cell::Number(number),
+            _ => Cell::Text(cell.text.to_string()),
+        };
+        self.cells.iter().zip(columns).map(cell).collect()
+    }
 }
 
 pub fn text(text: impl ToString) -> GridCell {
@@ -183,19 +196,8 @@ impl Grid {
 
     /// The rows that are shown, in their order.
     pub fn sheet(&self) -> Sheet {
-        let cell = |(cell, column): (&GridCell, GridColumn)| {
-            cell.text
-                .parse()
-                .ok()
-                .filter(|_| column.numeric)
-                .map_or_else(|| Cell::Text(cell.text.to_string()), Cell::Number)
-        };
-        let rows: Vec<_> = self
-            .state
-            .borrow()
-            .shown()
-            .map(|record| record.cells.iter().zip(self.columns.iter()).map(cell).collect())
-            .collect();
+        let columns: Vec<_> = self.columns.iter().collect();
+        let rows: Vec<_> = self.state.borrow().shown().map(|record| record.sheet_row(&columns)).collect();
         Sheet {
             header: self.columns.iter().map(|column| column.title.into()).collect(),
             rows: Box::new(rows.into_iter()),
@@ -220,6 +222,11 @@ impl Grid {
             _ => Some((column, false)),
         };
         self.arrange();
+    }
+
+    /// As [`Record::has_words`] takes it.
+    pub fn folded_search(&self) -> String {
+        fold_loosely(&self.state.borrow().search)
     }
 
     pub fn search(&self, text: SharedString) {
@@ -252,10 +259,8 @@ impl Grid {
         let mut borrowed = self.state.borrow_mut();
         let state = &mut *borrowed;
         let search = fold_loosely(&state.search);
-        let matches = |record: &Record| {
-            state.active.is_none_or(|active| active == record.active)
-                && search.split_whitespace().all(|word| record.searchable.contains(word))
-        };
+        let matches =
+            |record: &Record| state.active.is_none_or(|active| active == record.active) && record.has_words(&search);
         state.visible = state.order.iter().copied().filter(|index| matches(&state.records[*index])).collect();
         if state.current_row().is_none() {
             state.current = state.at(0).map(|record| record.key.clone());

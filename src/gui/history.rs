@@ -8,7 +8,8 @@ use super::app::{List, bind};
 use super::grid::{Record, badge, column, number_column, text};
 use super::view::{CardForm, HistoryForm, Page, Tone};
 use super::{App, dialogs};
-use crate::desk::{Deed, Event, Mode, SubjectKind, local_time};
+use crate::card::text::printable;
+use crate::desk::{self, Deed, Event, Outcome, RestoredCard, SubjectKind, local_time};
 
 const MOST_SHOWN: usize = 5000;
 
@@ -85,13 +86,19 @@ fn restore(app: &App) {
     };
     app.leave_then(move |app| {
         let question = tr!("The card {} goes back to version {}, with the access that it gave then. This is recorded too, and can be undone.", label, number);
-        dialogs::ask(app, &tr!("Restore this version"), &question, &tr!("Restore"), move |app| {
-            app.write_after_review(move |desk, mode: Mode| desk.restore(number, mode), None, move |app, result| {
-                if result.is_ok() && app.page() == Page::Card {
-                    app.show(Page::Servers);
-                }
-                app.conclude(&tr!("Restored the card {} to version {}.", label, number), result);
-            });
+        let conclude = move |app: &App, result: desk::Result<Outcome<RestoredCard>>| {
+            if result.is_ok() && app.page() == Page::Card {
+                app.show(Page::Servers);
+            }
+            let notices = result.as_ref().map(|outcome| outcome.value.notices()).unwrap_or_default();
+            app.conclude(&tr!("Restored the card {} to version {}.", label, number), result);
+            if !notices.is_empty() {
+                dialogs::tell(app, &label, &notices.join("\n"));
+            }
+        };
+        app.review(move |desk, mode| desk.restore(number, mode), conclude, move |app, shifts, apply| {
+            let text = format!("{question}\n\n{}", printable(&shifts.join("\n")));
+            dialogs::ask(app, &tr!("Restore this version"), text.trim_end(), &tr!("Restore"), apply);
         });
     });
 }

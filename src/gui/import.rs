@@ -134,7 +134,7 @@ fn reader(app: &App) -> Reader {
     match form.get_tab() {
         CONFIGS_TAB => {
             let (options, folder) = (
-                CardImport { replace: form.get_replace(), adopt: form.get_adopt() },
+                CardImport { replace: form.get_replace(), adopt: form.get_adopt(), all_users: form.get_all_users() },
                 typed_path(&app.global::<ExportForm>().get_folder()),
             );
             let input = match (form.get_snippet().trim(), form.get_config_file().trim()) {

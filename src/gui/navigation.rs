@@ -6,7 +6,7 @@ use super::app::{List, number};
 use super::preferences::Preferences;
 use super::view::{Action, GatewayForm, Modal, Page, Shell, Tone};
 use super::{
-    App, backups, card, dialogs, export, gateway, help, history, import, matrix, people, servers, settings,
+    App, backups, calls, card, dialogs, export, gateway, help, history, import, matrix, people, servers, settings,
     spreadsheet, states, targets,
 };
 
@@ -117,6 +117,9 @@ impl App {
             _ if shell.get_busy() => {}
             (Action::Help, Modal::None | Modal::Person | Modal::Lookup, _) => help::show(self),
             (Action::Find, Modal::None, Page::Matrix) => self.focus("matrix-search"),
+            (Action::Excel, Modal::None, _) if matches!(self.page_list(), Some(List::Calls)) => {
+                calls::offer_spreadsheet(self)
+            }
             (Action::Excel, Modal::None, page) if page != Page::Matrix => {
                 self.page_list()
                     .map(|list| self.grid(list))

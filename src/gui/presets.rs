@@ -10,7 +10,7 @@ use super::{App, dialogs, export};
 use crate::card::presets::CATALOG;
 use crate::card::text::join;
 use crate::card::{Field, Scope, Word};
-use crate::desk::{Destination, Mode, project_folder};
+use crate::desk::{Destination, project_folder};
 
 pub fn choose(app: &App) {
     let columns = vec![column(tr!("Preset"), 140.0), column(tr!("Kind"), 80.0), column(Field::Note.label(), 200.0)];
@@ -34,17 +34,12 @@ fn apply(app: &App, names: Vec<SharedString>) {
     let lookup = app.global::<Lookup>();
     let (scope, replace) = (Scope::ALL.get(index(lookup.get_chosen() - 1)).copied(), lookup.get_option_checked());
     let folder = app.global::<ExportForm>().get_folder();
-    let job = move |desk: &crate::desk::Desk| {
+    let job = move |desk: &crate::desk::Desk, mode| {
         let project = project_folder(&typed_path(&folder))?;
         let into = scope.map(|scope| Destination { scope, project, out: None, replace });
-        desk.apply_presets(
-            &names.iter().map(SharedString::as_str).collect::<Vec<_>>(),
-            into.as_ref(),
-            replace,
-            Mode::Apply,
-        )
+        desk.apply_presets(&names.iter().map(SharedString::as_str).collect::<Vec<_>>(), into.as_ref(), replace, mode)
     };
-    app.write(job, |app, result| {
+    app.write_after_review(job, None, |app, result| {
         if let Ok(outcome) = &result {
             let new = outcome.value.added.iter().chain(&outcome.value.replaced);
             let needs = join(new.map(|server| format!("{}: {}", server.code, server.prerequisites())), "\n\n");

@@ -41,6 +41,7 @@ fn audience(card: &Card) -> String {
     let names = |effect| join(card.rows.iter().filter(|row| row.effect == effect).map(|row| &row.who.name), ", ");
     match (names(Effect::Include), names(Effect::Exclude)) {
         _ if card.all_users => Field::AllUsers.label(),
+        _ if card.awaits_users => tr!("Only this computer"),
         (included, _) if included.is_empty() => tr!("Nobody"),
         (included, excluded) if excluded.is_empty() => included,
         (included, excluded) => tr!("{} (excluded: {})", included, excluded),

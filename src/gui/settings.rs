@@ -45,8 +45,11 @@ pub fn bind(app: &App, database: &Path) {
         );
     });
     bind!(app, SettingsForm.on_choose_tool_use, |app, choice| {
-        app.write(
-            move |desk| desk.change_settings(|settings| settings.tool_use = chosen(choice), Mode::Apply),
+        // The list shows the saved choice until the new one is agreed to.
+        render(app);
+        app.write_after_review(
+            move |desk, mode| desk.change_settings(|settings| settings.tool_use = chosen(choice), mode),
+            None,
             |app, result| app.conclude(&tr!("Saved the setting."), result),
         );
     });

@@ -168,8 +168,9 @@ fn act_on_server(app: &App, action: ServerAction) {
     match action {
         ServerAction::Enable | ServerAction::Disable => {
             let on = action == ServerAction::Enable;
-            app.write(
-                move |desk| desk.switch(&name, scope, on, &project, Mode::Apply),
+            app.write_after_review(
+                move |desk, mode| desk.switch(&name, scope, on, &project, mode),
+                None,
                 move |app, result| {
                     let warning = server.warning_when_disabled().filter(|_| !on && result.is_ok());
                     app.conclude(

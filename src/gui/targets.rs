@@ -103,14 +103,12 @@ fn act_on_file(app: &App, action: TargetAction, path: PathBuf) {
             tr!("{} will go back to how it was before the last write. The cards stay as they are.", path.display()),
         )),
     };
-    let job = move |desk: &Desk| match action {
-        TargetAction::Refresh | TargetAction::Overwrite => {
-            desk.refresh(&path, action == TargetAction::Overwrite, Mode::Apply)
-        }
-        TargetAction::Take => desk.take_from_file(&path, &[], Mode::Apply).map(|outcome| outcome.map(drop)),
-        TargetAction::Undo => desk.undo_write(&path, Mode::Apply),
+    let job = move |desk: &Desk, mode| match action {
+        TargetAction::Refresh | TargetAction::Overwrite => desk.refresh(&path, action == TargetAction::Overwrite, mode),
+        TargetAction::Take => desk.take_from_file(&path, &[], mode).map(|outcome| outcome.map(drop)),
+        TargetAction::Undo => desk.undo_write(&path, mode),
     };
-    let run = |app: &App| app.write(job, |app, result| app.conclude(&tr!("Done."), result));
+    let run = |app: &App| app.write_after_review(job, None, |app, result| app.conclude(&tr!("Done."), result));
     match question {
         Some((title, text)) => dialogs::ask(app, &title, &text, &tr!("Yes"), run),
         None => run(app),

@@ -12,7 +12,7 @@ use crate::access::decide;
 use crate::card::text::{join, printable};
 use crate::card::tools::{Tool, ToolChange, toggled, warnings, withheld};
 use crate::card::{CardId, Name, SecretId, ToolList};
-use crate::desk::{Error, Mode, Trial};
+use crate::desk::{Error, Trial};
 use crate::machine::browse;
 
 #[derive(Default)]
@@ -118,8 +118,9 @@ fn sign_in(app: &App, trial: Trial) {
 
 fn accept(app: &App) {
     let Some((card, tools)) = app.card.borrow().id().zip(app.card.borrow().trial.tools.clone()) else { return };
-    app.write(
-        move |desk| desk.accept_tools(card, &tools, Mode::Apply),
+    app.write_after_review(
+        move |desk, mode| desk.accept_tools(card, &tools, mode),
+        None,
         |app, result| app.conclude(&tr!("The tools are accepted as they are now."), result),
     );
 }

@@ -9,8 +9,8 @@ use tr::tr;
 use super::app::Data;
 use super::view::{MainWindow, Shell, Tone};
 use super::{App, dialogs};
-use crate::card::text::{first_of, join};
-use crate::desk::{self, Desk, FileReport, Mode, Outcome, shifts};
+use crate::card::text::{first_of, join, printable};
+use crate::desk::{self, Desk, FileReport, Mode, Outcome};
 
 /// Another way out of the review: its button, and what it does.
 pub type Alternative = (String, fn(&App));
@@ -89,33 +89,35 @@ impl App {
         );
     }
 
-    /// Tries the change first. If other people's files would gain or lose by it, shows who and asks.
+    /// Tries the change first. If other people would gain or lose by it, shows who and asks.
     pub(super) fn write_after_review<T: Send + 'static>(
         &self,
         job: impl Fn(&Desk, Mode) -> desk::Result<Outcome<T>> + Send + 'static,
         alternative: Option<Alternative>,
         then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
     ) {
-        let review = move |desk: &Desk| {
-            (job(desk, Mode::DryRun).map(|outcome| shifts(&outcome, Some(&desk.machine().login))), job)
-        };
-        self.read_while_busy(review, move |app, (shifts, job)| {
-            let shifts = match shifts {
-                Ok(shifts) => shifts,
-                Err(error) => return app.write(|_| Err(error), then),
-            };
-            let apply = move |app: &App| app.write(move |desk| job(desk, Mode::Apply), then);
+        self.review(job, then, move |app, shifts, apply| {
             if shifts.is_empty() {
                 return apply(app);
             }
-            dialogs::ask_with(
-                app,
-                &tr!("This changes what other people get"),
-                &shifts.join("\n"),
-                &tr!("Save"),
-                alternative,
-                apply,
-            );
+            let title = tr!("This changes what other people get");
+            dialogs::ask_with(app, &title, &printable(&shifts.join("\n")), &tr!("Save"), alternative, apply);
+        });
+    }
+
+    /// Tries the job without saving. `ask` gets who would gain and lose what, and the step that saves.
+    pub(super) fn review<T: Send + 'static>(
+        &self,
+        job: impl Fn(&Desk, Mode) -> desk::Result<Outcome<T>> + Send + 'static,
+        then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
+        ask: impl FnOnce(&App, Vec<String>, Box<dyn FnOnce(&App)>) + 'static,
+    ) {
+        let trial = move |desk: &Desk| {
+            (job(desk, Mode::DryRun).map(|outcome| outcome.review_of_access(Some(&desk.machine().login))), job)
+        };
+        self.read_while_busy(trial, move |app, (shifts, job)| match shifts {
+            Ok(shifts) => ask(app, shifts, Box::new(move |app| app.write(move |desk| job(desk, Mode::Apply), then))),
+            Err(error) => app.write(|_| Err(error), then),
         });
     }
 

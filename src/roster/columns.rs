@@ -14,11 +14,12 @@ pub enum Meaning {
     Active,
     Inactive,
     AccountControl,
+    AccountExpires,
     ObjectClass,
 }
 
 /// Without case, accents, spaces or marks. Of two columns with one meaning, the one named earlier here counts.
-const HEADINGS: [(Meaning, &str); 9] = [
+const HEADINGS: [(Meaning, &str); 10] = [
     (
         Meaning::Login,
         "kullanicikodu samaccountname loginname login oturumadi oturumacmaadi usercode username userid uid kullaniciadi hesapadi userprincipalname upn kullanici user kod code",
@@ -35,10 +36,14 @@ const HEADINGS: [(Meaning, &str); 9] = [
     ),
     (
         Meaning::Active,
-        "aktif aktifmi aktifpasif etkin active isactive enabled accountenabled durum durumu hesapdurumu state status",
+        "aktif aktifmi aktifpasif etkin active isactive enabled accountenabled durum durumu hesapdurumu accountstatus userstatus statusreadonly state status",
     ),
-    (Meaning::Inactive, "pasif devredisi inactive disabled accountdisabled"),
+    (
+        Meaning::Inactive,
+        "pasif pasifmi devredisi inactive disabled isdisabled accountdisabled blocked isblocked blockcredential blockcredentials blocksignin signinblocked suspended issuspended bloke engellendi kimlikbilgisiniengelle kimlikbilgileriniengelle oturumacmaengellendi",
+    ),
     (Meaning::AccountControl, "useraccountcontrol"),
+    (Meaning::AccountExpires, "accountexpires"),
     (Meaning::ObjectClass, "objectclass"),
 ];
 
@@ -51,7 +56,7 @@ pub struct Columns {
     headings: Vec<String>,
 }
 
-fn key(heading: &str) -> String {
+pub fn key(heading: &str) -> String {
     fold_loosely(heading).replace(|c: char| !c.is_ascii_alphanumeric(), "")
 }
 

@@ -1,19 +1,23 @@
 //! Reading users and groups from LDAP or Active Directory: always over TLS, page by page, and whole or not at all.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use ldap3::adapters::PagedResults;
 use ldap3::{LdapConn, LdapConnSettings, LdapError, Scope, SearchEntry, parse_refs};
+use percent_encoding::percent_decode_str;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tr::tr;
 use url::Url;
 
 use super::Roster;
-use super::entries::{ATTRIBUTES, Entry, roster};
+use super::entries::roster;
+use super::entry::{ATTRIBUTES, Entry, is_within};
 use crate::card::credentials::Secret;
+use crate::card::text::join;
 use crate::progress::{Cancelled, Progress};
 
 const PAGE: i32 = 500;
@@ -23,7 +27,7 @@ const USERS: &str =
 const GROUPS: &str =
     "(|(objectClass=group)(objectClass=groupOfNames)(objectClass=groupOfUniqueNames)(objectClass=posixGroup))";
 /// Active Directory refers every search of a domain's root to these, which hold no people.
-const SYSTEM_PARTITIONS: [&str; 3] = ["/dc=domaindnszones,", "/dc=forestdnszones,", "/cn=configuration,"];
+const SYSTEM_PARTITIONS: [&str; 3] = ["dc=domaindnszones,", "dc=forestdnszones,", "cn=configuration,"];
 
 pub struct Directory {
     pub url: Url,
@@ -88,10 +92,19 @@ impl Directory {
         } else {
             format!("({})", self.filter)
         };
-        let users = self.search(&mut connection, &format!("(&{USERS}{narrowing})"), progress)?;
-        let groups = self.search(&mut connection, GROUPS, progress)?;
-        _ = connection.unbind();
-        Some(roster(&users, &groups)?).filter(|roster| !roster.people.is_empty()).ok_or(DirectoryError::Empty)
+        let mut reader = Reader { connection, base: &self.base, progress, unread_places: BTreeSet::new() };
+        let users = reader.search(&self.base, &format!("(&{USERS}{narrowing})"))?;
+        // A user's groups may lie anywhere in the domain.
+        let domain = reader.domain();
+        let groups = reader.search(&domain, GROUPS)?;
+        _ = reader.connection.unbind();
+
+        let mut roster = roster(users, groups, &self.base)?;
+        if !reader.unread_places.is_empty() {
+            let places = join(reader.unread_places, "; ");
+            roster.notes.push(tr!("These parts of the directory are on other servers, and were not read: {}", places));
+        }
+        if roster.people.is_empty() { Err(DirectoryError::Empty) } else { Ok(roster) }
     }
 
     fn connect(&self) -> Result<LdapConn, DirectoryError> {
@@ -112,35 +125,88 @@ impl Directory {
         LdapConn::from_url_with_settings(settings, &self.url)
             .map_err(|error| DirectoryError::Connection(error.to_string()))
     }
+}
 
-    fn search(
-        &self,
-        connection: &mut LdapConn,
-        filter: &str,
-        progress: &Progress,
-    ) -> Result<Vec<Entry>, DirectoryError> {
-        let connection = connection.with_timeout(PATIENCE);
+struct Reader<'a> {
+    connection: LdapConn,
+    base: &'a str,
+    progress: &'a Progress,
+    unread_places: BTreeSet<String>,
+}
+
+impl Reader<'_> {
+    /// The root of the tree that the base is in, if the account may see it, and else the base itself.
+    fn domain(&mut self) -> String {
+        let own = self.entry("", "namingContexts").ok().flatten();
+        let roots = own.iter().flat_map(|own| own.all("namingcontexts")).filter(|root| is_within(self.base, root));
+        let root =
+            roots.max_by_key(|root| root.len()).filter(|root| matches!(self.entry(root, "objectClass"), Ok(Some(_))));
+        root.unwrap_or(self.base).to_owned()
+    }
+
+    fn entry(&mut self, dn: &str, attribute: &str) -> Result<Option<Entry>, DirectoryError> {
+        let connection = self.connection.with_timeout(PATIENCE);
+        let (found, _) = connection.search(dn, Scope::Base, "(objectClass=*)", [attribute])?.success()?;
+        Ok(found.into_iter().next().map(|found| SearchEntry::construct(found).into()))
+    }
+
+    fn search(&mut self, root: &str, filter: &str) -> Result<Vec<Entry>, DirectoryError> {
+        let connection = self.connection.with_timeout(PATIENCE);
         let mut stream = connection.streaming_search_with(
             PagedResults::new(PAGE),
-            &self.base,
+            root,
             Scope::Subtree,
             filter,
             ATTRIBUTES.to_vec(),
         )?;
-        let mut entries = Vec::new();
+        let (mut entries, mut referrals) = (Vec::new(), Vec::new());
         while let Some(found) = stream.next()? {
-            progress.step()?;
+            self.progress.step()?;
             if found.is_ref() {
-                let is_system =
-                    |place: &String| SYSTEM_PARTITIONS.iter().any(|known| place.to_ascii_lowercase().contains(known));
-                if let Some(place) = parse_refs(found.0).into_iter().find(|place| !is_system(place)) {
-                    return Err(DirectoryError::Partial(tr!("a part of it is at {}", place)));
-                }
+                referrals.extend(parse_refs(found.0));
             } else if !found.is_intermediate() {
                 entries.push(SearchEntry::construct(found).into());
             }
         }
         stream.result().success()?;
+        for place in referrals {
+            self.pass_over(place, root)?;
+        }
+        for entry in &mut entries {
+            self.complete_lists(entry)?;
+        }
         Ok(entries)
+    }
+
+    /// A child domain is a directory of its own. Any other part of the base holds people who would seem to have left.
+    fn pass_over(&mut self, referral: String, root: &str) -> Result<(), DirectoryError> {
+        let path = referral.splitn(4, '/').nth(3).unwrap_or_default().split('?').next().unwrap_or_default();
+        let dn = percent_decode_str(path).decode_utf8_lossy().to_ascii_lowercase();
+        if SYSTEM_PARTITIONS.iter().any(|known| dn.starts_with(known)) {
+            return Ok(());
+        }
+        if !dn.starts_with("dc=") && root == self.base {
+            return Err(DirectoryError::Partial(tr!("a part of it is at {}", referral)));
+        }
+        self.unread_places.insert(referral);
+        Ok(())
+    }
+
+    fn complete_lists(&mut self, entry: &mut Entry) -> Result<(), DirectoryError> {
+        while let Some((attribute, mut values, mut last)) = entry.take_part() {
+            while let Some(reached) = last {
+                self.progress.step()?;
+                let rest = self.entry(&entry.dn, &format!("{attribute};range={}-*", reached + 1))?;
+                let part = rest
+                    .and_then(|mut rest| rest.take_part())
+                    .filter(|(.., next)| next.is_none_or(|next| next > reached));
+                let (_, more, next) =
+                    part.ok_or_else(|| DirectoryError::Partial(tr!("the groups of {} were cut short", entry.dn)))?;
+                values.extend(more);
+                last = next;
+            }
+            entry.attributes.entry(attribute).or_default().extend(values);
+        }
+        Ok(())
     }
 }

@@ -1,82 +1,15 @@
 //! From a directory's entries to people, each with every group that they are in, however deeply.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
-use ldap3::SearchEntry;
-use regex::Regex;
 use tr::tr;
 
-use super::groups::unescaped;
-use super::rows::ACCOUNT_DISABLED;
-use super::{DirectoryError, Person, Roster};
-use crate::card::text::{fold, join, pattern};
+use super::entry::{Entry, dn_key, is_within, values_in};
+use super::{DirectoryError, DirectoryGroup, Person, Roster};
+use crate::card::text::{first_of, fold, join};
 use crate::card::{Name, one_line};
 
-pub(super) const ATTRIBUTES: [&str; 16] = [
-    "sAMAccountName",
-    "uid",
-    "displayName",
-    "cn",
-    "userAccountControl",
-    "accountExpires",
-    "pwdAccountLockedTime",
-    "nsAccountLock",
-    "shadowExpire",
-    "member",
-    "uniqueMember",
-    "memberUid",
-    "memberOf",
-    "gidNumber",
-    "primaryGroupID",
-    "primaryGroupToken",
-];
-
-pub(super) struct Entry {
-    dn: String,
-    /// By their names in lower case.
-    attributes: HashMap<String, Vec<String>>,
-}
-
-impl From<SearchEntry> for Entry {
-    fn from(SearchEntry { dn, attrs, .. }: SearchEntry) -> Self {
-        Self { dn, attributes: attrs.into_iter().map(|(name, values)| (name.to_ascii_lowercase(), values)).collect() }
-    }
-}
-
-impl Entry {
-    fn all(&self, attribute: &str) -> impl Iterator<Item = &str> {
-        self.attributes.get(attribute).into_iter().flatten().map(String::as_str)
-    }
-
-    fn first(&self, attributes: &[&str]) -> Option<&str> {
-        attributes.iter().find_map(|attribute| self.all(attribute).next())
-    }
-
-    fn number(&self, attribute: &str) -> Option<i64> {
-        self.first(&[attribute])?.parse().ok()
-    }
-
-    /// A lock after wrong passwords passes by itself, and does not count.
-    fn is_active(&self, now: i64) -> bool {
-        const SECONDS_FROM_1601: i64 = 11_644_473_600;
-        let has_expired = self
-            .number("accountexpires")
-            .is_some_and(|ticks| ticks > 0 && ticks / 10_000_000 - SECONDS_FROM_1601 <= now)
-            || self.number("shadowexpire").is_some_and(|day| day > 0 && day <= now / 86_400);
-        let is_disabled =
-            self.number("useraccountcontrol").is_some_and(|flags| flags & i64::from(ACCOUNT_DISABLED) != 0)
-                || self.first(&["pwdaccountlockedtime"]) == Some("000001010000Z")
-                || self.first(&["nsaccountlock"]).is_some_and(|locked| locked.eq_ignore_ascii_case("true"));
-        !has_expired && !is_disabled
-    }
-}
-
-/// What the spellings of one distinguished name share.
-fn dn_key(dn: &str) -> String {
-    static SPACING: LazyLock<Regex> = LazyLock::new(|| pattern(r" *([,=]) *"));
-    fold(&SPACING.replace_all(&unescaped(dn), "$1"))
-}
+const MOST_NAMED: usize = 20;
 
 /// How a group names a member, or a member its group.
 #[derive(PartialEq, Eq, Hash)]
@@ -88,13 +21,24 @@ enum Link {
     Primary(i64),
 }
 
-pub(super) fn roster(users: &[Entry], groups: &[Entry]) -> Result<Roster, DirectoryError> {
-    // Active Directory cuts a long list. It is known from the other side for `member`, and not for `memberOf`.
-    if let Some(cut) =
-        users.iter().chain(groups).find(|entry| entry.attributes.keys().any(|name| name.starts_with("memberof;")))
-    {
-        return Err(DirectoryError::Partial(tr!("the groups of {} were cut short", cut.dn)));
+/// The groups that are brought in are those within `base`, and those elsewhere that one of the users is in.
+pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) -> Result<Roster, DirectoryError> {
+    users.retain(|user| !user.is_trust_account());
+    let mut roster = Roster::default();
+    let hidden: Vec<_> = users.iter().filter(|user| user.hides_its_state()).map(|user| user.dn.clone()).collect();
+    if !hidden.is_empty() {
+        // Taking everyone for inactive would revoke every token for good.
+        if hidden.len() == users.len() {
+            return Err(DirectoryError::Partial(tr!("the account may not read userAccountControl")));
+        }
+        let names = first_of(hidden, MOST_NAMED).join("; ");
+        roster.notes.push(tr!(
+            "The directory does not show whether these accounts are disabled, so they are inactive: {}",
+            names
+        ));
     }
+    let readable = groups.len();
+    add_unread_groups(&users, &mut groups);
     let mut links: HashMap<Link, Vec<usize>> = HashMap::new();
     for (at, group) in groups.iter().enumerate() {
         let members = group.all("member").chain(group.all("uniquemember")).map(|dn| Link::Member(dn_key(dn)));
@@ -114,12 +58,14 @@ pub(super) fn roster(users: &[Entry], groups: &[Entry]) -> Result<Roster, Direct
             .chain(more);
         own.filter_map(|link| links.get(&link)).flatten().copied().collect()
     };
-    let (parents, names): (Vec<_>, _) =
-        (groups.iter().map(|group| above(group, Vec::new())).collect(), group_names(groups)?);
-
-    let (mut roster, mut places, mut unnamed) = (Roster::default(), HashMap::new(), Vec::new());
+    let parents: Vec<_> = groups.iter().map(|group| above(group, Vec::new())).collect();
+    let is_inside: Vec<_> =
+        groups.iter().enumerate().map(|(at, group)| at < readable && is_within(&group.dn, base)).collect();
+    let names = group_names(&groups, &is_inside)?;
+    let mut is_wanted = is_inside;
+    let (mut places, mut unnamed) = (HashMap::new(), Vec::new());
     let now = jiff::Timestamp::now().as_second();
-    for user in users {
+    for user in &users {
         let Some(login) = user.first(&["samaccountname", "uid"]).and_then(|login| Name::login(login).ok()) else {
             unnamed.push(&user.dn);
             continue;
@@ -136,40 +82,67 @@ pub(super) fn roster(users: &[Entry], groups: &[Entry]) -> Result<Roster, Direct
         while let Some(group) = unvisited.pop() {
             if reached.insert(group) {
                 unvisited.extend(&parents[group]);
+                is_wanted[group] = true;
             }
         }
         roster.people.push(Person {
             login,
+            guid: user.guid(),
             full_name: user.first(&["displayname", "cn"]).and_then(|name| one_line(name).ok()).map(str::to_owned),
             groups: Some(reached.into_iter().filter_map(|group| names[group].clone()).collect()),
             active: Some(user.is_active(now)),
             source: user.dn.clone(),
         });
     }
-    unnamed.extend(groups.iter().zip(&names).filter(|(_, name)| name.is_none()).map(|(group, _)| &group.dn));
+    for ((group, name), is_wanted) in groups.iter().zip(names).zip(is_wanted) {
+        match name {
+            Some(name) if !name.is_everyone() => {
+                roster.groups.extend(is_wanted.then(|| name.clone()));
+                roster.directory_groups.push(DirectoryGroup { name, guid: group.guid() });
+            }
+            None if is_wanted => unnamed.push(&group.dn),
+            _ => {}
+        }
+    }
     roster.notes.extend(
         (!unnamed.is_empty())
             .then(|| tr!("These entries have no usable name, and were passed over: {}", join(unnamed, "; "))),
     );
-    roster.groups = names.into_iter().flatten().collect();
+
     Ok(roster)
 }
 
-/// A second group of one name would give its members what the first one's have.
-fn group_names(groups: &[Entry]) -> Result<Vec<Option<Name>>, DirectoryError> {
+/// A group of another domain, or one that the account may not read, can still be excluded.
+fn add_unread_groups(users: &[Entry], groups: &mut Vec<Entry>) {
+    let mut known: HashSet<_> = groups.iter().map(|group| dn_key(&group.dn)).collect();
+    let named = users.iter().chain(&*groups).flat_map(|entry| entry.all("memberof"));
+    let unread: Vec<_> = named.filter(|dn| known.insert(dn_key(dn))).filter_map(Entry::named_by).collect();
+    groups.extend(unread);
+}
+
+/// A second group of one name would give its members what the first one's have. Inside the base it goes by its
+/// account name, and outside by its place.
+fn group_names(groups: &[Entry], is_inside: &[bool]) -> Result<Vec<Option<Name>>, DirectoryError> {
     let name = |group: &Entry, attributes| Name::group(group.first(attributes)?).ok();
-    let mut uses: HashMap<_, usize> = HashMap::new();
-    groups.iter().for_each(|group| *uses.entry(name(group, &["cn"])).or_default() += 1);
+    let (mut uses, mut uses_inside) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
+    for (group, is_inside) in groups.iter().zip(is_inside) {
+        *uses.entry(name(group, &["cn"])).or_default() += 1;
+        *uses_inside.entry(name(group, &["cn"])).or_default() += usize::from(*is_inside);
+    }
     let mut places = HashMap::new();
-    let unique = |group: &Entry| {
-        let own =
-            if uses[&name(group, &["cn"])] > 1 { name(group, &["samaccountname", "cn"]) } else { name(group, &["cn"]) };
-        match own.clone().and_then(|own| places.insert(own, group.dn.clone())) {
-            Some(other) => Err(DirectoryError::SameName(other, group.dn.clone())),
-            None => Ok(own),
+    let mut names = Vec::new();
+    for (group, is_inside) in groups.iter().zip(is_inside) {
+        let own = match name(group, &["cn"]) {
+            common if *is_inside && uses_inside[&common] > 1 => name(group, &["samaccountname", "cn"]),
+            common if !is_inside && uses[&common] > 1 => Name::group(&values_in(&group.dn).join("/")).ok(),
+            common => common,
+        };
+        if let Some(other) = own.clone().and_then(|own| places.insert(own, group.dn.clone())) {
+            return Err(DirectoryError::SameName(other, group.dn.clone()));
         }
-    };
-    groups.iter().map(unique).collect()
+        names.push(own);
+    }
+    Ok(names)
 }
 
 #[cfg(test)]
@@ -189,10 +162,7 @@ mod tests {
     #[test]
     fn active_directorys_own_ways_to_be_a_member_and_to_be_disabled() {
         let groups = [
-            entry(
-                r"CN=Satış\, Bayi,DC=f",
-                &[("cn", "Satış, Bayi"), ("member;range=0-1499", "CN=x,DC=f"), ("memberOf", "CN=Tümü,DC=f")],
-            ),
+            entry(r"CN=Satış\, Bayi,DC=f", &[("cn", "Satış, Bayi"), ("memberOf", "CN=Tümü,DC=f")]),
             entry("CN=Tümü,DC=f", &[("cn", "Tümü"), ("memberOf", r"cn=SATIŞ\2C Bayi, dc=f")]),
             entry("CN=Domain Users,DC=f", &[("cn", "Domain Users"), ("primaryGroupToken", "513")]),
         ];
@@ -200,12 +170,52 @@ mod tests {
             entry("CN=a,DC=f", &[("sAMAccountName", "a"), ("memberOf", "CN=Tümü,DC=f"), ("userAccountControl", "514")]),
             entry(
                 "CN=b,DC=f",
-                &[("sAMAccountName", "b"), ("primaryGroupID", "513"), ("accountExpires", "9223372036854775807")],
+                &[
+                    ("sAMAccountName", "b"),
+                    ("userAccountControl", "512"),
+                    ("primaryGroupID", "513"),
+                    ("accountExpires", "9223372036854775807"),
+                ],
             ),
-            entry("CN=c,DC=f", &[("sAMAccountName", "c"), ("accountExpires", "132000000000000000")]),
+            entry(
+                "CN=c,DC=f",
+                &[("sAMAccountName", "c"), ("userAccountControl", "512"), ("accountExpires", "132000000000000000")],
+            ),
         ];
-        let people = roster(&users, &groups).unwrap().people.into_iter();
+        let people = roster(users.into(), groups.into(), "DC=f").unwrap().people.into_iter();
         let seen: Vec<_> = people.map(|person| (person.groups.unwrap().len(), person.active.unwrap())).collect();
         assert_eq!(seen, [(2, false), (1, true), (0, false)]);
+    }
+
+    #[test]
+    fn an_account_that_hides_its_state_is_inactive_and_a_trust_is_no_user() {
+        let hidden = || entry("CN=a,DC=f", &[("sAMAccountName", "a")]);
+        let users = vec![
+            hidden(),
+            entry("CN=b,DC=f", &[("sAMAccountName", "b"), ("userAccountControl", "512")]),
+            entry("CN=ORTAK$,DC=f", &[("sAMAccountName", "ORTAK$"), ("userAccountControl", "2080")]),
+        ];
+        let read = roster(users, Vec::new(), "DC=f").unwrap();
+        let seen: Vec<_> = read.people.iter().map(|person| (person.login.as_str(), person.active)).collect();
+        assert_eq!(seen, [("a", Some(false)), ("b", Some(true))]);
+        assert!(read.notes[0].ends_with("inactive: CN=a,DC=f"));
+        assert!(matches!(roster(vec![hidden()], Vec::new(), "DC=f"), Err(DirectoryError::Partial(_))));
+    }
+
+    #[test]
+    fn a_group_elsewhere_comes_in_with_its_member_and_never_under_anothers_name() {
+        let groups = vec![
+            entry("cn=Satış,ou=a,dc=f", &[("cn", "Satış")]),
+            entry("cn=Satış,ou=b,dc=f", &[("cn", "Satış"), ("memberUid", "u")]),
+            entry("cn=Depo,ou=b,dc=f", &[("cn", "Depo")]),
+        ];
+        let users = vec![entry("uid=u,ou=a,dc=f", &[("uid", "u"), ("memberOf", "cn=Stajyer,dc=g")])];
+        let read = roster(users, groups, "ou=a,dc=f").unwrap();
+        let names = |names: &[&str]| names.iter().map(|name| Name::group(name).unwrap()).collect::<HashSet<_>>();
+        assert_eq!(read.groups, names(&["Satış", "Satış/b/f", "Stajyer"]));
+        assert_eq!(
+            read.people[0].groups.iter().flatten().cloned().collect::<HashSet<_>>(),
+            names(&["Satış/b/f", "Stajyer"])
+        );
     }
 }

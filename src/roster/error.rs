@@ -42,6 +42,8 @@ pub enum CellFault {
     ShortRow,
     #[error("{}", tr!("\"{}\" says neither yes nor no. Write Evet or Hayır.", _0))]
     NotYesOrNo(String),
+    #[error("{}", tr!("\"{}\" may say that this user is inactive, and is not a column that mcpdesk reads. Say so in a column headed Aktif, or remove this one.", _0))]
+    MayBeInactive(String),
     #[error("{}", tr!("Row {} says something else about the same user. Make the two agree.", _0))]
     Contradicts(usize),
     #[error("{}", tr!("The spreadsheet has turned this into a number, a date or an error. Format the column as text, and type it again."))]

@@ -3,10 +3,12 @@
 mod columns;
 mod directory;
 mod entries;
+mod entry;
 mod error;
 pub mod groups;
 mod rows;
 pub mod sheet;
+mod states;
 mod table;
 
 use std::collections::HashSet;
@@ -21,6 +23,8 @@ use crate::card::Name;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Person {
     pub login: Name,
+    /// The directory's own id for the account, which outlives a rename.
+    pub guid: Option<String>,
     pub full_name: Option<String>,
     pub groups: Option<Vec<Name>>,
     pub active: Option<bool>,
@@ -34,5 +38,13 @@ pub struct Roster {
     pub people: Vec<Person>,
     /// Every group that the source knows.
     pub groups: HashSet<Name>,
+    /// What a directory says about each of them, and about its other groups.
+    pub directory_groups: Vec<DirectoryGroup>,
     pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DirectoryGroup {
+    pub name: Name,
+    pub guid: Option<String>,
 }

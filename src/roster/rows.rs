@@ -7,7 +7,8 @@ use std::path::Path;
 use tr::tr;
 use unicode_normalization::UnicodeNormalization;
 
-use super::columns::{Columns, Meaning};
+use super::columns::{Columns, Meaning, key};
+use super::states::{Suspicion, is_active};
 use super::table::{self, Row};
 use super::{CellFault, Person, Roster, RosterError, groups};
 use crate::card::text::{fold_loosely, join};
@@ -16,10 +17,6 @@ use crate::file::{FileFault, read_bytes};
 use crate::progress::Progress;
 
 const LARGEST_MIB: u64 = 100;
-const YES: &str = "evet e aktif etkin dogru var acik 1 yes y true active enabled on x";
-const NO: &str = "hayir h pasif devredisi yanlis yok kapali ayrildi 0 no n false inactive disabled off";
-/// The bit of userAccountControl.
-pub(super) const ACCOUNT_DISABLED: u32 = 2;
 
 /// Each meaning's column.
 struct Layout<'a> {
@@ -61,6 +58,10 @@ pub fn read_file(
     let has_user = |login: &Name| users.iter().any(|user| user.name == *login);
     let body =
         table.rows[columns.header + 1..].iter().filter(|row| !columns.is_repeated_in(row) && layout.is_person(row));
+    let unread: Vec<_> = (0..layout.header.cells.len())
+        .filter(|at| !layout.used().any(|used| used == *at))
+        .map(|at| (at, Suspicion::of(&layout.header.cells[at].text)))
+        .collect();
     progress.begin(table.rows.len());
     for row in body {
         progress.step()?;
@@ -69,6 +70,14 @@ pub fn read_file(
             continue;
         }
         let person = layout.person(row)?;
+        let may_bar = |(at, suspicion): &&(usize, Suspicion)| {
+            row.cells.get(*at).is_some_and(|cell| suspicion.may_bar(&cell.text))
+        };
+        if person.active != Some(false)
+            && let Some((at, _)) = unread.iter().find(may_bar)
+        {
+            return Err(CellFault::MayBeInactive(layout.header.cells[*at].text.clone()).at(row.number, *at));
+        }
         if let Some(twin) =
             padded.get(person.login.as_str()).filter(|twin| ***twin != person.login && !has_user(&person.login))
         {
@@ -88,15 +97,20 @@ pub fn read_file(
             }
         }
     }
-    let unread = layout
-        .header
-        .cells
-        .iter()
-        .enumerate()
-        .filter(|(at, cell)| !cell.text.is_empty() && !layout.used().any(|used| used == *at));
-    let unread = join(unread.map(|(_, cell)| &cell.text), ", ");
+    let unread =
+        join(unread.iter().map(|(at, _)| &layout.header.cells[*at].text).filter(|heading| !heading.is_empty()), ", ");
     roster.notes.extend((!unread.is_empty()).then(|| tr!("These columns were not read: {}", unread)));
     Ok(roster)
+}
+
+/// A column headed State may be part of an address. The first of the `rows` is the header.
+fn is_address(column: usize, rows: &[Row]) -> bool {
+    let mut texts = rows.iter().filter_map(|row| row.cells.get(column)).map(|cell| cell.text.as_str());
+    texts.next().is_some_and(|heading| key(heading) == "state") && {
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            texts.filter(|text| !text.is_empty()).partition(|text| is_active(Meaning::Active, text).is_ok());
+        unknown.len() > known.len()
+    }
 }
 
 fn is_number(text: &str) -> bool {
@@ -124,9 +138,12 @@ impl<'a> Layout<'a> {
             (Some(whole), ..) => vec![whole],
             (None, given, surname) => given.into_iter().chain(surname).collect(),
         };
+        let addresses: Vec<_> =
+            columns.all(Meaning::Active).filter(|at| is_address(*at, &rows[columns.header..])).collect();
         let mut states = Vec::new();
-        for meaning in [Meaning::Active, Meaning::Inactive, Meaning::AccountControl] {
-            states.extend(one(meaning)?.map(|at| (meaning, at)));
+        for meaning in [Meaning::Active, Meaning::Inactive, Meaning::AccountControl, Meaning::AccountExpires] {
+            // Any other column of that meaning is looked at with the unread ones.
+            states.extend(columns.one(meaning, &[&[login][..], &addresses].concat(), rows)?.map(|at| (meaning, at)));
         }
         let groups = columns.all(Meaning::Groups).collect();
         Ok(Self {
@@ -158,6 +175,7 @@ impl<'a> Layout<'a> {
         }
         let mut person = Person {
             login: read(row, self.login, login)?,
+            guid: None,
             full_name: None,
             groups: None,
             active: None,
@@ -219,18 +237,4 @@ fn login(text: &str) -> Result<Name, CellFault> {
         _ if text.contains('?') => Err(CellFault::Garbled),
         _ => Ok(Name::login(text)?),
     }
-}
-
-fn is_active(meaning: Meaning, text: &str) -> Result<Option<bool>, CellFault> {
-    let word = fold_loosely(text).replace(' ', "");
-    let is_among = |words: &str| words.split(' ').any(|known| known == word);
-    // The state words mean the same under a heading of either sense.
-    let is_inverted =
-        meaning == Meaning::Inactive && !is_among("aktif pasif active inactive enabled disabled etkin devredisi");
-    let answer = match meaning {
-        _ if word.is_empty() => return Ok(None),
-        Meaning::AccountControl => word.parse::<u32>().ok().map(|flags| flags & ACCOUNT_DISABLED == 0),
-        _ => (is_among(YES) || is_among(NO)).then(|| is_among(YES) != is_inverted),
-    };
-    answer.map(Some).ok_or_else(|| CellFault::NotYesOrNo(text.chars().take(40).collect()))
 }

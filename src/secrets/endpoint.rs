@@ -1,5 +1,6 @@
 //! Filling in a connection's references at the moment that it is used.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use url::Url;
 
 use super::vault::release;
 use super::{Locker, Redactor, Vault, VaultError};
-use crate::card::credentials::Secret;
+use crate::card::credentials::{Secret, credential_variables};
 use crate::card::text::join;
 use crate::card::{Address, Connection, InputError, Local, OAuth, Part, Remote, Template, VariableName, is_exposed};
 use crate::machine::Environment;
@@ -63,7 +64,7 @@ const BASE_ENVIRONMENT: [&str; 45] = [
     "WINDIR",
 ];
 
-pub(super) const RESERVED_IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const RESERVED_IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 fn is_base(name: &str) -> bool {
     name.starts_with("LC_") || BASE_ENVIRONMENT.iter().any(|base| base.eq_ignore_ascii_case(name))
@@ -80,6 +81,8 @@ pub struct ProcessEndpoint {
     pub arguments: Vec<String>,
     pub environment: Environment,
     pub cwd: Option<PathBuf>,
+    /// A program that starts the command, with its own arguments. Empty to start it directly.
+    pub launcher: Vec<OsString>,
 }
 
 pub struct RemoteEndpoint {
@@ -112,8 +115,13 @@ pub fn resolve(
     if !unset.is_empty() {
         return Err(ResolveError::Unset(unset));
     }
-    let mut filler =
-        Filler { environment, vault: &**vault, destination: connection.destination(), redactor: Redactor::default() };
+    let filler = Filler {
+        environment,
+        vault: &**vault,
+        destination: connection.secret_destination(),
+        credentials: credential_variables(connection, |name| environment.get(name.as_str())),
+        redactor: Redactor::default(),
+    };
     let endpoint = match connection {
         Connection::Local(local) => Endpoint::Process(filler.process(local)?),
         Connection::Remote(remote) if remote.address.fixed_origin().is_none() && !connection.secrets().is_empty() => {
@@ -139,28 +147,38 @@ struct Filler<'a> {
     environment: &'a Environment,
     vault: &'a dyn Vault,
     destination: String,
+    credentials: Vec<&'a VariableName>,
     redactor: Redactor,
 }
 
 impl Filler<'_> {
-    fn part(&mut self, part: &Part) -> Result<String, VaultError> {
-        let secret = match part {
-            Part::Text(text) => return Ok(text.clone()),
-            Part::Secret(id) => release(self.vault, *id, &self.destination)?.expose().to_owned(),
-            Part::Variable { name, default } => match self.environment.get(name.as_str()) {
-                Some(value) if !is_base(name.as_str()) => value.to_owned(),
-                value => return Ok(value.or(default.as_deref()).unwrap_or_default().to_owned()),
-            },
-        };
-        self.redactor.add(&secret);
-        Ok(secret)
+    fn part(&self, part: &Part) -> Result<String, VaultError> {
+        match part {
+            Part::Text(text) => Ok(text.clone()),
+            Part::Secret(id) => {
+                let secret = release(self.vault, *id, &self.destination)?;
+                self.redactor.add_secret(secret.expose());
+                Ok(secret.expose().to_owned())
+            }
+            Part::Variable { name, default } => {
+                let Some(value) = self.environment.get(name.as_str()) else {
+                    return Ok(default.clone().unwrap_or_default());
+                };
+                if self.credentials.contains(&name) {
+                    self.redactor.add_secret(value);
+                } else if !is_base(name.as_str()) {
+                    self.redactor.add_other_value(value);
+                }
+                Ok(value.to_owned())
+            }
+        }
     }
 
-    fn fill(&mut self, template: &Template) -> Result<String, VaultError> {
+    fn fill(&self, template: &Template) -> Result<String, VaultError> {
         template.0.iter().map(|part| self.part(part)).collect()
     }
 
-    fn process(&mut self, local: &Local) -> Result<ProcessEndpoint, VaultError> {
+    fn process(&self, local: &Local) -> Result<ProcessEndpoint, VaultError> {
         let base = self.environment.iter().filter(|(name, _)| is_base(name));
         let mut variables: Vec<_> = base.map(|(name, value)| (name, value.to_owned())).collect();
         for (name, value) in &local.env {
@@ -171,10 +189,11 @@ impl Filler<'_> {
             arguments: local.arguments.iter().map(|argument| self.fill(argument)).collect::<Result<_, _>>()?,
             environment: Environment::on(self.environment.system, variables),
             cwd: local.cwd.as_ref().map(|cwd| self.fill(cwd)).transpose()?.map(PathBuf::from),
+            launcher: Vec::new(),
         })
     }
 
-    fn remote(&mut self, remote: &Remote) -> Result<RemoteEndpoint, ResolveError> {
+    fn remote(&self, remote: &Remote) -> Result<RemoteEndpoint, ResolveError> {
         let mut address = String::new();
         for part in &remote.address.template().0 {
             let text = self.part(part)?;

@@ -1,101 +1,216 @@
-//! Clearing known secrets from text that comes back from a server.
+//! Clearing a card's secrets from all that its server sends.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use crate::card::credentials::{MASK, embedded};
+use super::escapes::{Escapes, Unescaped};
+use super::search::Search;
+use crate::json::{self, Object, Scalar};
 
-/// Masking anything shorter would garble ordinary words, and so show what it is.
-const SHORTEST: usize = 4;
+/// Masking anything shorter in data would damage ordinary words and numbers.
+const SHORTEST_IN_DATA: usize = 8;
+/// Masking anything shorter would garble the message, and so show what it is.
+const SHORTEST_IN_ERRORS: usize = 4;
+/// A call that is under way may still echo the token before the present one.
+const TOKENS_KEPT: usize = 2;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    /// What the server was asked for. Only secrets are cleared.
+    Data,
+    /// An error, a log line or progress. Short secrets and the values of other variables are cleared too.
+    Diagnostic,
+}
+
+/// Its copies share what they know, so each learns of a renewed token.
 #[derive(Clone, Default)]
-pub struct Redactor {
+pub struct Redactor(Arc<Mutex<Known>>);
+
+#[derive(Default)]
+struct Known {
     secrets: Vec<String>,
-    /// Worked out when there is something to clear, which keeps it off the start-up path.
-    spellings: OnceLock<Vec<String>>,
-    /// A sign-in's last two, which every copy of this redactor learns of.
-    tokens: Arc<Mutex<Vec<String>>>,
+    other_values: Vec<String>,
+    tokens: Vec<String>,
+    /// Built when there is something to clear, which keeps it off the start-up path.
+    searches: Option<Arc<Searches>>,
+}
+
+struct Searches {
+    in_data: Option<Search>,
+    in_diagnostics: Option<Search>,
 }
 
 impl Redactor {
-    pub fn add(&mut self, secret: &str) {
-        self.secrets.push(secret.to_owned());
-        self.spellings.take();
+    pub fn add_secret(&self, secret: &str) {
+        let mut known = self.known();
+        known.secrets.push(secret.to_owned());
+        known.searches = None;
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.secrets.is_empty() && self.tokens().is_empty()
-    }
-
-    fn tokens(&self) -> MutexGuard<'_, Vec<String>> {
-        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
+    /// For a variable that is not taken for a credential.
+    pub fn add_other_value(&self, value: &str) {
+        let mut known = self.known();
+        known.other_values.push(value.to_owned());
+        known.searches = None;
     }
 
     pub fn add_token(&self, token: &str) {
-        let mut tokens = self.tokens();
-        if token.len() >= SHORTEST && !tokens.iter().any(|known| known == token) {
-            tokens.insert(0, token.to_owned());
-            tokens.truncate(2);
+        let mut known = self.known();
+        if !known.tokens.iter().any(|own| own == token) {
+            known.tokens.insert(0, token.to_owned());
+            known.tokens.truncate(TOKENS_KEPT);
+            known.searches = None;
         }
     }
 
-    fn spellings(&self) -> &[String] {
-        self.spellings.get_or_init(|| {
-            // A server may echo only the password of a connection string, or one line of a certificate.
-            let pieces = self.secrets.iter().flat_map(|secret| {
-                let inner = embedded(secret).into_iter().map(|range| &secret[range]);
-                let token = secret.strip_prefix("Bearer ").or(secret.strip_prefix("Basic "));
-                [secret.as_str()].into_iter().chain(secret.lines()).chain(inner).chain(token)
-            });
-            let mut spellings = Vec::new();
-            for piece in pieces.map(str::trim).filter(|piece| piece.len() >= SHORTEST) {
-                let json = Value::from(piece).to_string();
-                spellings.extend([
-                    piece.to_owned(),
-                    json[1..json.len() - 1].to_owned(),
-                    utf8_percent_encode(piece, NON_ALPHANUMERIC).to_string(),
-                    utf8_percent_encode(piece, super::endpoint::RESERVED_IN_ADDRESS).to_string(),
-                ]);
-            }
-            spellings.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-            spellings.dedup();
-            spellings
-        })
-    }
-
+    /// For an error or a log line.
     pub fn clear(&self, text: &str) -> String {
-        self.spellings().iter().chain(&*self.tokens()).fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        self.clear_text(text, Content::Diagnostic)
     }
 
-    pub fn clear_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.clear(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.clear_json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.clear_json(field)),
-            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    pub fn clear_text(&self, text: &str, content: Content) -> String {
+        self.searches().of(content).and_then(|search| search.masked(text)).unwrap_or_else(|| text.to_owned())
+    }
+
+    /// For a valid JSON-RPC message. Its id and method, and each value that holds no secret, stay as they were written.
+    pub fn clear_message(&self, line: String, content: Content) -> String {
+        let searches = self.searches();
+        let Some(search) = searches.of(content) else { return line };
+        let unescaped = Unescaped::of(line.as_bytes(), Escapes::Json);
+        if !search.finds_any(unescaped.as_ref().map_or(line.as_bytes(), |unescaped| &unescaped.bytes)) {
+            return line;
         }
+        let message = Object::parse(&line).unwrap_or_default();
+        let mut cleared = Object::default();
+        for (key, value) in message.members() {
+            match key {
+                "jsonrpc" | "id" | "method" => cleared.set(key, &value),
+                "params" | "result" | "error" => {
+                    let body = json::replace_scalars(value.get(), |scalar| searches.masked(scalar, content));
+                    cleared.set(key, &RawValue::from_string(body).ok());
+                }
+                _ => {}
+            }
+        }
+        cleared.to_string()
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn searches(&self) -> Arc<Searches> {
+        let Known { secrets, other_values, tokens, searches } = &mut *self.known();
+        let build = || {
+            let secrets = || secrets.iter().chain(tokens.iter());
+            Arc::new(Searches {
+                in_data: Search::new(secrets().map(String::as_str), SHORTEST_IN_DATA),
+                in_diagnostics: Search::new(
+                    secrets().chain(other_values.iter()).map(String::as_str),
+                    SHORTEST_IN_ERRORS,
+                ),
+            })
+        };
+        searches.get_or_insert_with(build).clone()
+    }
+}
+
+impl Searches {
+    fn of(&self, content: Content) -> Option<&Search> {
+        match content {
+            Content::Data => self.in_data.as_ref(),
+            Content::Diagnostic => self.in_diagnostics.as_ref(),
+        }
+    }
+
+    /// The JSON to put in the place of a scalar that holds a secret.
+    fn masked(&self, scalar: Scalar<'_>, content: Content) -> Option<String> {
+        let (written, content) = match scalar {
+            Scalar::Text(written) => (written, content),
+            // A short secret must not break the message's own structure, or an error's code.
+            Scalar::Key(written) | Scalar::Number(written) => (written, Content::Data),
+        };
+        let search = self.of(content)?;
+        let masked = match Unescaped::of(written.as_bytes(), Escapes::Json) {
+            Some(unescaped) => search.masked(&String::from_utf8_lossy(&unescaped.bytes)),
+            None => search.masked(written),
+        };
+        masked.map(|text| Value::String(text).to_string())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use base64::Engine;
+    use base64::engine::general_purpose::STANDARD;
+    use serde_json::json;
+
     use super::*;
+
+    fn knowing(secrets: &[&str]) -> Redactor {
+        let redactor = Redactor::default();
+        for secret in secrets {
+            redactor.add_secret(secret);
+        }
+        redactor
+    }
 
     #[test]
     fn a_copy_clears_a_token_that_came_later() {
         let redactor = Redactor::default();
         let copy = redactor.clone();
+        assert_eq!(copy.clear("bad token renewed"), "bad token renewed");
         redactor.add_token("renewed");
-        assert_eq!((copy.is_empty(), copy.clear("bad token renewed").as_str()), (false, "bad token ••••"));
+        assert_eq!(copy.clear("bad token renewed"), "bad token ••••");
     }
 
     #[test]
     fn clears_the_spellings_that_a_server_may_echo() {
-        let mut redactor = Redactor::default();
-        redactor.add("a\"b/ç-1");
-        redactor.add("Server=db;Password=hunter22");
-        assert_eq!(redactor.clear(r#"a"b/ç-1 a\"b/ç-1 a%22b%2F%C3%A7-1 hunter22 db"#), "•••• •••• •••• •••• db");
+        let redactor = knowing(&["t\"b/ç 1%41😀", "Server=db;Password=hunter22"]);
+        for spelling in [
+            "t\"b/ç 1%41😀",
+            r#"t\"b\/\u00E7 1%41\ud83d\ude00"#,
+            r#"t\\\"b/\\u00e7 1%41😀"#,
+            "t%22b%2f%c3%A7+1%2541%F0%9F%98%80",
+            "t%2522b%252F%25C3%25A7%25201%252541😀",
+            r#"t"b/\xc3\xa7 1%41😀"#,
+            "hunter22",
+        ] {
+            assert_eq!(redactor.clear_text(&format!("db <{spelling}>"), Content::Data), "db <••••>", "{spelling}");
+        }
+        assert_eq!(redactor.clear("FIRMA\\t\"b/ç 1%41😀"), "FIRMA\\••••");
+    }
+
+    #[test]
+    fn a_basic_header_is_cleared_whatever_the_user_name_and_stays_base64() {
+        let redactor = knowing(&["gizli-parola?>"]);
+        for user in ["", "a", "ab", "abc"] {
+            let cleared = redactor.clear_text(&STANDARD.encode(format!("{user}:gizli-parola?>!")), Content::Data);
+            let decoded = STANDARD.decode(cleared).unwrap();
+            assert!(decoded.starts_with(user.as_bytes()) && !String::from_utf8_lossy(&decoded).contains("izl"));
+        }
+        let header = format!("Basic {}", STANDARD.encode("sa:gizli-parola"));
+        assert_eq!(knowing(&[&header]).clear("sa, gizli-parola"), "sa, ••••");
+    }
+
+    #[test]
+    fn a_message_keeps_its_id_and_all_that_is_no_secret() {
+        let line = r#"{"id":12345678,"result":{"12345678":[12345678,1.10,"\u00312345678\n","\ud83d",true]}}"#;
+        assert_eq!(
+            knowing(&["12345678"]).clear_message(line.to_owned(), Content::Data),
+            r#"{"id":12345678,"result":{"••••":["••••",1.10,"••••\n","\ud83d",true]}}"#
+        );
+    }
+
+    #[test]
+    fn short_secrets_and_other_values_are_cleared_only_from_diagnostics() {
+        let redactor = knowing(&["code", "2602"]);
+        redactor.add_other_value("Ankara Merkez");
+        let line = |message| json!({ "error": { "code": -32602, "message": message } }).to_string();
+        let sent = line("code 2602 Ankara Merkez");
+        assert_eq!(redactor.clear_message(sent.clone(), Content::Data), sent);
+        assert_eq!(redactor.clear_message(sent, Content::Diagnostic), line("•••• •••• ••••"));
     }
 }

@@ -8,8 +8,8 @@ use base64::Engine;
 use sha2::{Digest, Sha256};
 use tr::tr;
 
-use crate::card::SecretId;
 use crate::card::credentials::Secret;
+use crate::card::{DESTINATION_END, SecretId};
 
 const SERVICE: &str = "mcpdesk";
 /// For a service, whose keyring nobody is there to unlock.
@@ -47,7 +47,16 @@ pub fn seal(vault: &dyn Vault, id: SecretId, secret: &Secret, destination: &str)
 }
 
 pub fn release(vault: &dyn Vault, id: SecretId, destination: &str) -> Result<Secret, VaultError> {
-    vault.read(id)?.expose().strip_prefix(&label(destination)).map(Secret::new).ok_or(VaultError::OtherDestination)
+    let stored = vault.read(id)?;
+    let saved_for = |destination| stored.expose().strip_prefix(&label(destination)).map(Secret::new);
+    if let Some(secret) = saved_for(destination) {
+        return Ok(secret);
+    }
+    // 0.1.0 saved a secret for the command alone. Its first use ties it to the rest.
+    let secret = destination.split_once(DESTINATION_END).and_then(|(command, _)| saved_for(command));
+    let secret = secret.ok_or(VaultError::OtherDestination)?;
+    seal(vault, id, &secret, destination)?;
+    Ok(secret)
 }
 
 /// Secrets that last as long as it does: those of a card that is tested before it is saved, or of the demo.

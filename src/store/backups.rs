@@ -53,6 +53,12 @@ impl Store {
         Ok((tx.chosen_backup_folder()?.unwrap_or_else(|| usual_folder(&self.path)), prefix))
     }
 
+    /// What this database's backups are named after, in their folder.
+    pub(super) fn backup_family(&self) -> Result<PathBuf> {
+        let (folder, prefix) = self.backup_place()?;
+        Ok(folder.join(prefix.trim_end_matches('-')))
+    }
+
     pub fn usual_backup_folder(&self) -> PathBuf {
         usual_folder(&self.path)
     }
@@ -98,7 +104,7 @@ impl Store {
 
     /// Through a connection of its own, which does not see a change that is under way.
     pub fn back_up_daily(&self) -> Result<()> {
-        Self::connect(self.path.clone())?.back_up(DAILY).map(drop)
+        self.as_committed()?.back_up(DAILY).map(drop)
     }
 }
 
@@ -108,14 +114,14 @@ fn is_of(backup: &Path, occasion: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::MIGRATIONS;
+    use super::super::migrations;
     use super::*;
 
     #[test]
     fn a_migration_is_preceded_by_a_backup_and_waits_for_one() {
         let folder = tempfile::tempdir().unwrap();
-        let mut store = Store::open(&folder.path().join("a.db")).unwrap();
-        let steps = [&MIGRATIONS[..], &["DROP TABLE tokens"]].concat();
+        let store = Store::open(&folder.path().join("a.db")).unwrap();
+        let steps = [migrations::DATABASE, &["DROP TABLE tokens"]].concat();
         fs::write(store.backup_folder().unwrap(), "in the way").unwrap();
         assert!(matches!(store.migrate(&steps), Err(StoreError::NoBackup { .. })));
         fs::remove_file(store.backup_folder().unwrap()).unwrap();

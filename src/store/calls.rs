@@ -1,19 +1,19 @@
 //! The gateway's call log. It is a database of its own, so that writing it never holds up a change, nor looks like one.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
-use rusqlite_migration::{M, Migrations};
+
 use tr::tr;
 
-use super::{BUSY_TIMEOUT, Result, StoreError, Tx, create_if_missing, invalid, word};
+use super::{BUSY_TIMEOUT, Identity, Result, StoreError, Tx, create_if_missing, invalid, migrations, word};
 use crate::access::Decision;
 use crate::card::text::fold;
 use crate::card::{Word, words};
 
-const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/calls/0001_initial.sql")];
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
 const MOST_CALLS: i64 = 1_000_000;
 
@@ -40,6 +40,7 @@ impl Ending {
 pub struct LoggedCall {
     pub at: Timestamp,
     pub user: String,
+    pub identity: Option<Identity>,
     pub server: String,
     pub tool: String,
     pub decision: Decision,
@@ -64,14 +65,15 @@ impl CallLog {
         let path = database.with_added_extension("calls");
         let cannot_open = |cause: &dyn ToString| StoreError::Open { path: path.clone(), cause: cause.to_string() };
         create_if_missing(&path).map_err(|error| cannot_open(&error))?;
-        let mut connection = Connection::open(&path)?;
+        let connection = Connection::open(&path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection
             .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;")
             .map_err(|error| cannot_open(&error))?;
-        Migrations::new(MIGRATIONS.into_iter().map(M::up).collect())
-            .to_latest(&mut connection)
-            .map_err(|error| cannot_open(&error))?;
+        if migrations::version(&connection)? > migrations::CALL_LOG.len() {
+            return Err(StoreError::Newer(path));
+        }
+        migrations::apply(&connection, migrations::CALL_LOG).map_err(|error| cannot_open(&error))?;
         Ok(Self(connection))
     }
 
@@ -82,11 +84,11 @@ impl CallLog {
     /// Also drops the rows that are too old, or too many.
     pub fn append(&self, calls: impl Iterator<Item = LoggedCall>) -> Result<()> {
         let tx = self.tx()?;
-        for LoggedCall { at, user, server, tool, decision, reason, duration, outcome } in calls {
+        for LoggedCall { at, user, identity, server, tool, decision, reason, duration, outcome } in calls {
             let micros = i64::try_from(duration.as_micros()).unwrap_or(i64::MAX);
             tx.run(
-                "INSERT INTO calls (at, user, server, tool, decision, reason, micros, outcome) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-                params![at.as_millisecond(), user, server, tool, decision.word(), reason, micros, outcome.word()],
+                "INSERT INTO calls (at, user, server, tool, decision, reason, micros, outcome, identity) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+                params![at.as_millisecond(), user, server, tool, decision.word(), reason, micros, outcome.word(), identity.map(|identity| identity.0)],
             )?;
         }
         tx.run("DELETE FROM calls WHERE at < ?1", [Timestamp::now().as_millisecond() - KEPT_FOR.as_secs() * 1000])?;
@@ -94,11 +96,16 @@ impl CallLog {
         tx.commit()
     }
 
-    /// The newest first.
-    pub fn calls(&self, filter: &CallFilter, most: usize) -> Result<Vec<LoggedCall>> {
+    /// Visits the newest first, until `visit` has had enough. `person` is who has the filter's login now, if anyone does.
+    pub fn each_call(
+        &self,
+        filter: &CallFilter,
+        person: Option<Identity>,
+        mut visit: impl FnMut(LoggedCall) -> ControlFlow<()>,
+    ) -> Result<()> {
         let tx = self.tx()?;
         let mut statement = tx.0.prepare(
-            "SELECT at, user, server, tool, decision, reason, micros, outcome FROM calls
+            "SELECT at, user, server, tool, decision, reason, micros, outcome, identity FROM calls
              WHERE at >= ?1 AND (?2 IS NULL OR server = ?2 COLLATE NOCASE) AND (?3 IS NULL OR tool = ?3) AND (?4 IS NULL OR outcome = ?4)
              ORDER BY at DESC, id DESC",
         )?;
@@ -109,6 +116,7 @@ impl CallLog {
                 Ok(LoggedCall {
                     at: Timestamp::from_millisecond(row.get(0)?).map_err(|error| invalid(0, error))?,
                     user: row.get(1)?,
+                    identity: row.get::<_, Option<i64>>(8)?.map(Identity),
                     server: row.get(2)?,
                     tool: row.get(3)?,
                     decision: word(row, 4)?,
@@ -120,10 +128,17 @@ impl CallLog {
         )?;
         // SQLite's own case folding knows no Turkish letters.
         let user = filter.user.as_deref().map(fold);
-        let is_asked = |call: &rusqlite::Result<LoggedCall>| {
-            call.as_ref().ok().zip(user.as_ref()).is_none_or(|(call, user)| fold(&call.user) == *user)
-        };
-        Ok(calls.filter(is_asked).take(most).collect::<rusqlite::Result<_>>()?)
+        for call in calls {
+            let call = call?;
+            let is_asked = match (person, call.identity) {
+                (Some(person), Some(caller)) => person == caller,
+                _ => user.as_ref().is_none_or(|user| fold(&call.user) == *user),
+            };
+            if is_asked && visit(call).is_break() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Each server with its calls in each of the last `HOURS` hours, the oldest first. The busiest server comes first.

@@ -11,8 +11,8 @@ use crate::access::{Grant, Limits, Reason, decide};
 use crate::card::text::join;
 use crate::card::tools::Pins;
 use crate::card::{
-    Card, CardId, Code, Connection, ConnectionText, KEYRING_PREFIX, Row, SecretId, Timeout, ToolList, ToolUse, User,
-    Who, WhoKind, Word,
+    Approval, Card, CardId, Code, Connection, ConnectionText, KEYRING_PREFIX, Local, Part, Row, SecretId, Template,
+    Timeout, ToolList, ToolUse, User, Who, WhoKind, Word,
 };
 
 /// One state of a card. Each save raises the revision.
@@ -28,6 +28,8 @@ pub struct StoredCard {
     pub revision: i64,
     pub card: Card,
     pub accepted: Pins,
+    /// Why what is stored cannot be read. `card` is then an inactive stand-in, which gives nobody anything.
+    pub fault: Option<String>,
 }
 
 impl StoredCard {
@@ -48,6 +50,8 @@ impl StoredCard {
     }
 }
 
+type RowsByCard = HashMap<i64, Vec<rusqlite::Result<Row>>>;
+
 impl Tx<'_> {
     /// By Sıra, then by code.
     pub fn cards(&self) -> Result<Vec<StoredCard>> {
@@ -62,6 +66,10 @@ impl Tx<'_> {
         Ok(self.all("SELECT id FROM cards", [], |row| row.get(0).map(CardId))?.into_iter().collect())
     }
 
+    pub fn cards_among(&self, ids: &std::collections::HashSet<CardId>) -> Result<Vec<StoredCard>> {
+        self.cards_where("c.id IN (SELECT value FROM json_each(?1))", [json(ids)?])
+    }
+
     /// For showing them. Without its rows a card gives nobody more than with them.
     pub fn cards_without_rows(&self, ids: &HashSet<CardId>) -> Result<Vec<StoredCard>> {
         self.cards_with(HashMap::new(), "c.id IN (SELECT value FROM json_each(?1))", [json(ids)?])
@@ -72,6 +80,10 @@ impl Tx<'_> {
             "instr(address || api_key || arguments || parameters, ?1)",
             [format!("${{{KEYRING_PREFIX}").as_str()],
         )
+    }
+
+    pub fn cards_with_secret(&self, id: SecretId) -> Result<Vec<StoredCard>> {
+        self.cards_where("instr(address || api_key || arguments || parameters, ?1)", [id.to_string()])
     }
 
     /// Several, when projects each have their own.
@@ -93,20 +105,15 @@ impl Tx<'_> {
 
     fn cards_where(&self, filter: &'static str, params: impl Params + Clone) -> Result<Vec<StoredCard>> {
         let rows = format!(
-            "SELECT r.card_id, iif(r.user_id IS NULL, 'group', 'user'), coalesce(u.name, g.name), r.effect, r.tools
+            "SELECT r.card_id, iif(r.user_id IS NULL, 'group', 'user'), coalesce(u.name, g.name), r.effect, r.tools,
+                coalesce(r.user_id, r.group_id)
              FROM card_rows r JOIN cards c ON c.id = r.card_id
              LEFT JOIN users u ON u.id = r.user_id LEFT JOIN groups g ON g.id = r.group_id
              WHERE {filter} ORDER BY r.card_id, r.position"
         );
-        let mut rows_by_card: HashMap<i64, Vec<Row>> = HashMap::new();
+        let mut rows_by_card = RowsByCard::new();
         self.all(&rows, params.clone(), |row| {
-            let kind = word(row, 1)?;
-            let who = parsed(row, 2, |name| Who::new(kind, name))?;
-            rows_by_card.entry(row.get(0)?).or_default().push(Row {
-                who,
-                effect: word(row, 3)?,
-                tools: tool_list(row, 4)?,
-            });
+            rows_by_card.entry(row.get(0)?).or_default().push(read_row(row));
             Ok(())
         })?;
         self.cards_with(rows_by_card, filter, params)
@@ -114,20 +121,34 @@ impl Tx<'_> {
 
     fn cards_with(
         &self,
-        mut rows_by_card: HashMap<i64, Vec<Row>>,
+        mut rows_by_card: RowsByCard,
         filter: &'static str,
         params: impl Params,
     ) -> Result<Vec<StoredCard>> {
         let cards = format!(
             "SELECT id, revision, code, project, name, active, transport, address, api_key, command, arguments, parameters,
-                    allowed_tools, approval, timeout_ms, position, note, all_users, coalesce(digests, '[]')
+                    allowed_tools, approval, timeout_ms, position, note, all_users, coalesce(digests, '[]'), awaits_users
              FROM cards c LEFT JOIN card_pins ON card_id = id WHERE {filter} ORDER BY position, key, project"
         );
         self.all(&cards, params, |row| {
             let id = row.get(0)?;
-            let card = read_card(row, rows_by_card.remove(&id).unwrap_or_default())?;
-            let accepted = Pins::new(parsed(row, 18, |json| serde_json::from_str(json))?);
-            Ok(StoredCard { id: CardId(id), revision: row.get(1)?, card, accepted })
+            let rows = rows_by_card.remove(&id).unwrap_or_default();
+            let read = || -> rusqlite::Result<_> {
+                let accepted = Pins::new(parsed(row, 18, |json| serde_json::from_str(json))?);
+                Ok((read_card(row, rows.into_iter().collect::<rusqlite::Result<_>>()?)?, accepted))
+            };
+            let (id, revision) = (CardId(id), row.get(1)?);
+            // One card that was damaged from outside must not take the others with it.
+            Ok(match read() {
+                Ok((card, accepted)) => StoredCard { id, revision, card, accepted, fault: None },
+                Err(error) => StoredCard {
+                    id,
+                    revision,
+                    card: stand_in(row),
+                    accepted: Pins::default(),
+                    fault: Some(cause_of(error)),
+                },
+            })
         })
     }
 
@@ -136,11 +157,11 @@ impl Tx<'_> {
         let connection = card.connection.to_text();
         let id = self.insert(
             "INSERT INTO cards (id, revision, code, key, project, name, active, transport, address, api_key, command, arguments,
-                                parameters, allowed_tools, approval, timeout_ms, position, note, all_users)
-             VALUES (?1, 1 + (SELECT count(*) FROM history WHERE subject = 'card' AND subject_id = ?1), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
+                                parameters, allowed_tools, approval, timeout_ms, position, note, all_users, awaits_users)
+             VALUES (?1, 1 + (SELECT count(*) FROM history WHERE subject = 'card' AND subject_id = ?1), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19)
              ON CONFLICT (id) DO UPDATE SET revision = revision + 1, code = ?2, key = ?3, project = ?4, name = ?5, active = ?6,
                 transport = ?7, address = ?8, api_key = ?9, command = ?10, arguments = ?11, parameters = ?12, allowed_tools = ?13,
-                approval = ?14, timeout_ms = ?15, position = ?16, note = ?17, all_users = ?18
+                approval = ?14, timeout_ms = ?15, position = ?16, note = ?17, all_users = ?18, awaits_users = ?19
              RETURNING id",
             params![
                 id.map(|id| id.0),
@@ -161,7 +182,8 @@ impl Tx<'_> {
                 card.order,
                 card.note,
                 card.all_users,
-            ],
+card.awaits_users,
+],
         )?;
         self.run("DELETE FROM card_rows WHERE card_id = ?1", [id])?;
         for (row, position) in card.rows.iter().zip(0_i64..) {
@@ -199,6 +221,40 @@ fn tool_list(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<Option<
     Ok(row.get_ref(column)?.as_str_or_null()?.map(ToolList::stored))
 }
 
+fn read_row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
+    let kind = word(row, 1)?;
+    let who = parsed(row, 2, |name| Who::new(kind, name))?;
+    Ok(Row { who, id: row.get(5)?, effect: word(row, 3)?, tools: tool_list(row, 4)? })
+}
+
+fn cause_of(error: rusqlite::Error) -> String {
+    match error {
+        rusqlite::Error::FromSqlConversionFailure(_, _, cause) => cause.to_string(),
+        other => other.to_string(),
+    }
+}
+
+/// Enough of a damaged card to list it, replace it and remove it.
+fn stand_in(row: &rusqlite::Row<'_>) -> Card {
+    let text = |column| row.get::<_, String>(column).unwrap_or_default();
+    let nothing = Local { command: Template(vec![Part::Text("?".to_owned())]), ..Local::default() };
+    Card {
+        code: Code::numbered(&text(2), 1),
+        name: String::new(),
+        active: false,
+        connection: Connection::Local(nothing),
+        allowed_tools: tool_list(row, 12).unwrap_or_default(),
+        approval: word(row, 13).unwrap_or(Approval::Ask),
+        timeout: None,
+        order: row.get(15).unwrap_or_default(),
+        note: String::new(),
+        project: Some(text(3)).filter(|folder| !folder.is_empty()).map(PathBuf::from),
+        all_users: false,
+        awaits_users: false,
+        rows: Vec::new(),
+    }
+}
+
 fn read_card(row: &rusqlite::Row<'_>, rows: Vec<Row>) -> rusqlite::Result<Card> {
     let code = parsed(row, 2, Code::parse)?;
     let connection = Connection::parse(&ConnectionText {
@@ -210,7 +266,7 @@ fn read_card(row: &rusqlite::Row<'_>, rows: Vec<Row>) -> rusqlite::Result<Card> 
         parameters: row.get(11)?,
     });
     Ok(Card {
-        connection: connection.map_err(|problems| invalid(6, format!("{code}: {}", join(problems, " "))))?,
+        connection: connection.map_err(|problems| invalid(6, join(problems, " ")))?,
         code,
         project: Some(row.get::<_, String>(3)?).filter(|folder| !folder.is_empty()).map(PathBuf::from),
         name: row.get(4)?,
@@ -225,6 +281,7 @@ fn read_card(row: &rusqlite::Row<'_>, rows: Vec<Row>) -> rusqlite::Result<Card> 
         order: row.get(15)?,
         note: row.get(16)?,
         all_users: row.get(17)?,
+        awaits_users: row.get(19)?,
         rows,
     })
 }

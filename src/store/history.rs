@@ -4,7 +4,7 @@ use rusqlite::params;
 use serde::Serialize;
 
 use super::{GroupId, Result, TargetId, TokenId, Tx, UserId, json, parsed, word};
-use crate::card::{CardId, Name, Word, words};
+use crate::card::{CardId, Name, WhoKind, Word, words};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Subject {
@@ -63,6 +63,12 @@ impl Tx<'_> {
 
     pub fn history_row(&self, number: i64) -> Result<Option<HistoryRow>> {
         Ok(self.history_where("id = ?1", [number])?.pop())
+    }
+
+    /// The user or group that had this name when history row `number` was written.
+    pub fn id_called_at(&self, kind: WhoKind, name: &str, number: i64) -> Result<Option<i64>> {
+        let sql = "SELECT subject_id FROM history WHERE subject = ?1 AND label = ?2 AND id < ?3 AND after IS NOT NULL ORDER BY id DESC";
+        self.one(sql, params![kind.word(), name, number], |row| row.get(0))
     }
 
     /// Every name that anything has had.

@@ -6,6 +6,7 @@ mod backups;
 mod calls;
 mod cards;
 mod history;
+mod migrations;
 mod people;
 mod restoring;
 mod settings;
@@ -16,7 +17,7 @@ mod tokens;
 mod tools;
 mod watch;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -24,17 +25,18 @@ pub use backups::BACKUP_FOLDER;
 pub use calls::{CallFilter, CallLog, Ending, LoggedCall};
 pub use cards::{StoredCard, Version};
 pub use history::{HistoryRow, Subject, SubjectKind};
-pub use people::{Group, GroupId, StoredUser, UserId};
+pub use people::{Group, GroupId, Identity, StoredUser, UserId};
 pub use restoring::Source;
 use rusqlite::types::Type;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
-use rusqlite_migration::{M, Migrations};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
+
 pub use settings::TOOL_USE;
 pub use soundness::Turn;
+pub use sources::DirectoryEntry;
 pub use targets::{Audience, LastWrite, Routing, Selection, Target, TargetId, Written};
 pub use tokens::{Token, TokenId};
 use tr::tr;
-pub use watch::Watch;
+pub use watch::{Files, Watch};
 
 use crate::card::Word;
 use crate::machine::{create_private_folder, private_file};
@@ -42,7 +44,6 @@ use crate::machine::{create_private_folder, private_file};
 /// "MCPD", which tells our databases from other SQLite files.
 const APPLICATION_ID: i32 = 0x4D43_5044;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
-const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/0001_initial.sql")];
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -66,7 +67,10 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 pub struct Store {
     connection: Connection,
+    /// With links followed.
     path: PathBuf,
+    /// As it was asked for. It may come to mean another file.
+    named: PathBuf,
 }
 
 /// One transaction. Dropping it undoes what it changed.
@@ -78,13 +82,13 @@ impl Store {
         let cannot_open = |error: std::io::Error| StoreError::Open { path: path.to_owned(), cause: error.to_string() };
         let path = &std::path::absolute(path).map_err(cannot_open)?;
         create_if_missing(path).map_err(cannot_open)?;
-        let mut store = Self::connect(dunce::canonicalize(path).map_err(cannot_open)?)?;
+        let store = Self { named: path.to_owned(), ..Self::connect(dunce::canonicalize(path).map_err(cannot_open)?)? };
         let version = store.schema_version()?;
         if version > 0 {
             store.check_if_touched()?;
         }
-        if version < MIGRATIONS.len() {
-            store.migrate(&MIGRATIONS)?;
+        if version < migrations::DATABASE.len() {
+            store.migrate(migrations::DATABASE)?;
         }
         // A large change that spilled from memory would lock out the gateway, and the daily backup, until its end.
         store
@@ -93,12 +97,36 @@ impl Store {
         Ok(store)
     }
 
+    /// For reading what is now under this name. It never makes a database.
+    fn reopen(named: &Path) -> Result<Self> {
+        let cannot_open = |error: std::io::Error| StoreError::Open { path: named.to_owned(), cause: error.to_string() };
+        let store =
+            Self { named: named.to_owned(), ..Self::connect(dunce::canonicalize(named).map_err(cannot_open)?)? };
+        let version = store.schema_version()?;
+        if version == 0 {
+            return Err(StoreError::NotOurs(store.path));
+        }
+        // Whoever has the turn has checked the file, and notes its new time only when they are done.
+        if !store.is_turn_taken() {
+            store.check_if_touched()?;
+        }
+        if version < migrations::DATABASE.len() {
+            store.migrate(migrations::DATABASE)?;
+        }
+        Ok(store)
+    }
+
+    /// Another connection, which does not see a change that is under way on this one.
+    pub fn as_committed(&self) -> Result<Self> {
+        Self::connect(self.path.clone())
+    }
+
     fn connect(path: PathBuf) -> Result<Self> {
-        let connection = Connection::open(&path)
+        let connection = Connection::open_with_flags(&path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)
             .map_err(|error| StoreError::Open { path: path.clone(), cause: error.to_string() })?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(Self { connection, path })
+        Ok(Self { connection, named: path.clone(), path })
     }
 
     fn schema_version(&self) -> Result<usize> {
@@ -111,7 +139,7 @@ impl Store {
             Ok((0, 0, 0)) => Ok(0),
             Ok((APPLICATION_ID, version, _)) => usize::try_from(version)
                 .ok()
-                .filter(|version| *version <= MIGRATIONS.len())
+                .filter(|version| *version <= migrations::DATABASE.len())
                 .ok_or_else(|| StoreError::Newer(self.path.clone())),
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => {
                 Err(StoreError::Damaged(self.path.clone()))
@@ -121,7 +149,7 @@ impl Store {
         }
     }
 
-    fn migrate(&mut self, steps: &[&'static str]) -> Result<()> {
+    fn migrate(&self, steps: &[&str]) -> Result<()> {
         let _turn = self.take_turn()?;
         if (1..steps.len()).contains(&self.schema_version()?) {
             self.back_up("before-upgrade")?;
@@ -129,10 +157,9 @@ impl Store {
         self.apply(steps)
     }
 
-    fn apply(&mut self, steps: &[&'static str]) -> Result<()> {
+    fn apply(&self, steps: &[&str]) -> Result<()> {
         self.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        let migrations = Migrations::new(steps.iter().copied().map(M::up).collect());
-        migrations.to_latest(&mut self.connection).map_err(|error| self.cannot_open(&error))
+        migrations::apply(&self.connection, steps).map_err(|error| self.cannot_open(&error))
     }
 
     fn cannot_open(&self, cause: &dyn ToString) -> StoreError {
@@ -156,6 +183,14 @@ impl Store {
     pub fn write(&self) -> Result<Tx<'_>> {
         Ok(Tx(rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?))
     }
+}
+
+/// Whether the file is a database of mcpdesk's, or a backup of one. Not for a process that has it open:
+/// closing the file would drop SQLite's locks on it.
+pub fn is_database(path: &Path) -> bool {
+    let mut header = [0; 72];
+    let is_read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok();
+    is_read && header.starts_with(b"SQLite format 3") && header.ends_with(&APPLICATION_ID.to_be_bytes())
 }
 
 /// An existing file is never opened here: closing it would drop SQLite's locks on it.

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Params, params};
 
-use super::{Result, Tx, parsed};
-use crate::card::{Name, User};
+use super::{Result, Tx, json, parsed};
+use crate::card::{Name, User, Who, WhoKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct UserId(pub i64);
@@ -13,9 +13,14 @@ pub struct UserId(pub i64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GroupId(pub i64);
 
+/// A person, in every database and backup. After a restore from elsewhere, a [`UserId`] may be someone else's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Identity(pub i64);
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredUser {
     pub id: UserId,
+    pub identity: Identity,
     pub user: User,
 }
 
@@ -44,6 +49,27 @@ impl Tx<'_> {
         Ok(self.users_where("u.id = ?1", [id.0])?.pop())
     }
 
+    pub fn users_among(&self, ids: &HashSet<UserId>) -> Result<Vec<StoredUser>> {
+        self.users_where("u.id IN (SELECT value FROM json_each(?1))", [json(ids)?])
+    }
+
+    pub fn user_with(&self, identity: Identity) -> Result<Option<StoredUser>> {
+        Ok(self.users_where("u.identity = ?1", [identity.0])?.pop())
+    }
+
+    /// The id and the present name of the user or group with this `id` or, with none, of the one that has the name.
+    pub fn identify(&self, who: &Who, id: Option<i64>) -> Result<Option<(i64, Who)>> {
+        let table = match who.kind {
+            WhoKind::User => "users",
+            WhoKind::Group => "groups",
+        };
+        let read = |row: &rusqlite::Row<'_>| Ok((row.get(0)?, parsed(row, 1, |name| Who::new(who.kind, name))?));
+        match id {
+            Some(id) => self.one(&format!("SELECT id, name FROM {table} WHERE id = ?1"), [id], read),
+            None => self.one(&format!("SELECT id, name FROM {table} WHERE key = ?1"), [who.name.key()], read),
+        }
+    }
+
     pub fn user_called(&self, name: &Name) -> Result<Option<StoredUser>> {
         Ok(self.users_where("u.key = ?1", [name.key()])?.pop())
     }
@@ -52,15 +78,34 @@ impl Tx<'_> {
         let memberships = format!(
             "SELECT u.id, g.name FROM users u JOIN memberships m ON m.user_id = u.id JOIN groups g ON g.id = m.group_id WHERE {filter}"
         );
-        let mut groups = self.names_by_id(&memberships, params.clone(), Name::group)?;
-        let mut users =
-            self.all(&format!("SELECT id, name, full_name, active FROM users u WHERE {filter}"), params, |row| {
+        let groups = self.names_by_id(&memberships, params.clone(), Name::group)?;
+        self.users_with(groups, filter, params)
+    }
+
+    /// All users, as far as these groups tell them apart: each with only those of the groups that they are in.
+    pub fn users_seen_by(&self, groups: &HashSet<&str>) -> Result<Vec<StoredUser>> {
+        let memberships = "SELECT m.user_id, g.name FROM groups g JOIN memberships m ON m.group_id = g.id
+            WHERE g.key IN (SELECT value FROM json_each(?1))";
+        self.users_with(self.names_by_id(memberships, [json(groups)?], Name::group)?, "1", [])
+    }
+
+    fn users_with(
+        &self,
+        mut groups: HashMap<i64, Vec<Name>>,
+        filter: &'static str,
+        params: impl Params,
+    ) -> Result<Vec<StoredUser>> {
+        let mut users = self.all(
+            &format!("SELECT id, name, full_name, active, identity FROM users u WHERE {filter}"),
+            params,
+            |row| {
                 let id = row.get(0)?;
                 let groups = groups.remove(&id).unwrap_or_default();
                 let user =
                     User { name: parsed(row, 1, Name::login)?, full_name: row.get(2)?, groups, active: row.get(3)? };
-                Ok(StoredUser { id: UserId(id), user })
-            })?;
+                Ok(StoredUser { id: UserId(id), identity: Identity(row.get(4)?), user })
+            },
+        )?;
         users.sort_by(|a, b| a.user.name.turkish_order(&b.user.name));
         Ok(users)
     }
@@ -84,7 +129,7 @@ impl Tx<'_> {
     /// Every group of the user's must exist.
     pub fn put_user(&self, id: Option<UserId>, user: &User) -> Result<UserId> {
         let id = self.insert(
-            "INSERT INTO users (id, name, key, full_name, active) VALUES (?1, ?2, ?3, ?4, ?5)
+            "INSERT INTO users (id, name, key, full_name, active, identity) VALUES (?1, ?2, ?3, ?4, ?5, random())
              ON CONFLICT (id) DO UPDATE SET name = ?2, key = ?3, full_name = ?4, active = ?5 RETURNING id",
             params![id.map(|id| id.0), user.name.as_str(), user.name.key(), user.full_name, user.active],
         )?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{BACKUP_FOLDER, MIGRATIONS, Result, Store, StoreError, Tx};
+use super::{BACKUP_FOLDER, Result, Store, StoreError, Tx, migrations};
 
 /// A checked, up-to-date copy of a backup, attached as `backup`. The backup itself is only read.
 pub struct Source<'a> {
@@ -30,12 +30,12 @@ impl Store {
                 std::io::copy(&mut from, &mut crate::machine::private_file().create(true).open(&path)?)
             });
             copied.map_err(|error| cannot_open(error.to_string()))?;
-            let mut copy = Self::connect(path.clone())?;
+            let copy = Self::connect(path.clone())?;
             if copy.schema_version()? == 0 {
                 return Err(StoreError::NotOurs(path.clone()));
             }
             copy.check()?;
-            copy.apply(&MIGRATIONS)
+            copy.apply(migrations::DATABASE)
         };
         prepare().map_err(|error| match error {
             StoreError::NotOurs(_) => StoreError::NotOurs(backup.to_owned()),
@@ -59,7 +59,12 @@ impl Tx<'_> {
     /// What is a fact about this computer, or must never be undone, is first carried over into the copy.
     pub fn take_over(&self, source: &Source<'_>) -> Result<()> {
         self.0.execute_batch("PRAGMA defer_foreign_keys = ON")?;
-        self.0.execute_batch(&if source.is_ancestor { keep_files("id") + KEEP_OWN_PAST } else { keep_files("key") })?;
+        let shares_people = self.one("SELECT 1 FROM main.users JOIN backup.users USING (identity)", [], |_| Ok(()))?;
+        self.0.execute_batch(&match shares_people {
+            _ if source.is_ancestor => keep_files("id", "id") + KEEP_OWN_PAST,
+            Some(()) => keep_files("key", "identity"),
+            None => keep_files("key", "key"),
+        })?;
         self.0.execute_batch(KEEP_ALWAYS)?;
         self.run(
             "INSERT OR REPLACE INTO backup.settings SELECT * FROM main.settings WHERE name IN ('id', 'window', ?1)",
@@ -77,9 +82,9 @@ impl Tx<'_> {
     }
 }
 
-/// The exported files, and what was written to them, as they are now. `by` is the column by which users and cards are the same.
+/// The exported files, and what was written to them, as they are now. Cards are the same by the column `by`, and users by `users_by`.
 /// An entry whose card the backup lacks gets an id that no card has, and so leaves its file.
-fn keep_files(by: &str) -> String {
+fn keep_files(by: &str, users_by: &str) -> String {
     let card = format!(
         "(SELECT new.id FROM backup.cards new JOIN main.cards old USING ({by}) WHERE old.id = card_id AND new.project = old.project)"
     );
@@ -89,7 +94,7 @@ fn keep_files(by: &str) -> String {
          DELETE FROM backup.targets WHERE '{by}' = 'id' OR path IN (SELECT path FROM main.targets);
          INSERT INTO backup.targets
             SELECT iif('{by}' = 'id', id, NULL), path, client, scope, project, audience, login,
-                (SELECT new.id FROM backup.users new JOIN main.users old USING ({by}) WHERE old.id = user_id),
+                (SELECT new.id FROM backup.users new JOIN main.users old USING ({users_by}) WHERE old.id = user_id),
                 route, all_cards, launcher, keyring, stale FROM main.targets;
          INSERT INTO backup.target_cards SELECT {target}, {card} AS card FROM main.target_cards WHERE card IS NOT NULL;
          INSERT INTO backup.target_entries
@@ -97,9 +102,11 @@ fn keep_files(by: &str) -> String {
     )
 }
 
-/// History stays whole, and tokens as they are now.
+/// History stays whole, tokens stay as they are now, and so does who is who in the directory.
 const KEEP_OWN_PAST: &str = "
     INSERT OR IGNORE INTO backup.history SELECT * FROM main.history;
+    UPDATE backup.synced_users AS old SET guid = now.guid FROM main.synced_users now WHERE now.user_id = old.user_id AND old.guid IS NULL;
+    UPDATE backup.synced_groups AS old SET guid = now.guid FROM main.synced_groups now WHERE now.group_id = old.group_id AND old.guid IS NULL;
     DELETE FROM backup.tokens;
     INSERT INTO backup.tokens SELECT * FROM main.tokens WHERE user_id IN (SELECT id FROM backup.users);";
 

@@ -38,6 +38,10 @@ impl Store {
         Ok(Turn { lock, database: self.path.clone() })
     }
 
+    pub(super) fn is_turn_taken(&self) -> bool {
+        File::open(self.lock_file()).is_ok_and(|lock| lock.try_lock_shared().is_err())
+    }
+
     pub(super) fn check_if_touched(&self) -> Result<()> {
         let time = modified(&self.path);
         if time != modified(&self.lock_file()) {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use rusqlite::{Params, params};
 use sha2::{Digest, Sha256};
 
-use super::{Result, Tx, UserId, invalid, parsed};
+use super::{Identity, Result, Tx, UserId, invalid, parsed};
 use crate::card::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -14,6 +14,7 @@ pub struct TokenId(pub i64);
 pub struct Token {
     pub id: TokenId,
     pub user: UserId,
+    pub identity: Identity,
     pub login: Name,
     pub issued: Timestamp,
     pub expires: Timestamp,
@@ -45,6 +46,10 @@ impl Tx<'_> {
         self.tokens_where("1", [])
     }
 
+    pub fn has_tokens(&self) -> Result<bool> {
+        Ok(self.one("SELECT 1 FROM tokens", [], |_| Ok(()))?.is_some())
+    }
+
     pub fn tokens_of(&self, user: UserId) -> Result<Vec<Token>> {
         self.tokens_where("user_id = ?1", [user.0])
     }
@@ -59,7 +64,7 @@ impl Tx<'_> {
 
     fn tokens_where(&self, filter: &'static str, params: impl Params) -> Result<Vec<Token>> {
         let sql = format!(
-            "SELECT t.id, user_id, name, issued_at, expires_at, revoked FROM tokens t JOIN users u ON u.id = user_id WHERE {filter} ORDER BY t.id"
+            "SELECT t.id, user_id, name, issued_at, expires_at, revoked, identity FROM tokens t JOIN users u ON u.id = user_id WHERE {filter} ORDER BY t.id"
         );
         self.all(&sql, params, |row| {
             let time = |column| Timestamp::from_second(row.get(column)?).map_err(|error| invalid(column, error));
@@ -67,6 +72,7 @@ impl Tx<'_> {
             Ok(Token {
                 id,
                 user,
+                identity: Identity(row.get(6)?),
                 login: parsed(row, 2, Name::login)?,
                 issued: time(3)?,
                 expires: time(4)?,

@@ -1,5 +1,7 @@
 //! What a card's server offered when it was last tested, and the commands that nobody has yet agreed to run.
 
+use std::collections::HashSet;
+
 use rusqlite::params;
 
 use super::{Result, Tx, json, parsed};
@@ -26,12 +28,22 @@ impl Tx<'_> {
         Ok(self.one("SELECT 1 FROM unvetted_commands WHERE command = ?1", [command], |_| Ok(()))?.is_some())
     }
 
-    pub fn set_unvetted(&self, command: &str, unvetted: bool) -> Result<()> {
-        let sql = if unvetted {
-            "INSERT OR IGNORE INTO unvetted_commands (command) VALUES (?1)"
-        } else {
-            "DELETE FROM unvetted_commands WHERE command = ?1"
-        };
-        self.run(sql, [command])
+    /// Those that the gateway does not start.
+    pub fn held_commands(&self) -> Result<HashSet<String>> {
+        Ok(self.all("SELECT command FROM unvetted_commands WHERE held", [], |row| row.get(0))?.into_iter().collect())
+    }
+
+    pub fn put_unvetted(&self, command: &str, is_held: bool) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO unvetted_commands (command, held) VALUES (?1, ?2)", params![command, is_held])
+    }
+
+    /// Lets the gateway start it. Says whether it was held.
+    pub fn release_command(&self, command: &str) -> Result<bool> {
+        let sql = "UPDATE unvetted_commands SET held = 0 WHERE command = ?1 AND held RETURNING 1";
+        Ok(self.one(sql, [command], |_| Ok(()))?.is_some())
+    }
+
+    pub fn vet_command(&self, command: &str) -> Result<()> {
+        self.run("DELETE FROM unvetted_commands WHERE command = ?1", [command])
     }
 }

@@ -5,8 +5,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod active_directory;
 mod assistants;
 mod clients;
+mod confinement;
 mod conformance;
 mod daemons;
 mod desktop;

@@ -6,18 +6,13 @@ use std::process::{Child, Command, Stdio};
 
 use crate::support::{PROGRAM, Run, Sandbox, rig_folder};
 
-pub const READERS: [&str; 3] = ["adapter-2.15", "adapter-2.36", "pi-1.11"];
+pub const READERS: [&str; 3] = ["adapter-2.15", "adapter-2.36", "pi-1.12"];
 pub const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig");
 
 /// With mcpdesk, Node and the rig's servers on it.
 pub fn search_path() -> String {
     let (rig, own) = (rig_folder(), Path::new(PROGRAM).parent().unwrap());
-    format!(
-        "{}:{1}/node/bin:{1}/tools/node_modules/.bin:{2}",
-        own.display(),
-        rig.display(),
-        std::env::var("PATH").unwrap()
-    )
+    format!("{}:{1}/tools/node_modules/.bin:{2}", own.display(), rig.display(), std::env::var("PATH").unwrap())
 }
 
 /// Runs a shell script with the sandbox's home and project, and a network of its own. `$RIG` holds the rig's scripts.

@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::desktop::Desktop;
-use crate::rig::{SCRIPTS, sealed};
+use crate::rig::{READERS, SCRIPTS, sealed};
 use crate::support::assistant::{Assistant, text_of};
-use crate::support::{PROJECT, Sandbox, eventually, test_server};
+use crate::support::{PROJECT, Sandbox, eventually, rig_folder, test_server};
 
 #[test]
 fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
@@ -135,4 +135,30 @@ fn only_the_window_loads_x11() {
     let guard = Assistant::start(&mut sandbox.mcpdesk(&format!("guard -- {}", test_server()))).greeted(json!({}));
     let window = desktop.open(&sandbox);
     assert_eq!([guard.process.id(), window.0.id()].map(has_x11), [false, true]);
+}
+
+#[test]
+fn the_help_pages_card_gives_real_assistants_its_folder_and_no_other() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("Paylasim/rapor.txt", "");
+    sandbox.write("home/.claude/settings.json", r#"{"enableAllProjectMcpServers":true}"#);
+    // Here npx finds the package with no network.
+    std::os::unix::fs::symlink(rig_folder().join("tools/node_modules"), sandbox.path("project/node_modules")).unwrap();
+    let (share, project) = (sandbox.path("Paylasim"), sandbox.path("project"));
+    let desktop = Desktop::start(&mut sandbox);
+    let _program = desktop.open(&sandbox);
+
+    desktop.keys("ctrl+n").write("dosya\tDosya sunucusu\t\t").keys("Down Down Tab");
+    desktop.write(&format!("npx\t-y @modelcontextprotocol/server-filesystem {}", share.display()));
+    desktop.picture("help-page-card").keys("F2");
+    eventually("the card is saved", || sandbox.run("get dosya").code == 0);
+    desktop.click(80, 322).picture("help-page-export").keys("F2");
+    eventually("the file is written", || sandbox.path(PROJECT).exists());
+    sandbox.ok("export --scope pi-project");
+
+    let pi = READERS.map(|reader| format!("pi-call.mjs {reader}"));
+    for assistant in pi.iter().map(String::as_str).chain(["claude-call.mjs"]) {
+        let folders = sealed(&sandbox, &format!("$RIG/{assistant} dosya list_allowed_directories"));
+        folders.says(share.to_str().unwrap()).hides(project.to_str().unwrap());
+    }
 }

@@ -63,6 +63,11 @@ fn call(tool: &str, arguments: &Value) -> Value {
             let child = process::Command::new(env::current_exe().unwrap()).arg("--linger").spawn().unwrap();
             text(format!("{} {}", process::id(), child.id()))
         }
+        "shell" => {
+            let output =
+                process::Command::new("sh").args(["-c", arguments["line"].as_str().unwrap()]).output().unwrap();
+            text(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()))
+        }
         "crash" => {
             eprintln!("out of cheese: {key}");
             process::exit(3)

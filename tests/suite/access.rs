@@ -63,13 +63,16 @@ impl Case {
     /// The rule as the manual states it, for the user ılgın.
     fn model(&self, tool: Option<&str>) -> Decision {
         let on = |list: &[&str]| tool.is_some_and(|tool| list.iter().any(|pattern| naive_match(pattern, tool)));
+        let on_in_any_case = |list: &[&str]| {
+            tool.is_some_and(|tool| list.iter().any(|pattern| naive_match(pattern, &tool.to_lowercase())))
+        };
         let passes = |list: &[&str]| list.is_empty() || tool.is_none() || on(list);
         let is_mine = |name: &str| {
             name == "ILGIN" || name == "everyone" || self.groups.iter().any(|own| own.eq_ignore_ascii_case(name))
         };
         let mine = |effect| self.rows.iter().filter(move |row| row.2 == effect && is_mine(row.1)).map(|row| &row.3);
         let by_rows = mine(Effect::Include).any(|list| passes(list))
-            && !mine(Effect::Exclude).any(|list| list.is_empty() || on(list));
+            && !mine(Effect::Exclude).any(|list| list.is_empty() || on_in_any_case(list));
         match (self.approval, self.setting) {
             _ if !(self.card_active && self.user_active && passes(&self.allowed) && (self.all_users || by_rows)) => {
                 Decision::Deny
@@ -80,9 +83,15 @@ impl Case {
         }
     }
 
+    /// The rule also withholds a server whose lists leave no tool, which the model cannot work out.
+    fn may_withhold_the_server(&self) -> bool {
+        TOOLS.iter().all(|tool| self.model(Some(tool)) == Decision::Deny)
+    }
+
     fn draft(&self) -> Draft {
         let rows = self.rows.iter().map(|(kind, name, effect, tools)| RowDraft {
             kind: *kind,
+            id: None,
             name: (*name).into(),
             effect: *effect,
             tools: tools.join(";"),
@@ -129,7 +138,9 @@ proptest! {
         let (card, user) = (case.card(), case.user());
         for tool in questions() {
             let answer = decide(&card, Some(&user), tool, case.setting);
-            prop_assert_eq!(answer.decision, case.model(tool), "{:?}", tool);
+            if tool.is_some() || answer.decision != Decision::Deny || !case.may_withhold_the_server() {
+                prop_assert_eq!(answer.decision, case.model(tool), "{:?}", tool);
+            }
             prop_assert!(!answer.reasons.is_empty());
             prop_assert!(answer.reasons.iter().all(|reason| !matches!(reason, Reason::Row(row) if !user.is(&row.who))));
         }
@@ -197,7 +208,8 @@ fn the_exported_file_and_the_guard_agree_with_the_model() {
         desk.save_card(&case.draft(), desk.cards().unwrap().first().map(|stored| stored.version()), None, Mode::Apply).unwrap();
 
         let entry = sandbox.servers(PROJECT)["notes"].take();
-        prop_assert_eq!(entry.is_null(), case.model(None) == Decision::Deny);
+        prop_assert!(!entry.is_null() || case.may_withhold_the_server());
+        prop_assert!(entry.is_null() || case.model(None) != Decision::Deny);
         let Some(grant) = GuardLine::read(&entry) else {
             let is_unlimited = TOOLS.iter().all(|tool| case.model(Some(tool)) > Decision::Ask);
             prop_assert!(entry.is_null() || is_unlimited, "a direct entry limits nothing");

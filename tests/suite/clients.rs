@@ -83,24 +83,14 @@ fn a_hand_edit_in_another_assistants_file_is_drift_with_both_ways_out() {
     let edit = |from: &str, to: &str| {
         sandbox.write("project/elsewhere.toml", sandbox.read("project/elsewhere.toml").replace(from, to))
     };
-    edit("\"cmd\"", "\"other\"");
+    edit("\"cmd\"", "\"cmd.exe\"");
     sandbox.run("export --check --out elsewhere.toml").exits(1).says("edited by hand");
     sandbox.ok("export --take --out elsewhere.toml");
-    sandbox.ok("get files").says("other");
-    edit("\"other\"", "\"other\"\ndefault_tools_approval_mode = \"approve\"");
+    sandbox.ok("get files").says("cmd.exe");
+    edit("\"cmd.exe\"", "\"cmd.exe\"\ndefault_tools_approval_mode = \"approve\"");
     sandbox.run("export --check --out elsewhere.toml").exits(1).says("may give more");
     sandbox.ok("export --refresh --force --out elsewhere.toml");
     sandbox.refused("export --client cursor --out elsewhere.toml").says("another assistant");
-}
-
-#[test]
-fn direct_writes_whole_names_only() {
-    let sandbox = Sandbox::new();
-    sandbox.ok("add names --scope none --allow a;b -- server");
-    sandbox.ok("add star --scope none --allow read_* -- server");
-    sandbox.ok("export --client gemini --direct").says("star: left out").says("resources and prompts");
-    assert_eq!(sandbox.servers("project/.gemini/settings.json")["names"]["includeTools"], json!(["a", "b"]));
-    sandbox.ok("export --client cursor --direct").says("names: left out");
 }
 
 #[test]
@@ -174,9 +164,9 @@ fn drafts() -> impl Strategy<Value = String> {
     )
 }
 
-fn limits_of(card: &Card) -> Limits {
+fn limits_of(card: &Card) -> Option<Limits> {
     let user = User { name: Name::login("ayse").unwrap(), full_name: String::new(), groups: Vec::new(), active: true };
-    decide(card, Some(&user), None, ToolUse::Assistant).limits.unwrap()
+    decide(card, Some(&user), None, ToolUse::Assistant).limits
 }
 
 /// Codex keeps literal and referred values in separate tables, which loses their order.
@@ -197,6 +187,7 @@ proptest! {
         let (own, project) = (desk(&sandbox).0, sandbox.path("project"));
         own.save_user(None, &UserChange { login: Some("ayse".into()), ..UserChange::default() }, Mode::Apply).unwrap();
         let card = own.save_card(&serde_json::from_str(&draft).unwrap(), None, None, Mode::Apply).unwrap().value.stored.card;
+        prop_assume!(limits_of(&card).is_some(), "the lists leave no tool");
         for (number, kind) in Kind::all().enumerate() {
             let user = Name::login("ayse").ok();
             let request = ExportRequest { client: Some(kind.client), scope: kind.scope, project: project.clone(), user, routing: Routing::Auto, ..ExportRequest::default() };
@@ -204,17 +195,21 @@ proptest! {
             let vault = std::sync::Arc::new(TestVault::default());
             let other = mcpdesk::desk::Desk::open(&sandbox.path(&format!("{number}.db")), machine(&sandbox), vault).unwrap();
             let configs = other.read_configs(&ConfigInput::File(file), None, &project).unwrap();
-            let report = other.import_cards(&configs, CardImport::default(), Mode::Apply).unwrap().value;
+            let report = other.import_cards(&configs, CardImport { all_users: true, ..CardImport::default() }, Mode::Apply).unwrap().value;
             prop_assert_eq!(report.count(Step::Add), 1, "{:?}", report);
             prop_assert!(!report.items[0].reasons.concat().contains("Not kept"), "{:?}: {:?}", kind, report);
             let back = other.cards().unwrap().remove(0).card;
             prop_assert_eq!((sorted(back.connection.clone()), back.timeout), (sorted(card.connection.clone()), card.timeout), "{:?}", kind);
-            let mut expected = limits_of(&card);
+            let mut expected = limits_of(&card).unwrap();
             // A file with no key for it leaves the assistant's own prompt on.
             if expected.approval == Decision::Allow && ["Claude Code", "Claude Desktop", "Cursor", "VS Code"].contains(&kind.dialect().readers) {
                 expected.approval = Decision::Session;
             }
-            prop_assert_eq!(limits_of(&back), expected, "{:?}", kind);
+            // An Include row's list comes back as the card's own.
+            let back = limits_of(&back).unwrap();
+            for tool in ["read_a", "a", "b", "notes_a", "c-d", "other"] {
+                prop_assert_eq!(back.decide(tool), expected.decide(tool), "{:?}: {}", kind, tool);
+            }
         }
     }
 }

@@ -40,7 +40,8 @@ fn an_entry_is_guarded_where_a_reader_of_its_file_would_not_keep_the_card() {
     let url = "--url https://erp.example.com/mcp";
     // One letter for each scope, in the order of FILES.
     let cases = [
-        ("--env A=@AD -- server C:\\Paylasim", "dddd"),
+        ("--env A=@AD -- server C:\\erp.js", "dddd"),
+        ("-- server C:\\Paylasim", "gggg"),
         ("--allow * -- server", "gggg"),
         ("--approval ask -- server", "gggg"),
         ("--timeout 1500 -- server", "ddgd"),
@@ -69,7 +70,7 @@ fn an_entry_is_guarded_where_a_reader_of_its_file_would_not_keep_the_card() {
             );
         }
     }
-    let timeouts = |file| ["requestTimeoutMs", "timeout"].map(|key| sandbox.servers(file)["s3"][key].clone());
+    let timeouts = |file| ["requestTimeoutMs", "timeout"].map(|key| sandbox.servers(file)["s4"][key].clone());
     assert_eq!(timeouts(FILES[1].1), [json!(1500), json!(1.5)]);
     assert_eq!(timeouts(PROJECT), [json!(331_500), json!(331_500)]);
 }
@@ -272,12 +273,14 @@ mod on_unix {
 #[test]
 fn direct_writes_the_readers_own_keys_or_leaves_the_card_out() {
     let sandbox = Sandbox::with_company();
-    sandbox.ok("add notes --scope none --allow read_*;delete_note --exclude user:ayse=read_secret;delete_* -- server");
+    sandbox.ok("add notes --scope none --allow read;list;wipe --exclude user:ayse=W* -- server");
     for (code, flags) in [
         ("a", "--allow a_*"),
         ("b", "--allow *_note"),
         ("c", "--allow get?"),
         ("d", "--allow get-*"),
+        ("g", "--allow read_note"),
+        ("h", "--allow read* --exclude user:ayse=readall"),
         ("e", "--approval ask"),
         ("f", "--env A=!x"),
     ] {
@@ -287,8 +290,8 @@ fn direct_writes_the_readers_own_keys_or_leaves_the_card_out() {
     assert!(sandbox.names(PROJECT).is_empty());
     sandbox.ok("export --direct --user ayse --scope pi-project");
     let notes = json!({
-        "command": "server", "args": [], "includeTools": ["read_*"], "excludeTools": ["read_secret", "delete_*"], "exposeResources": false, "exposure": "hidden",
-        "toolExposure": { "read_secret": "hidden", "delete_*": "hidden", "read_*": "codemode" }, "lifecycle": "lazy", "directTools": false,
+        "command": "server", "args": [], "includeTools": ["read", "list"], "exposeResources": false, "exposure": "hidden",
+        "toolExposure": { "read": "codemode", "list": "codemode" }, "lifecycle": "lazy", "directTools": false,
     });
     assert_eq!(sandbox.servers(FILES[3].1), json!({ "notes": notes }));
 }
@@ -296,11 +299,11 @@ fn direct_writes_the_readers_own_keys_or_leaves_the_card_out() {
 #[test]
 fn windows_paths_round_trip() {
     let sandbox = Sandbox::new();
-    sandbox.ok(r#"add direct --scope project -- cmd /c C:\Users\u\new "C:\Program Files\Araç\" --ro "a & b""#);
-    sandbox.ok("edit direct --order 1");
+    sandbox.ok(r#"add files --scope project -- cmd /c C:\Users\u\new "C:\Program Files\Araç\" --ro "a & b""#);
+    sandbox.ok("edit files --order 1");
     assert_eq!(
-        sandbox.servers(PROJECT)["direct"]["args"],
-        json!(["/c", r"C:\Users\u\new", r"C:\Program Files\Araç\", "--ro", "a & b"])
+        sandbox.servers(PROJECT)["files"]["args"],
+        json!(["guard", "files", "--", "cmd", "/c", r"C:\Users\u\new", r"C:\Program Files\Araç\", "--ro", "a & b"])
     );
 }
 

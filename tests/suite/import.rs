@@ -9,7 +9,7 @@ use crate::in_process::desk;
 use crate::support::{GLOBAL, PROJECT, Run, Sandbox};
 
 fn paste(sandbox: &Sandbox, snippet: &str) -> Run {
-    Run::of(&mut sandbox.mcpdesk("import -"), snippet)
+    Run::of(&mut sandbox.mcpdesk("import - --all-users"), snippet)
 }
 
 fn cards(sandbox: &Sandbox) -> Vec<Draft> {
@@ -99,7 +99,7 @@ fn a_secret_goes_to_the_keyring_once_or_becomes_a_variable() {
     let (desk, vault) = desk(&sandbox);
     let import = |snippet: &str, replace| {
         let configs = desk.read_configs(&ConfigInput::Snippet(snippet.to_owned()), None, &sandbox.path("project"))?;
-        desk.import_cards(&configs, CardImport { replace, adopt: false }, Mode::Apply)
+        desk.import_cards(&configs, CardImport { replace, adopt: false, all_users: false }, Mode::Apply)
             .map(|outcome| outcome.value.items[0].clone())
     };
     *vault.fault.lock().unwrap() = Some(VaultError::Locked);

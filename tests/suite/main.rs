@@ -12,16 +12,21 @@ mod clients;
 mod commands;
 mod doctor;
 mod drift;
+mod exclusions;
 mod exports;
+mod folders;
 mod fuzz;
+mod gains;
 mod guard_http;
 mod guard_stdio;
 mod http_server;
 mod import;
 mod in_process;
 mod kills;
+mod leaks;
 #[cfg(target_os = "linux")]
 mod limits;
+mod omission;
 mod parsers;
 mod pi_command;
 mod piagent;
@@ -33,9 +38,12 @@ mod serve_http;
 mod serve_stdio;
 mod servers;
 mod store;
+mod tasks;
 mod translations;
 #[cfg(unix)]
 mod trials;
+mod upgrade;
 #[cfg(feature = "gui")]
 mod window;
 mod wire;
+mod withdrawal;

@@ -3,6 +3,7 @@
 use mcpdesk::access::Grant;
 use serde_json::json;
 
+use crate::support::assistant::yes;
 use crate::wire::{Sent, Wire, call, cancel, modern, page, request, result};
 
 #[test]
@@ -23,11 +24,11 @@ fn passes_messages_byte_for_byte() {
 fn a_hidden_tool_answers_exactly_like_an_unknown_one() {
     let mut wire = Wire::new("--exclude delete_*");
     let hidden = wire.assistant(call(1, "delete_note")).answer().to_string();
-    // A server that ignores case would take this for the hidden tool.
-    let lookup = wire.assistant(call(1, "DELETE_note")).forwarded();
+    // A lenient server would take this for the hidden tool.
+    let lookup = wire.assistant(call(1, "delete-note")).forwarded();
     assert_eq!(lookup["method"], "tools/list");
     let unknown = wire.server(result(&lookup["id"], page(&["delete_note", "read_note"]))).answer().to_string();
-    assert_eq!(hidden, unknown.replace("DELETE", "delete"));
+    assert_eq!(hidden, unknown.replace("delete-", "delete_"));
     assert_eq!(wire.assistant(call(2, "read_note")).forwarded(), call(2, "read_note"));
 }
 
@@ -137,20 +138,41 @@ fn asks_before_each_call_and_the_wait_does_not_count() {
     );
     wire.wait(200_000).nothing();
     // The server cannot answer for the person, nor answer a call that it has not got.
-    wire.server(result(&question["id"], json!({ "action": "accept" }))).nothing();
+    wire.server(result(&question["id"], yes())).nothing();
     wire.server(result(1, json!({}))).nothing();
-    assert_eq!(
-        wire.assistant(result(&question["id"], json!({ "action": "accept" }))).forwarded(),
-        call(1, "delete_note")
-    );
+    assert_eq!(wire.assistant(result(&question["id"], yes())).forwarded(), call(1, "delete_note"));
     wire.wait(499).nothing();
     wire.server(result(1, json!({}))).answer();
-    wire.assistant(result(&question["id"], json!({ "action": "accept" }))).nothing();
+    wire.assistant(result(&question["id"], yes())).nothing();
 
-    for (id, refusal) in (2..).zip([json!({ "action": "decline" }), json!({ "action": "cancel" }), json!(null)]) {
+    // Some assistants accept a form by themselves, with nothing filled in.
+    let refusals = [
+        json!({ "action": "decline", "content": { "approve": true } }),
+        json!({ "action": "cancel" }),
+        json!({ "action": "accept" }),
+        json!({ "action": "accept", "content": {} }),
+        json!({ "action": "accept", "content": { "approve": false } }),
+        json!(null),
+    ];
+    for (id, refusal) in (2..).zip(refusals) {
         let question = wire.assistant(call(id, "delete_note")).answer();
         assert_eq!(wire.assistant(result(&question["id"], refusal)).answer()["result"]["isError"], true);
     }
+}
+
+#[test]
+fn the_question_shows_what_the_server_gets_or_the_call_is_refused() {
+    let mut wire = Wire::new("--ask").greeted(true);
+    let call = |arguments: &str| {
+        format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"pay","arguments":{arguments}}}}}"#)
+    };
+    for arguments in [r#"{"to":"a","to":"b"}"#, r#"{"all":[{"to":"a","t\u006f":"b"}]}"#] {
+        assert!(wire.assistant(call(arguments)).answer()["error"].is_object(), "{arguments}");
+    }
+    let question = wire.assistant(call(r#"{"sum":123456789012345678901.10,"to":"a\u202eb\nServer: x"}"#)).answer();
+    let shown = question["params"]["message"].as_str().unwrap();
+    assert!(shown.contains("123456789012345678901.10") && !shown.contains(['\u{202e}']), "{shown}");
+    assert_eq!(shown.matches("\nServer:").count(), 1);
 }
 
 #[test]
@@ -159,9 +181,7 @@ fn a_cancelled_or_forgotten_question_is_void() {
     let questions = [1, 2].map(|id| wire.assistant(call(id, "delete_note")).answer());
     assert_eq!(wire.assistant(cancel(1)).answer()["params"]["requestId"], questions[0]["id"]);
     assert_eq!(wire.wait(300_000).to_assistant[1]["result"]["isError"], true);
-    questions
-        .iter()
-        .for_each(|question| wire.assistant(result(&question["id"], json!({ "action": "accept" }))).nothing());
+    questions.iter().for_each(|question| wire.assistant(result(&question["id"], yes())).nothing());
 }
 
 #[test]
@@ -176,7 +196,7 @@ fn a_modern_approval_is_good_once_for_exactly_that_call() {
         let asked = wire.assistant(modern(call(1, "delete_note"), json!({}))).answer()["result"].take();
         assert_eq!(asked["resultType"], "input_required");
         let key = asked["inputRequests"].as_object().unwrap().keys().next().unwrap().clone();
-        json!({ "requestState": asked["requestState"], "inputResponses": { key: { "action": action } } })
+        json!({ "requestState": asked["requestState"], "inputResponses": { key: { "action": action, "content": yes()["content"] } } })
     };
     let is_asked_again = |sent: Sent| sent.answer()["result"]["resultType"] == "input_required";
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::http_server::{Server, plainly, reply};
 use crate::in_process::database;
-use crate::support::assistant::{pid, text_of};
+use crate::support::assistant::{pid, text_of, yes};
 use crate::support::gateway::{Client, Gateway};
 use crate::support::{PROJECT, Sandbox, eventually, test_server};
 
@@ -82,14 +82,14 @@ fn another_users_session_or_approval_is_useless() {
     assert_eq!(his.with("Mcp-Session-Id", hers.header("Mcp-Session-Id")).begin("tools/list", json!({})).status, 404);
     let mut call = hers.begin("tools/call", json!({ "name": "a__delete_note" }));
     let question = call.next().unwrap();
-    his.reply_to(&question, json!({ "action": "accept" }));
+    his.reply_to(&question, yes());
     hers.reply_to(&question, json!({ "action": "decline" }));
     assert!(text_of(&call.answer()).contains("declined"));
 
     let [ayse, mehmet] = [ayse, mehmet].map(|client| client.in_modern_era(asking()));
     let state = ayse.call("a__echo", json!({ "message": "a" }))["result"]["requestState"].take();
     let retry = |client: &Client| {
-        let params = json!({ "name": "a__echo", "arguments": { "message": "a" }, "requestState": state, "inputResponses": { "mcpdesk-approval": { "action": "accept" } } });
+        let params = json!({ "name": "a__echo", "arguments": { "message": "a" }, "requestState": state, "inputResponses": { "mcpdesk-approval": yes() } });
         client.begin("tools/call", params).answer()["result"]["resultType"].take()
     };
     assert_eq!([retry(&mehmet), retry(&ayse), retry(&ayse)], ["input_required", "complete", "input_required"]);
@@ -176,9 +176,9 @@ fn an_entry_via_the_gateway_holds_no_key_and_no_command() {
     );
     sandbox.ok("edit a --allow list_*").hides("File modified");
     sandbox.ok("token issue ayse");
-    sandbox.ok("user export before.csv");
+
     sandbox.ok("user disable ayse").says("revoked for good").hides("consider changing");
-    sandbox.ok("user import before.csv").says("become active again: ayse");
+    sandbox.ok("user enable ayse");
     sandbox.refused("export --via http://mcp.example.com").says("https://");
     assert_eq!(
         sandbox

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::assistant::{Assistant, text_of};
+use crate::support::assistant::{Assistant, text_of, yes};
 use crate::support::{PROJECT, Sandbox, test_server};
 
 fn serve(sandbox: &Sandbox, flags: &str) -> Assistant {
@@ -51,7 +51,7 @@ fn a_change_applies_to_the_next_call_and_is_announced() {
     let question = assistant.next();
     sandbox.ok("edit a --exclude group:Muhasebe=delete_*");
     assert_eq!(assistant.next()["method"], "notifications/tools/list_changed");
-    assistant.send(&json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "action": "accept" } }));
+    assistant.send(&json!({ "jsonrpc": "2.0", "id": question["id"], "result": yes() }));
     assert_eq!(assistant.next()["error"]["code"], -32602);
     sandbox.ok("user disable ayse");
     assert_eq!(assistant.next()["method"], "notifications/tools/list_changed");

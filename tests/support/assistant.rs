@@ -23,6 +23,11 @@ pub fn text_of(answer: &Value) -> &str {
         .unwrap_or_else(|| panic!("no text in {answer}"))
 }
 
+/// A person's answer that allows a call.
+pub fn yes() -> Value {
+    json!({ "action": "accept", "content": { "approve": true } })
+}
+
 /// Of the test server, from its answer to `setup`.
 pub fn pid(answer: &Value) -> u64 {
     serde_json::from_str::<Value>(text_of(answer)).unwrap()["pid"].as_u64().unwrap()

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -16,11 +16,11 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn start(sandbox: &Sandbox, flags: &str) -> Self {
-        let mut process = sandbox
-            .mcpdesk(&format!("serve --json --http 127.0.0.1:0 {flags}"))
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        Self::of(&mut sandbox.mcpdesk(&format!("serve --json --http 127.0.0.1:0 {flags}")))
+    }
+
+    pub fn of(command: &mut Command) -> Self {
+        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let first = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the gateway starts").unwrap();
         let url = serde_json::from_str::<Value>(&first).unwrap()["url"].take();
         Self { process, address: url.as_str().expect(&first).split_once("://").unwrap().1.to_owned() }

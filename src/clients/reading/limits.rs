@@ -18,6 +18,18 @@ fn list(key: &str, patterns: &[String]) -> Result<Option<ToolList>, Unreadable> 
     text.and_then(|text| ToolList::parse(&text).ok()).ok_or_else(|| Unreadable::Value(key.to_owned()))
 }
 
+/// Whether a key that is not understood may take something away. Its name, or one inside it, is all there is to go by.
+pub(super) fn may_limit(key: &str, value: &Value) -> bool {
+    const STEMS: &str = "tool allow deny deni block exclud includ disabl enabl restrict permi forbid whitelist blacklist \
+        sandbox isolat readonly confirm approv consent scope root limit polic filter access role guardrail hide hidden";
+    // These only spare the user a question, or say how tools are shown.
+    const HARMLESS: &str = "autoapprove autoapprovetools alwaysallow alwaysallowed directtools toolprefix tooltimeout supportsparalleltoolcalls";
+    let name = key.to_ascii_lowercase().replace(['_', '-'], "");
+    let has_inner_limit = || value.as_object().into_iter().flatten().any(|(key, value)| may_limit(key, value));
+    !HARMLESS.split(' ').any(|known| known == name)
+        && (STEMS.split(' ').any(|stem| name.contains(stem)) || has_inner_limit())
+}
+
 /// Codex's modes, of which `writes` asks before some tools.
 fn is_asking_mode(mode: &Value) -> bool {
     !mode.is_null() && mode != "approve" && mode != "auto"

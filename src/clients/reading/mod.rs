@@ -41,6 +41,8 @@ pub struct Origin<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remark {
     NotKept(String),
+    /// A key that may limit the server there.
+    LimitNotKept(String),
     /// In the place of a prompt, a command, a placeholder or a value that a card cannot hold.
     Variable {
         place: String,
@@ -98,7 +100,10 @@ impl Reading {
         let note = reader.take(&["description"]).and_then(|(_, text)| Some(mask("", text.as_str()?).into_owned()));
         reader.keys.retain(|key, value| !says_nothing(key, value));
         let Reader { keys: unkept, mut remarks, .. } = reader;
-        remarks.extend(unkept.keys().cloned().map(Remark::NotKept));
+        for (key, value) in &unkept {
+            let remark = if limits::may_limit(key, value) { Remark::LimitNotKept } else { Remark::NotKept };
+            remarks.push(remark(key.clone()));
+        }
         remarks.dedup();
         let active = !remarks.iter().any(Remark::deactivates);
         Ok(Self { connection, timeout, limits, active, note: note.unwrap_or_default(), remarks, unkept })
@@ -171,7 +176,10 @@ fn scalars(key: &str, list: &Value) -> Result<Vec<String>, Unreadable> {
 
 impl Remark {
     fn deactivates(&self) -> bool {
-        matches!(self, Self::SwitchedOff | Self::EmptyList(_) | Self::Sandboxed | Self::Unencrypted)
+        matches!(
+            self,
+            Self::SwitchedOff | Self::LimitNotKept(_) | Self::EmptyList(_) | Self::Sandboxed | Self::Unencrypted
+        )
     }
 }
 
@@ -179,6 +187,7 @@ impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&match self {
             Self::NotKept(key) => tr!("Not kept: {}.", key),
+            Self::LimitNotKept(key) => tr!("{} may limit the server there, and no card can say it, so the card is inactive. Set the limit on the card, then activate it.", key),
             Self::Variable { place, name } => tr!("{} is now read from the environment variable {}; set it.", place, name),
             Self::Workspace(folder) => tr!("The workspace folder is written out as {}.", folder),
             Self::TakenForSse => tr!("It names no transport; by its address it is taken for HTTP+SSE."),

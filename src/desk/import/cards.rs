@@ -23,6 +23,8 @@ pub struct CardImport {
     pub replace: bool,
     /// Make the entries ours, so that they follow their cards from now on.
     pub adopt: bool,
+    /// Give the cards that wait for users to everyone.
+    pub all_users: bool,
 }
 
 /// An entry that has a card, or is to get one.
@@ -90,6 +92,11 @@ impl Desk {
                 .is_empty()
                 .then(|| tr!("No assistant's file was found on this computer or in this project.")),
         );
+        if cards.iter().any(|checked| checked.card.awaits_users) {
+            report
+                .notes
+                .push(tr!("The gateway and other users' files leave an imported card out until you say who gets it."));
+        }
         self.change_with_secrets(&cards, mode, |change| {
             let (mut report, mut settled) = (report.clone(), Vec::new());
             for found in &matches {
@@ -99,7 +106,10 @@ impl Desk {
                         let old = replaced[at].as_ref();
                         let stored = put_card(change, &cards[at], old.map(StoredCard::version))?;
                         if old.is_none_or(|old| old.card.connection != stored.card.connection) {
-                            change.distrust(&stored.card.connection)?;
+                            change.distrust(&stored.card.connection, true)?;
+                        }
+                        if options.all_users {
+                            change.release_command(&stored.card.connection)?;
                         }
                         if old.map_or(Ok(true), |old| change.tx.is_as_imported(old.version(), &label(found.source)))? {
                             change.tx.put_source(stored.version(), &label(found.source))?;
@@ -150,7 +160,15 @@ impl<'a> Import<'a> {
         if self.taken.insert(code.key(), reading.clone()).is_some() {
             return Ok(Ok((Step::Skip, code.to_string(), vec![tr!("The same server was found before.")])));
         }
+        let follows = match &existing {
+            Some(old) if source.path.is_some() => {
+                self.desk.store.read()?.is_as_imported(old.version(), &label(source))?
+            }
+            _ => false,
+        };
         let proposal = Proposal {
+            follows,
+            all_users: self.options.all_users,
             code,
             name: &found.name,
             project: project.iter().map(|folder| folder.display().to_string()).collect(),
@@ -177,9 +195,8 @@ impl<'a> Import<'a> {
             Some(old) => {
                 let fields = Draft::from(&old.card).fields().into_iter().zip(Draft::from(&checked.card).fields());
                 let differing = join(fields.filter(|(old, new)| old != new).map(|((field, _), _)| field.label()), ", ");
-                let follows =
-                    source.path.is_some() && self.desk.store.read()?.is_as_imported(old.version(), &label(source))?;
-                if !follows && !self.options.replace {
+                let only_gives_it = old.card.awaits_users && old.card.opened_to_all() == checked.card;
+                if !follows && !self.options.replace && !only_gives_it {
                     let reason = tr!(
                         "A card has this code, and differs in: {}. It is changed only when you ask to replace cards.",
                         differing

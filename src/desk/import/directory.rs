@@ -1,17 +1,17 @@
 //! Syncing with the company's directory, and remembering how it is reached.
 
 use serde::{Deserialize, Serialize};
-use tr::tr;
+
 use url::Url;
 
 use super::ImportReport;
-use super::people::Merger;
+use super::sync::sync;
 use crate::card::credentials::Secret;
-use crate::card::{Field, InputError, Name, Part, SecretId, Template};
+use crate::card::{Field, InputError, Part, SecretId, Template};
 use crate::desk::cards::random_id;
 use crate::desk::change::Change;
 use crate::desk::{Desk, Mode, Outcome, Result};
-use crate::roster::{Directory, DirectoryError, Person, Roster};
+use crate::roster::{Directory, DirectoryError, Roster};
 use crate::secrets::{release, seal};
 use crate::store::{Subject, Tx};
 
@@ -107,7 +107,7 @@ impl Desk {
         }
         let outcome = self.change(mode, |change| {
             remember(change, &reading.settings)?;
-            sync(Merger::new(change, &reading.roster, &self.progress)?, &reading.roster)
+            sync(change, &reading.roster, &self.progress)
         });
         let is_unsaved = |id: &SecretId| {
             self.store
@@ -127,32 +127,4 @@ fn remember(change: &mut Change<'_>, settings: &DirectorySettings) -> Result<()>
         change.retired_secrets.extend(before.secret().filter(|old| Some(*old) != settings.secret()));
     }
     Ok(())
-}
-
-/// The directory decides about its own groups. It makes someone active only by enabling them, so
-/// a user who was made inactive here stays so.
-fn sync(mut merger: Merger<'_, '_>, roster: &Roster) -> Result<ImportReport> {
-    let (last_seen, mut groups) = (merger.change.tx.synced_users()?, merger.change.tx.synced_groups()?);
-    roster.groups.difference(&groups).try_for_each(|group| merger.change.tx.put_synced_group(group))?;
-    groups.extend(roster.groups.iter().cloned());
-    let named: std::collections::HashSet<_> = roster.people.iter().map(|person| &person.login).collect();
-    let is_gone = |name: &&Name| !named.contains(name) && last_seen.get(&merger.others[*name].id) == Some(&true);
-    let gone = merger.others.keys().filter(is_gone).map(|name| Person {
-        login: name.clone(),
-        full_name: None,
-        groups: None,
-        active: Some(false),
-        source: tr!("no longer in the directory"),
-    });
-    let mut gone: Vec<_> = gone.collect();
-    gone.sort_by(|a, b| a.login.turkish_order(&b.login));
-    for person in roster.people.iter().chain(&gone) {
-        let was_active = merger.others.get(&person.login).and_then(|stored| last_seen.get(&stored.id)).copied();
-        let active = person.active.filter(|active| !active || was_active == Some(false));
-        let id = merger.take(&Person { active, ..person.clone() }, |group| groups.contains(group))?;
-        if was_active != person.active {
-            merger.change.tx.put_synced_user(id, person.active == Some(true))?;
-        }
-    }
-    Ok(merger.into_report())
 }

@@ -6,6 +6,8 @@ mod configs;
 mod directory;
 mod people;
 mod proposal;
+mod renames;
+mod sync;
 
 pub use cards::CardImport;
 pub use configs::{ConfigInput, Configs};

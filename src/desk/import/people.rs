@@ -26,7 +26,10 @@ impl Desk {
     pub fn import_users(&self, roster: &Roster, keep_groups: bool, mode: Mode) -> Result<Outcome<ImportReport>> {
         self.change(mode, |change| {
             let mut merger = Merger::new(change, roster, &self.progress)?;
-            roster.people.iter().try_for_each(|person| merger.take(person, |_| !keep_groups).map(drop))?;
+            for person in &roster.people {
+                // The file may be older than their leaving.
+                merger.take(person, false, |_| !keep_groups)?;
+            }
             Ok(merger.into_report())
         })
     }
@@ -49,6 +52,8 @@ pub(super) struct Merger<'a, 'c> {
     pub change: &'a mut Change<'c>,
     report: ImportReport,
     returning: Vec<String>,
+    /// Inactive here, and active in the roster.
+    kept_inactive: Vec<String>,
     /// Those whom the roster has not named so far.
     pub others: HashMap<Name, StoredUser>,
     groups: HashSet<Name>,
@@ -58,13 +63,17 @@ pub(super) struct Merger<'a, 'c> {
 }
 
 impl<'a, 'c> Merger<'a, 'c> {
-    /// Adds the groups that someone is in and the database lacks.
+    /// Adds the groups that the roster has and the database lacks.
     pub fn new(change: &'a mut Change<'c>, roster: &Roster, progress: &'a Progress) -> Result<Self> {
         let (mut groups, mut report) =
             (change.tx.group_names()?, ImportReport { items: Vec::new(), notes: roster.notes.clone() });
-        for (person, group) in
-            roster.people.iter().flat_map(|person| person.groups.iter().flatten().map(move |group| (person, group)))
-        {
+        let mut without_members: Vec<_> = roster.groups.iter().collect();
+        without_members.sort_by(|a, b| a.turkish_order(b));
+        let joined = roster
+            .people
+            .iter()
+            .flat_map(|person| person.groups.iter().flatten().map(|group| (group, &*person.source)));
+        for (group, source) in joined.chain(without_members.into_iter().map(|group| (group, ""))) {
             if !groups.contains(group) {
                 let id = change.tx.put_group(None, group)?;
                 change.record(Subject::Group(id), group.as_str(), None, Some(group))?;
@@ -72,7 +81,7 @@ impl<'a, 'c> Merger<'a, 'c> {
                 report.items.push(Item {
                     action: Step::Add,
                     name: group.to_string(),
-                    source: person.source.clone(),
+                    source: source.to_owned(),
                     reasons: vec![tr!("A new group.")],
                 });
             }
@@ -81,26 +90,36 @@ impl<'a, 'c> Merger<'a, 'c> {
         let others = change.tx.users()?.into_iter().map(|stored| (stored.user.name.clone(), stored)).collect();
         progress.begin(roster.people.len());
         let kept = &change.tx.excluded_groups()? - &roster.groups;
-        Ok(Self { change, report, returning: Vec::new(), others, groups, kept, progress })
+        Ok(Self { change, report, returning: Vec::new(), kept_inactive: Vec::new(), others, groups, kept, progress })
     }
 
-    /// An old file brings back those who have left since, which must not be lost among the rows.
+    /// Who comes back, and who does not, must not be lost among the rows.
     pub fn into_report(mut self) -> ImportReport {
         const MOST_NAMED: usize = 20;
-        let names = first_of(self.returning, MOST_NAMED).join(", ");
-        self.report
-            .notes
-            .splice(0..0, (!names.is_empty()).then(|| tr!("These inactive users become active again: {}.", names)));
+        if !self.kept_inactive.is_empty() {
+            let names = first_of(self.kept_inactive, MOST_NAMED).join(", ");
+            self.report
+                .notes
+                .insert(0, tr!("These users were made inactive, and stay so until you make them active: {}.", names));
+        }
+        if !self.returning.is_empty() {
+            let names = first_of(self.returning, MOST_NAMED).join(", ");
+            self.report.notes.insert(0, tr!("These inactive users become active again: {}.", names));
+        }
         self.report
     }
 
-    pub fn take(&mut self, person: &Person, may_leave: impl Fn(&Name) -> bool) -> Result<UserId> {
+    pub fn take(&mut self, person: &Person, may_return: bool, may_leave: impl Fn(&Name) -> bool) -> Result<UserId> {
         self.progress.step()?;
         let before = self.others.remove(&person.login);
         let new = User { name: person.login.clone(), full_name: String::new(), groups: Vec::new(), active: true };
         let mut user = before.as_ref().map_or(new, |stored| stored.user.clone());
         user.full_name = person.full_name.clone().unwrap_or(user.full_name);
-        user.active = person.active.unwrap_or(user.active);
+        match person.active {
+            Some(true) if !user.active && !may_return => self.kept_inactive.push(user.name.to_string()),
+            Some(active) => user.active = active,
+            None => {}
+        }
         if let Some(named) = &person.groups {
             user.groups.retain(|group| !may_leave(group) || self.kept.contains(group));
             user.groups.extend(

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use tr::tr;
 
-use crate::access::Decision;
+use crate::access::{Decision, Limits};
 use crate::card::credentials::{Secret, take_out};
+use crate::card::text::join;
 use crate::card::{
     Approval, Card, Checked, Code, Connection, Draft, Effect, Part, Problem, RowDraft, SecretId, ToolList, Who,
 };
@@ -18,6 +19,9 @@ pub(super) struct Proposal<'a> {
     pub name: &'a str,
     pub project: String,
     pub reading: &'a Reading,
+    /// The card that exists is as this file last made it, so its limits are the file's own.
+    pub follows: bool,
+    pub all_users: bool,
 }
 
 impl Proposal<'_> {
@@ -28,10 +32,17 @@ impl Proposal<'_> {
         existing: Option<&Card>,
         vault: Option<&dyn Vault>,
     ) -> Result<(Checked, Vec<String>), Vec<Problem>> {
-        let Reading { timeout, limits, active, note, .. } = self.reading;
+        let Reading { active, note, .. } = self.reading;
         let name =
             if self.name == self.code.as_str() { String::new() } else { self.name.replace(char::is_control, " ") };
-        let new = || Draft { code: self.code.to_string(), name, project: self.project.clone(), ..Draft::new_card() };
+        let new = || Draft {
+            code: self.code.to_string(),
+            name,
+            project: self.project.clone(),
+            all_users: false,
+            awaits_users: true,
+            ..Draft::new_card()
+        };
         let mut draft = existing.map_or_else(new, Draft::for_editing);
         let ((sealed, mut values), mut said) = (self.sealed(vault), Vec::new());
         let is_open_host = matches!(&sealed, Connection::Remote(remote) if remote.address.fixed_origin().is_none());
@@ -41,30 +52,13 @@ impl Proposal<'_> {
         };
         draft.set_connection(&connection);
         draft.active &= active;
-        draft.timeout = timeout.map_or(draft.timeout, |timeout| timeout.to_string());
-        draft.allowed_tools = limits.allowed.as_ref().map_or(draft.allowed_tools, ToolList::to_string);
         draft.note = if draft.note.is_empty() { note.clone() } else { draft.note };
-        draft.approval = match (draft.approval, limits.approval) {
-            (_, Decision::Ask) => Approval::Ask,
-            (Approval::Session, Decision::Allow) => Approval::Never,
-            (approval, _) => approval,
-        };
-        let rows = |effect, lists: &[ToolList]| -> Vec<_> {
-            lists.iter().map(|list| RowDraft::new(&Who::everyone(), effect, list.to_string())).collect()
-        };
-        if draft.all_users {
-            // Rows that were ignored must not start to count.
-            draft.rows.retain(|_| limits.included.is_empty() && limits.excluded.is_empty());
-            draft.add_rows(rows(Effect::Include, &limits.included));
-        } else if !limits.included.is_empty() {
-            let unlimited = draft.rows.iter_mut().filter(|row| row.effect == Effect::Include && row.tools.is_empty());
-            unlimited.for_each(|row| row.tools = crate::card::text::join(&limits.included, ";"));
-        }
-        let mut exclusions = rows(Effect::Exclude, &limits.excluded);
-        exclusions.retain(|row| !draft.rows.contains(row));
-        draft.add_rows(exclusions);
+        self.set_limits(&mut draft, existing, &mut said);
         draft.plain.extend(draft.guesses().into_iter().filter(|guess| guess.field == crate::card::Field::Note));
         let mut checked = draft.check(random_id)?;
+        if self.all_users && checked.card.awaits_users {
+            checked.card = checked.card.opened_to_all();
+        }
         let new = connection
             .templates()
             .into_iter()
@@ -79,6 +73,47 @@ impl Proposal<'_> {
         Ok((checked, said))
     }
 
+    fn set_limits(&self, draft: &mut Draft, existing: Option<&Card>, said: &mut Vec<String>) {
+        let Limits { allowed, included, excluded, approval, pins: _, has_folder: _ } = &self.reading.limits;
+        // What the administrator has set holds, whatever the file says.
+        let kept = existing.filter(|_| !self.follows);
+        if let Some(card) = existing {
+            draft.keep_limits_in(card.connection.options());
+        }
+        if let Some(timeout) = self.reading.timeout {
+            let shortest =
+                kept.and_then(|card| card.timeout).map_or(timeout.millis(), |own| own.millis().min(timeout.millis()));
+            draft.timeout = shortest.to_string();
+        }
+        draft.approval = match (draft.approval, approval) {
+            (_, Decision::Ask) => Approval::Ask,
+            (Approval::Session, Decision::Allow) if kept.is_none() => Approval::Never,
+            (own, _) => own,
+        };
+
+        let any_included = (!included.is_empty()).then(|| ToolList::stored(&join(included, ";")));
+        let mut lists = [kept.and_then(|card| card.allowed_tools.as_ref()), allowed.as_ref(), any_included.as_ref()]
+            .into_iter()
+            .flatten();
+        if let Some(first) = lists.next() {
+            let common = lists.try_fold(first.clone(), |common, list| common.within(list));
+            if common.is_none() {
+                draft.active = false;
+                said.push(tr!("Its tool lists have nothing in common, so the card is inactive."));
+            }
+            draft.allowed_tools = common.as_ref().unwrap_or(first).to_string();
+        }
+
+        let mut exclusions: Vec<_> =
+            excluded.iter().map(|list| RowDraft::new(&Who::everyone(), Effect::Exclude, list.to_string())).collect();
+        if draft.all_users && !exclusions.is_empty() {
+            // Rows that were ignored must not start to count.
+            draft.rows.clear();
+        }
+        exclusions.retain(|row| !draft.rows.iter().any(|old| old.repeats(row)));
+        draft.add_rows(exclusions);
+    }
+
     /// The connection with an id for each secret, and the values that are known.
     fn sealed(&self, vault: Option<&dyn Vault>) -> (Connection, HashMap<SecretId, Secret>) {
         let (connection, mut values) = (&self.reading.connection, HashMap::new());
@@ -89,7 +124,9 @@ impl Proposal<'_> {
         };
         // One of our own guarded entries refers to this keyring, or to another machine's.
         let copied = connection.map(|_, template| {
-            template.with_secrets(|id| Some(Part::Secret(keep(release(vault?, id, &connection.destination()).ok()?))))
+            template.with_secrets(|id| {
+                Some(Part::Secret(keep(release(vault?, id, &connection.secret_destination()).ok()?)))
+            })
         });
         (take_out(&copied, |guess| guess.movable.then(|| keep(guess.text))), values)
     }
@@ -116,8 +153,11 @@ fn with_known_secrets(
     existing: Option<&Card>,
     vault: &dyn Vault,
 ) -> Connection {
+    // Releasing a secret ties it to its destination, so only the card's own is tried.
+    let destination = sealed.secret_destination();
+    let existing = existing.filter(|card| card.connection.secret_destination() == destination);
     let ids = existing.into_iter().flat_map(|card| card.connection.secrets());
-    let known: Vec<_> = ids.filter_map(|(_, id)| Some((id, release(vault, id, &sealed.destination()).ok()?))).collect();
+    let known: Vec<_> = ids.filter_map(|(_, id)| Some((id, release(vault, id, &destination).ok()?))).collect();
     let same = |id| known.iter().find(|(_, value)| values.get(&id) == Some(value)).map(|(id, _)| Part::Secret(*id));
     sealed.map(|_, template| template.with_secrets(same))
 }

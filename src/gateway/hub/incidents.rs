@@ -35,6 +35,6 @@ impl Hub {
 
     pub(super) fn entry(&mut self, principal: &Principal, card: Option<CardId>, tool: String) -> Entry {
         let (who, card) = (self.policy.standing(principal), card.and_then(|card| self.policy.card(card)).cloned());
-        Entry { started: Instant::now(), who, card, tool, setting: self.policy.tool_use, cause: None }
+        Entry { started: Instant::now(), who, card, tool, setting: self.policy.tool_use(), cause: None }
     }
 }

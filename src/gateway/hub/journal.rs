@@ -91,6 +91,7 @@ fn explained(
     LoggedCall {
         at: now.checked_sub(started.elapsed()).unwrap_or(now),
         user: who.name().map(ToString::to_string).unwrap_or_default(),
+        identity: if let Standing::User(stored) = &*who { Some(stored.identity) } else { None },
         server: card.map(|stored| stored.card.code.to_string()).unwrap_or_default(),
         tool,
         decision,

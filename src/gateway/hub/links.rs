@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc::{self, UnboundedSender};
 
+use tr::tr;
+
 use super::running::{self, Start};
 use super::{Abilities, Hub, LaneKey, SharedHub};
 use crate::card::{CardId, Connection, Transport};
@@ -121,6 +123,11 @@ impl Hub {
 
     /// `None` once the server may be tried again.
     fn failure_to_start(&self, lane: &LaneKey) -> Option<String> {
+        if !self.policy.may_start(lane.card) {
+            return Some(tr!(
+                "Its command came from a file, and the administrator has not yet agreed to run it. They do so by testing the card."
+            ));
+        }
         let (at, cause) = self.tasks.failures.get(&self.lanes.get(lane)?.link)?;
         (at.elapsed() < PAUSE).then(|| cause.clone())
     }
@@ -197,6 +204,10 @@ impl Hub {
             user,
             is_shared: matches!(key, LinkKey::Shared(..)),
             abilities,
+            confinement: self.setup.confinement.clone().map(|mut confinement| {
+                confinement.families.extend(self.policy.files.families.iter().cloned());
+                confinement
+            }),
             setup: self.setup.clone(),
         };
         tokio::spawn(async move {
@@ -260,6 +271,15 @@ impl Hub {
                 log(&link.redactor.clear(&error.to_string()));
                 self.lose_link(key, &UpstreamError::Closed.to_string(), &error.unquoted());
             }
+        }
+    }
+
+    /// A running server has hidden from it only the files that were there when it started.
+    pub(super) fn stop_processes(&mut self) {
+        let processes = self.links.iter().filter(|(_, link)| link.connection.transport() == Transport::Stdio);
+        let cause = tr!("The gateway's files were moved, so the call was stopped. It may have run.");
+        for key in processes.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.lose_link(&key, &cause, &cause);
         }
     }
 

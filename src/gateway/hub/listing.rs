@@ -95,7 +95,7 @@ impl Hub {
                 "Invalid params: no such cursor",
             ));
         }
-        let mut lanes: Vec<_> = self.policy.cards.iter().map(|stored| request.lane(stored.id)).collect();
+        let mut lanes: Vec<_> = self.policy.cards().iter().map(|stored| request.lane(stored.id)).collect();
         lanes.retain(|key| self.lane(key).is_some());
         if self.must_wait(request, &lanes) {
             return;

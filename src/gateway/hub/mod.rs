@@ -33,8 +33,8 @@ pub use requests::Incoming;
 use tokio::sync::{Notify, mpsc};
 use tr::tr;
 
-use super::Question;
 use super::wire::Id;
+use super::{Confinement, Question};
 use crate::machine::Environment;
 use crate::secrets::Vault;
 use crate::store::CallLog;
@@ -91,6 +91,8 @@ pub struct Setup {
     pub is_company: bool,
     pub most_processes: usize,
     pub idle: Duration,
+    /// `None` where servers run with all that the gateway's account can reach.
+    pub confinement: Option<Confinement>,
     /// For questions in our own window, where there is one.
     pub window: Option<mpsc::UnboundedSender<(Id, Option<Question>)>>,
 }
@@ -194,13 +196,21 @@ impl SharedHub {
 
 impl Hub {
     fn follow_database(&mut self) {
-        if self.policy.refresh() {
-            // The change may be what mends them.
-            self.tasks.failures.clear();
-            self.end_revoked();
-            self.regrant_lanes();
-            self.announce_changes();
+        let Some(earlier_files) = self.policy.refresh() else { return };
+        // The change may be what mends them.
+        self.tasks.failures.clear();
+        self.end_revoked();
+        self.regrant_lanes();
+        if self.setup.confinement.is_some() && earlier_files != self.policy.files {
+            self.stop_processes();
         }
+        self.announce_changes();
+    }
+
+    /// While the database cannot be read, nobody gets anything.
+    pub fn has_policy(&mut self) -> bool {
+        self.follow_database();
+        self.policy.is_readable()
     }
 
     /// Ends a session, with all that it has asked for.

@@ -1,25 +1,29 @@
 //! The database as the gateway sees it: read again whenever it has changed, and empty when it cannot be read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::names;
 use crate::access::{Grant, Limits};
 use crate::card::{CardId, Code, Name, ToolUse, User};
 use crate::gateway::log::log;
-use crate::store::{Store, StoreError, StoredCard, Token, UserId, Watch};
+use crate::store::{Files, Identity, Store, StoreError, StoredCard, StoredUser, Token, Watch};
+
+/// Finding that a database is damaged reads all of it, which must not happen at every call.
+const BETWEEN_TRIES: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Principal {
-    User(UserId),
+    User(Identity),
     /// The person at this computer, who may not be a user yet.
     Login(Name),
 }
 
 /// Who a principal is now.
 pub enum Standing {
-    User(User),
+    User(StoredUser),
     /// Gets only the cards that are open to all.
     Guest(Name),
     Gone,
@@ -29,28 +33,37 @@ pub enum Standing {
 pub type View = Vec<(CardId, i64, Limits)>;
 
 pub struct Policy {
-    store: Store,
     watch: Watch,
-    seen: Option<[u8; 4]>,
+    /// Why the database could not be read, and when that was.
+    failure: Option<(String, Instant)>,
     project: Option<PathBuf>,
+    pub files: Files,
+    content: Content,
+}
+
+/// As it is by default, it gives nobody anything.
+#[derive(Default)]
+struct Content {
     /// In their order.
-    pub cards: Vec<Arc<StoredCard>>,
+    cards: Vec<Arc<StoredCard>>,
     by_id: HashMap<CardId, usize>,
     by_code: HashMap<String, usize>,
     by_prefix: HashMap<String, usize>,
-    pub tool_use: ToolUse,
+    tool_use: ToolUse,
+    held_commands: HashSet<String>,
     people: HashMap<Principal, Arc<Standing>>,
     tokens: HashMap<[u8; 32], Token>,
 }
 
 impl Standing {
     pub fn user(&self) -> Option<&User> {
-        if let Self::User(user) = self { Some(user) } else { None }
+        if let Self::User(stored) = self { Some(&stored.user) } else { None }
     }
 
     pub fn name(&self) -> Option<&Name> {
         match self {
-            Self::User(User { name, .. }) | Self::Guest(name) => Some(name),
+            Self::User(stored) => Some(&stored.user.name),
+            Self::Guest(name) => Some(name),
             Self::Gone => None,
         }
     }
@@ -59,96 +72,108 @@ impl Standing {
 impl Policy {
     /// Cards of a project are served only in that `project`.
     pub fn new(store: Store, project: Option<PathBuf>) -> Result<Self, StoreError> {
-        let [by_code, by_prefix] = Default::default();
-        let (watch, cards, by_id, people, tokens) =
-            (store.watch()?, Vec::new(), HashMap::new(), HashMap::new(), HashMap::new());
-        let mut policy = Self {
-            store,
-            watch,
-            seen: None,
-            project,
-            cards,
-            by_id,
-            by_code,
-            by_prefix,
-            tool_use: ToolUse::Ask,
-            people,
-            tokens,
-        };
+        let (files, content) = Default::default();
+        let mut policy = Self { watch: Watch::new(store), failure: None, project, files, content };
         policy.read()?;
         Ok(policy)
     }
 
-    /// Says whether anything may have changed.
-    pub fn refresh(&mut self) -> bool {
-        let has_changed = self.seen.is_none() || self.watch.commits() != self.seen;
-        if has_changed {
-            self.read().unwrap_or_else(|error| log(&error.to_string()));
+    /// `None` when nothing has changed, and else the files as they were before.
+    pub fn refresh(&mut self) -> Option<Files> {
+        let is_try_due = self.failure.as_ref().is_some_and(|(_, tried)| tried.elapsed() >= BETWEEN_TRIES);
+        if !is_try_due && self.watch.is_unchanged() {
+            return None;
         }
-        has_changed
+        let (earlier_files, earlier_failure) = (self.files.clone(), self.failure.take());
+        if let Err(error) = self.read() {
+            let cause = error.to_string();
+            if earlier_failure.is_none_or(|(earlier, _)| earlier != cause) {
+                log(&cause);
+            }
+            self.failure = Some((cause, Instant::now()));
+        }
+        Some(earlier_files)
+    }
+
+    pub fn is_readable(&self) -> bool {
+        self.failure.is_none()
     }
 
     fn read(&mut self) -> Result<(), StoreError> {
-        (self.seen, self.cards, self.by_id, self.by_code, self.by_prefix, self.people, self.tokens) =
-            Default::default();
-        let tx = self.store.read()?;
-        self.tool_use = tx.tool_use()?;
-        self.cards = tx
-            .cards()?
-            .into_iter()
-            .filter(|stored| stored.card.applies_in(self.project.as_deref()))
-            .map(Arc::new)
-            .collect();
-        self.seen = self.watch.commits();
-        for (at, stored) in self.cards.iter().enumerate() {
-            self.by_id.insert(stored.id, at);
-            self.by_code.insert(stored.card.code.key(), at);
-            self.by_prefix.entry(names::prefix(stored.card.code.as_str())).or_insert(at);
+        self.content = Content::default();
+        self.files = self.watch.reopen()?;
+        let tx = self.watch.read()?;
+        let mut content =
+            Content { tool_use: tx.tool_use()?, held_commands: tx.held_commands()?, ..Content::default() };
+        let served = tx.cards()?.into_iter().filter(|stored| stored.card.applies_in(self.project.as_deref()));
+        for (at, stored) in served.enumerate() {
+            content.by_id.insert(stored.id, at);
+            content.by_code.insert(stored.card.code.key(), at);
+            content.by_prefix.entry(names::prefix(stored.card.code.as_str())).or_insert(at);
+            content.cards.push(Arc::new(stored));
         }
+        self.content = content;
         Ok(())
     }
 
+    pub fn tool_use(&self) -> ToolUse {
+        self.content.tool_use
+    }
+
+    pub fn cards(&self) -> &[Arc<StoredCard>] {
+        &self.content.cards
+    }
+
     pub fn card(&self, id: CardId) -> Option<&Arc<StoredCard>> {
-        self.cards.get(*self.by_id.get(&id)?)
+        self.cards().get(*self.content.by_id.get(&id)?)
     }
 
     pub fn card_called(&self, code: &str) -> Option<&Arc<StoredCard>> {
-        self.cards.get(*self.by_code.get(&Code::key_of(code))?)
+        self.cards().get(*self.content.by_code.get(&Code::key_of(code))?)
     }
 
     pub fn card_with_prefix(&self, prefix: &str) -> Option<&Arc<StoredCard>> {
-        self.cards.get(*self.by_prefix.get(prefix)?)
+        self.cards().get(*self.content.by_prefix.get(prefix)?)
+    }
+
+    /// False for a command that a file has brought and that the administrator has not agreed to.
+    pub fn may_start(&self, card: CardId) -> bool {
+        self.card(card)
+            .is_some_and(|stored| !self.content.held_commands.contains(&stored.card.connection.destination()))
     }
 
     pub fn standing(&mut self, principal: &Principal) -> Arc<Standing> {
-        if let Some(known) = self.people.get(principal) {
+        if let Some(known) = self.content.people.get(principal) {
             return known.clone();
         }
-        let found = self.store.read().and_then(|tx| match principal {
-            Principal::User(id) => Ok(tx.user(*id)?.map_or(Standing::Gone, |stored| Standing::User(stored.user))),
-            Principal::Login(login) => Ok(tx
-                .user_called(login)?
-                .map_or_else(|| Standing::Guest(login.clone()), |stored| Standing::User(stored.user))),
+        let found = self.watch.read().and_then(|tx| match principal {
+            Principal::User(identity) => Ok(tx.user_with(*identity)?.map_or(Standing::Gone, Standing::User)),
+            Principal::Login(login) => {
+                Ok(tx.user_called(login)?.map_or_else(|| Standing::Guest(login.clone()), Standing::User))
+            }
         });
         found.map_or(Arc::new(Standing::Gone), |standing| {
-            self.people.entry(principal.clone()).or_insert(standing.into()).clone()
+            self.content.people.entry(principal.clone()).or_insert(standing.into()).clone()
         })
     }
 
     /// Never `None` for a user, which would be this computer's own sign-in.
     pub fn sign_in_of(&mut self, principal: &Principal) -> Option<String> {
-        let Principal::User(id) = principal else { return None };
-        Some(id.sign_in(self.standing(principal).name().unwrap_or(&Name::nobody())))
+        let Principal::User(_) = principal else { return None };
+        match &*self.standing(principal) {
+            Standing::User(stored) => Some(stored.id.sign_in(&stored.user.name)),
+            Standing::Guest(_) | Standing::Gone => Some("nobody".to_owned()),
+        }
     }
 
     pub fn grant(&mut self, principal: &Principal, card: CardId) -> Option<Grant> {
         let standing = self.standing(principal);
         standing.name()?;
-        self.card(card)?.grant(standing.user(), self.tool_use).ok()
+        self.card(card)?.grant(standing.user(), self.tool_use()).ok()
     }
 
     pub fn view(&mut self, principal: &Principal) -> View {
-        let cards = self.cards.clone().into_iter();
+        let cards = self.content.cards.clone().into_iter();
         cards
             .filter_map(|stored| Some((stored.id, stored.revision, self.grant(principal, stored.id)?.limits)))
             .collect()
@@ -156,15 +181,15 @@ impl Policy {
 
     /// Valid or not.
     pub fn token(&mut self, digest: &[u8; 32]) -> Option<&Token> {
-        if !self.tokens.contains_key(digest) {
-            self.tokens.insert(*digest, self.store.read().and_then(|tx| tx.token_by_digest(digest)).ok()??);
+        if !self.content.tokens.contains_key(digest) {
+            self.content.tokens.insert(*digest, self.watch.read().and_then(|tx| tx.token_by_digest(digest)).ok()??);
         }
-        self.tokens.get(digest)
+        self.content.tokens.get(digest)
     }
 
     /// The active user whose valid token this is.
-    pub fn holder(&mut self, digest: &[u8; 32]) -> Option<UserId> {
-        let user = self.token(digest).filter(|token| token.is_valid())?.user;
+    pub fn holder(&mut self, digest: &[u8; 32]) -> Option<Identity> {
+        let user = self.token(digest).filter(|token| token.is_valid())?.identity;
         self.standing(&Principal::User(user)).user()?.active.then_some(user)
     }
 }

@@ -6,7 +6,7 @@ use super::adapter::introduction;
 use super::deliveries::{Asker, Call};
 use super::incidents::Incident;
 use super::journal::Entry;
-use super::{Abilities, Hub, LaneKey, LinkKey, Peer, Sink, names};
+use super::{Abilities, Hub, LaneKey, LinkKey, Peer, Principal, Sink, names};
 use crate::card::CardId;
 use crate::gateway::client::ourselves;
 use crate::gateway::wire::{self, FromAssistant, Id, Object};
@@ -50,7 +50,11 @@ impl Hub {
     pub fn receive(&mut self, from: Incoming, message: &FromAssistant<'_>, line: &str) {
         self.follow_database();
         // It may have been revoked while the body came.
-        if from.peer.token.is_some_and(|token| self.policy.holder(&token).is_none()) {
+        if from
+            .peer
+            .token
+            .is_some_and(|token| self.policy.holder(&token).map(Principal::User).as_ref() != Some(&from.peer.principal))
+        {
             return from.sink.answer(wire::error(
                 message.id.as_ref(),
                 wire::INVALID_REQUEST,

@@ -13,8 +13,8 @@ use crate::card::Connection;
 use crate::gateway::client::{Client, Fault};
 use crate::gateway::log::log;
 use crate::gateway::upstream::{Event, Upstream, UpstreamError};
-use crate::gateway::{Outgoing, ProbeError};
-use crate::secrets::{Redactor, resolve};
+use crate::gateway::{Confinement, Outgoing, ProbeError};
+use crate::secrets::{Endpoint, Redactor, resolve};
 
 const TIME_TO_START: Duration = Duration::from_secs(60);
 
@@ -25,6 +25,7 @@ pub struct Start {
     pub user: Option<String>,
     pub is_shared: bool,
     pub abilities: Abilities,
+    pub confinement: Option<Confinement>,
     pub setup: Arc<Setup>,
 }
 
@@ -61,7 +62,10 @@ async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Red
         } else {
             fill()
         };
-        let (endpoint, redactor) = resolved.map_err(|error| error.to_string())?;
+        let (mut endpoint, redactor) = resolved.map_err(|error| error.to_string())?;
+        if let (Endpoint::Process(process), Some(confinement)) = (&mut endpoint, &start.confinement) {
+            process.launcher = confinement.launcher();
+        }
         let server = Upstream::start(endpoint, &redactor, log).map_err(|error| redactor.clear(&error.to_string()))?;
         match client.insert(Client::new(server)).greet(prefers_modern, &start.abilities.capabilities()).await {
             // Some older servers exit on a request that they do not know.

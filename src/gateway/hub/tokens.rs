@@ -26,7 +26,7 @@ impl Hub {
             (false, false) => tr!("Token {} has expired. Issue a new one.", token.id.0),
             (false, true) => tr!("The user is inactive."),
         };
-        self.note_incident(&Principal::User(token.user), Incident::Token(token.id), Some(cause));
+        self.note_incident(&Principal::User(token.identity), Incident::Token(token.id), Some(cause));
     }
 
     pub(super) fn end_revoked(&mut self) {

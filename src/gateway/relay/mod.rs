@@ -2,12 +2,14 @@
 
 mod replies;
 mod requests;
+mod tasks;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use tasks::Tasks;
 use tr::tr;
 use uuid::Uuid;
 
@@ -66,6 +68,7 @@ pub struct Relay {
     pub redactor: Redactor,
     catalog: Catalog,
     tickets: Tickets,
+    tasks: Tasks,
     /// From a legacy assistant's handshake.
     pub assistant_can_ask: bool,
     /// In a gateway, either side may be a modern one over HTTP, whatever the other is.
@@ -83,7 +86,8 @@ pub struct Relay {
 /// A request of the assistant's that has no answer yet.
 struct Open {
     stage: Stage,
-    is_call: bool,
+    /// `None` unless it is a call.
+    tool: Option<String>,
     modern: bool,
     progress_token: Option<Value>,
     deadline: Option<Instant>,
@@ -127,6 +131,7 @@ impl Relay {
             redactor,
             catalog: Catalog::default(),
             tickets: Tickets::default(),
+            tasks: Tasks::default(),
             assistant_can_ask: false,
             always_mirrors: false,
             has_window: false,
@@ -182,7 +187,7 @@ impl Relay {
             let Some(open) = self.give_up(&id, "timeout") else { continue };
             let cause = match open.stage {
                 Stage::Asked { .. } => tr!("Nobody answered the question in time, so the call was not made."),
-                _ if open.is_call => tr!(
+                _ if open.tool.is_some() => tr!(
                     "The server did not answer within the timeout of {} ms.",
                     self.grant.timeout.unwrap_or_default()
                 ),
@@ -232,7 +237,7 @@ impl Relay {
 
     fn answer_failure(&mut self, id: &Id, open: &Open, ending: Ending, cause: &str) {
         let text = format!("{}: {}", self.grant.code, self.redactor.clear(cause));
-        let answer = if open.is_call {
+        let answer = if open.tool.is_some() {
             wire::tool_failure(id, open.modern, &text)
         } else {
             wire::error(Some(id), wire::INTERNAL_ERROR, &text)

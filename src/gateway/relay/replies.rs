@@ -1,4 +1,4 @@
-//! From the server to the assistant: lists are filtered, errors cleared of secrets, and the rest passes untouched.
+//! From the server to the assistant: lists are filtered, secrets are cleared, and the rest passes untouched.
 
 use std::time::Instant;
 
@@ -6,11 +6,12 @@ use serde_json::Value;
 use tr::tr;
 
 use super::requests::Passed;
-use super::{About, Open, Relay, Stage};
+use super::{About, Open, Relay, Stage, tasks};
 use crate::gateway::Outgoing;
 use crate::gateway::catalog::{hide_other_capabilities, is_tool_business};
 use crate::gateway::paging::NEXT_CURSOR;
 use crate::gateway::wire::{self, FromServer, Id, Object};
+use crate::secrets::Content;
 use crate::store::Ending;
 
 impl Relay {
@@ -24,6 +25,11 @@ impl Relay {
             (None, Some(method)) => About::Notice(method),
             (Some(id), None) => About::Answer(id, ending(&message)),
             (None, None) => About::Nothing,
+        };
+        let content = match &about {
+            About::Answer(_, Ending::Error) => Content::Diagnostic,
+            About::Notice(method) if method == wire::PROGRESS || method == wire::LOG => Content::Diagnostic,
+            _ => Content::Data,
         };
         let forward = match (message.id, message.method) {
             (Some(id), Some(method)) if method == "roots/list" => {
@@ -45,26 +51,29 @@ impl Relay {
                         self.answer_failure(&id, &open, Ending::Failed, &tr!("The server's answer cannot be read."));
                         Forward::Not
                     }
-                    _ => Forward::Cleared,
+                    _ => Forward::AsItIs,
                 }
             }
             // Late, or an answer to nothing that was asked.
             (_, None) => Forward::Not,
         };
-        match forward {
-            Forward::AsItIs => self.out.deliver(about, line),
-            Forward::Cleared => {
-                let cleared = self.cleared(line);
-                self.out.deliver(about, cleared);
-            }
-            Forward::Instead(other) => self.out.deliver(about, other),
-            Forward::Not => {}
-        }
+        let line = match forward {
+            Forward::AsItIs => line,
+            Forward::Instead(other) => other,
+            Forward::Not => return,
+        };
+        // Last, since pins are digests of the tools as the server wrote them.
+        self.out.deliver(about, self.redactor.clear_message(line, content));
     }
 
     fn notification(&mut self, method: &str, params: Option<Object<'_>>) -> Forward {
         match method {
             _ if self.grant.limits.has_lists() && !is_tool_business(method) => Forward::Not,
+            _ if tasks::is_notice(method)
+                && !params.as_ref().is_some_and(|params| self.tasks.holds(params, &self.grant.limits)) =>
+            {
+                Forward::Not
+            }
             wire::TOOLS_CHANGED => {
                 self.forget_tools();
                 Forward::AsItIs
@@ -76,7 +85,7 @@ impl Relay {
             {
                 Forward::Not
             }
-            wire::PROGRESS | "notifications/message" => Forward::Cleared,
+
             _ => Forward::AsItIs,
         }
     }
@@ -84,7 +93,10 @@ impl Relay {
     /// Goes by what the result holds, not by what was asked: a reused id must not let a list through unfiltered.
     fn result(&mut self, id: &Id, open: Open, mut result: Object<'_>, line: &str, now: Instant) -> Forward {
         let (has_lists, mirrored) = (self.grant.limits.has_lists(), self.mirrors(open.modern));
-        let mut changed = false;
+        if let Some(tool) = &open.tool {
+            self.tasks.note_begun(tool, &result, now);
+        }
+        let mut changed = self.tasks.keep_own(&mut result, &self.grant.limits);
         if (has_lists || mirrored) && result.raw("tools").is_some() {
             if let Err(error) = self.catalog.absorb(&mut result, &self.grant.limits, mirrored) {
                 self.answer_failure(id, &open, Ending::Failed, &error.to_string());
@@ -102,23 +114,7 @@ impl Relay {
             self.tickets.continue_after(*call, &mut result, now);
             changed = true;
         }
-        match (changed, result.get("isError") == Some(true)) {
-            (false, false) => Forward::AsItIs,
-            (false, true) => Forward::Cleared,
-            (true, false) => Forward::Instead(wire::with_member(line, "result", &result)),
-            (true, true) => Forward::Instead(self.cleared(wire::with_member(line, "result", &result))),
-        }
-    }
-
-    /// Decoded first, since a server may spell a secret with any JSON escapes.
-    fn cleared(&self, line: String) -> String {
-        if self.redactor.is_empty() {
-            return line;
-        }
-        let Ok(Value::Object(mut message)) = serde_json::from_str(&line) else { return self.redactor.clear(&line) };
-        let bodies = message.iter_mut().filter(|(key, _)| !["jsonrpc", "id", "method"].contains(&key.as_str()));
-        bodies.for_each(|(_, body)| self.redactor.clear_json(body));
-        Value::Object(message).to_string()
+        if changed { Forward::Instead(wire::with_member(line, "result", &result)) } else { Forward::AsItIs }
     }
 
     fn take_page(&mut self, page: Option<Object<'_>>, line: &str, now: Instant) {
@@ -167,8 +163,6 @@ fn ending(answer: &FromServer<'_>) -> Ending {
 
 enum Forward {
     AsItIs,
-    /// With known secrets masked. A tool's successful result is data, and is not touched.
-    Cleared,
     Instead(String),
     Not,
 }

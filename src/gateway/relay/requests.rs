@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tr::tr;
 
 use super::{About, Lookup, Open, Relay, Stage, is_own, own_id};
@@ -75,13 +75,18 @@ impl Relay {
                 let modern = meta.raw(wire::META_VERSION).is_some();
                 let open = Open {
                     stage: Stage::Sent { approved: None },
-                    is_call: method == wire::CALL_TOOL,
+                    tool: (method == wire::CALL_TOOL).then(|| message.params().get("name").unwrap_or_default()),
                     modern,
                     progress_token: meta.get("progressToken"),
                     deadline: None,
                 };
                 self.silenced.retain(|token| Some(token) != open.progress_token.as_ref());
-                let verdict = if open.is_call {
+                let verdict = if !self.tasks.admits(&method, &message, &self.grant.limits) {
+                    Verdict::Answer(
+                        Ending::Denied,
+                        wire::error(Some(&id), wire::INVALID_PARAMS, "Invalid params: no such task"),
+                    )
+                } else if open.tool.is_some() {
                     self.decide_call(&id, &message, &line, passed, now)
                 } else {
                     self.decide_other(&id, &method, &message, &line)
@@ -146,10 +151,9 @@ impl Relay {
             return Verdict::Send { rewritten: None, headers, approved: None };
         }
 
-        let arguments =
-            message.params().raw("arguments").map_or(Some(json!({})), |_| message.params().get("arguments"));
-        let Some(arguments) = arguments else { return invalid("Invalid params: the arguments cannot be read") };
-        let call = Call { tool, arguments };
+        let Some(call) = Call::read(tool, message.params().raw("arguments")) else {
+            return invalid("Invalid params: the arguments repeat a key, or cannot be read");
+        };
         let refuse = |code, cause: String| {
             Verdict::Answer(Ending::Declined, wire::tool_failure(id, modern, &format!("{code}: {cause}")))
         };

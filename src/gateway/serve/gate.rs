@@ -94,6 +94,10 @@ impl Gate {
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, token)| Token::digest(token.trim()));
         let holder = token.and_then(|token| Some((self.hub.lock().authenticate(&token)?, token)));
+        if holder.is_none() && !self.hub.lock().has_policy() {
+            let cause = tr!("The gateway cannot read its database, so it refuses every call. Tell your administrator.");
+            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, &cause));
+        }
         holder.ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, &tr!("The token is missing, wrong, expired or revoked. Ask your administrator for one, and put it in MCPDESK_TOKEN.")))
     }
 

@@ -16,7 +16,8 @@ use url::Url;
 
 use super::gate::Gate;
 use super::{Presence, Serve, ServeError, http};
-use crate::gateway::stdio;
+use crate::gateway::{Confinement, stdio};
+use crate::machine::create_private_folder;
 
 const TIME_TO_FINISH: Duration = Duration::from_secs(10);
 const TIME_TO_SPEAK: Duration = Duration::from_secs(20);
@@ -104,12 +105,13 @@ pub fn serve_http(serve: Serve, options: HttpOptions, listening: impl FnOnce(&st
     let socket = std::net::TcpListener::bind(&*addresses).map_err(cannot_listen)?;
     socket.set_nonblocking(true)?;
     raise_file_limit();
+    let confinement = confinement(&serve, &options)?;
     let (bound, certificate) = (socket.local_addr()?, certificate.flatten());
     let certified = certificate.as_ref().and_then(first_name);
     let url = options.url_for_users(bound, certified.as_deref());
     std::fs::write(&presence.address, &url)?;
     listening(&url);
-    serve.run(None, None, |hub| async move {
+    serve.run(None, None, confinement, |hub| async move {
         let (stop, socket) = (stdio::stop_requested()?, TcpListener::from_std(socket)?);
         let gate = Arc::new(Gate::new(hub.clone(), &options, certificate));
         let asked = async {
@@ -126,6 +128,20 @@ pub fn serve_http(serve: Serve, options: HttpOptions, listening: impl FnOnce(&st
         hub.shut_down(TIME_TO_FINISH).await;
         Ok(presence.ask_to_stop()?)
     })
+}
+
+/// The policy adds the database and its backups, which may move while the gateway runs.
+fn confinement(serve: &Serve, options: &HttpOptions) -> Result<Option<Confinement>, ServeError> {
+    let Some(mut confinement) = Confinement::best_or_close_memory()? else { return Ok(None) };
+    // Only what exists can be hidden.
+    for folder in [serve.store.usual_backup_folder(), serve.machine.file_backups()] {
+        _ = create_private_folder(&folder);
+        confinement.paths.push(folder);
+    }
+    if let Some((_, key)) = &options.certificate {
+        confinement.paths.push(std::path::absolute(key)?);
+    }
+    Ok(Some(confinement))
 }
 
 /// Each user's process takes several descriptors, and many systems start a program with 1,024.

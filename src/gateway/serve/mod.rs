@@ -17,14 +17,14 @@ pub use stdio::serve_stdio;
 use tr::tr;
 
 use super::hub::{Policy, Setup, SharedHub};
-use super::{Question, wire};
-use crate::machine::Environment;
+use super::{Confinement, Question, wire};
+use crate::machine::Machine;
 use crate::secrets::Vault;
 use crate::store::{CallLog, Store, StoreError};
 
 pub struct Serve {
     pub store: Store,
-    pub environment: Environment,
+    pub machine: Machine,
     pub vault: Arc<dyn Vault>,
     pub most_processes: usize,
     pub idle: Duration,
@@ -56,14 +56,19 @@ impl Serve {
         self,
         project: Option<PathBuf>,
         window: Option<Window>,
+        confinement: Option<Confinement>,
         front: impl FnOnce(SharedHub) -> F,
     ) -> Result<(), ServeError> {
-        let Self { store, environment, vault, most_processes, idle } = self;
+        let Self { store, machine: Machine { environment, .. }, vault, most_processes, idle } = self;
         let (calls, is_company) = (CallLog::beside(store.path())?, project.is_none());
         let policy = Policy::new(store, project)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let hub = runtime.block_on(async {
-            SharedHub::start(policy, calls, Setup { environment, vault, is_company, most_processes, idle, window })
+            SharedHub::start(
+                policy,
+                calls,
+                Setup { environment, vault, is_company, most_processes, idle, confinement, window },
+            )
         });
         // A task, since waking the future of `block_on` itself costs a system call.
         let outcome = runtime.block_on(runtime.spawn(front(hub))).map_err(std::io::Error::from);

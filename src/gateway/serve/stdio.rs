@@ -20,7 +20,7 @@ pub fn serve_stdio(
     prompter: Option<Prompter>,
 ) -> Result<(), ServeError> {
     let (window, mut questions) = mpsc::unbounded_channel();
-    serve.run(Some(project), prompter.as_ref().map(|_| window), |hub| async move {
+    serve.run(Some(project), prompter.as_ref().map(|_| window), None, |hub| async move {
         let ((input, mut output), (sink, mut unsent)) = (stdio::streams(), Sink::new());
         let (stop, mut assistant, mut windows) = (stdio::stop_requested()?, read_lines(input), Windows::default());
         tokio::pin!(stop);

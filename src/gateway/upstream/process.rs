@@ -35,17 +35,21 @@ pub(super) fn start(
     }
     let program = endpoint.environment.find_program(&endpoint.command, &folder);
     let program = program.ok_or_else(|| UpstreamError::CommandNotFound(endpoint.command.clone()))?;
-    let mut command = CommandWrap::with_new(program, |command| {
-        command.args(&endpoint.arguments).env_clear().envs(endpoint.environment.iter()).current_dir(&folder);
+    let words = [&endpoint.launcher[..], &[program.into_os_string()]].concat();
+    let mut command = CommandWrap::with_new(&words[0], |command| {
+        command
+            .args(&words[1..])
+            .args(&endpoint.arguments)
+            .env_clear()
+            .envs(endpoint.environment.iter())
+            .current_dir(&folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     });
     // Launchers such as npx start the real server as a child of their own, so all of them are stopped as one.
-    #[cfg(unix)]
-    command.wrap(process_wrap::tokio::ProcessGroup::leader());
-    #[cfg(windows)]
-    command
-        .wrap(process_wrap::tokio::CreationFlags(crate::system::CREATE_NO_WINDOW))
-        .wrap(process_wrap::tokio::JobObject);
+    cfg_select! {
+        windows => crate::system::windows::in_job(&mut command),
+        _ => command.wrap(process_wrap::tokio::ProcessGroup::leader()),
+    };
     let mut child = command.wrap(KillOnDrop).spawn().map_err(not_started)?;
     let watchdog = watchdog(&*child);
     let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());

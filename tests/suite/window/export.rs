@@ -48,7 +48,7 @@ fn lists_the_exported_files_with_their_state() {
     window.press(Key::Return).click("active").press(Key::F2).click("confirm").shows("question-text", "Güncel değil");
     window.press(Key::Escape).click("go-export").click("export-tab-1").shows("targets-row", "Güncel değil");
     sandbox.write(PROJECT, good);
-    window.click("target-refresh");
+    window.click("target-refresh").click("confirm");
     assert!(window.label("targets-row").ends_with(", Güncel") && sandbox.names(PROJECT).is_empty());
     window.click("target-forget").click("confirm");
     assert!(window.rows("targets").is_empty());

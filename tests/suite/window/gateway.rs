@@ -1,9 +1,9 @@
 use serde_json::json;
 use slint::platform::Key;
 
-use super::Window;
-use crate::support::gateway::Client;
-use crate::support::{Sandbox, eventually, test_server};
+use super::{Window, company_with_a_card};
+use crate::support::gateway::{Client, Gateway};
+use crate::support::{DATABASE, Sandbox, eventually, test_server};
 
 #[test]
 fn the_gateway_is_started_given_a_token_watched_and_stopped() {
@@ -63,4 +63,23 @@ fn saved_tokens_are_not_asked_about_and_a_leavers_are_named_before_they_go() {
         .press(Key::F2)
         .shows("question-text", "iptal edilecek belirteç sayısı: 1");
     sandbox.ok("token list").says("valid");
+}
+
+#[test]
+fn the_search_and_the_spreadsheet_reach_calls_that_the_list_has_no_room_for() {
+    let sandbox = company_with_a_card();
+    let gateway = Gateway::start(&sandbox, "");
+    gateway.client(&sandbox, "ayse", "/mcp").greeted(json!({})).call("own__crash", json!({}));
+    sandbox.ok("serve --stop");
+    let newer = "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT 10000)
+        INSERT INTO calls (at, user, server, tool, decision, reason, micros, outcome)
+        SELECT at + n, user, server, 'echo', 'allow', '', micros, 'ok' FROM calls, numbers";
+    rusqlite::Connection::open(sandbox.path(&format!("{DATABASE}.calls"))).unwrap().execute_batch(newer).unwrap();
+
+    let (window, file) = (Window::turkish(&sandbox), sandbox.path("calls.csv"));
+    window.click("go-gateway").click("gateway-tab-2").shows("calls-notice", "10000");
+    window.click("excel").fill("answer", file.to_str().unwrap()).click("confirm");
+    assert_eq!(sandbox.read("calls.csv").lines().count(), 1 + 10_001);
+    assert_eq!(window.fill("calls-search", "crash").rows("calls").len(), 1);
+    assert!(!window.has("calls-notice"));
 }

@@ -29,11 +29,13 @@ fn users_are_imported_as_they_were_previewed_and_each_gets_a_file() {
     window.click("go-users").click("import").write(sandbox.path("project/a.csv").to_str().unwrap()).press(Key::Return);
     assert_eq!(window.rows("import"), ["Muhasebe", "ayse"]);
     sandbox.write("project/a.csv", "Kullanıcı Kodu\nother\n");
-    assert_eq!(window.press(Key::F2).click("go-users").rows("users"), ["ayse"]);
+    window.press(Key::F2).shows("question-text", "ayse");
+    assert_eq!(window.click("confirm").click("go-users").rows("users"), ["ayse"]);
 
     window.click("go-export").choose("export-client", 5).shows("export-line", "args");
     window.click("export-each-user").fill("answer", sandbox.path("all").to_str().unwrap()).click("confirm");
-    window.shows("question-text", "Dosya sayısı: 1.");
+    window.shows("question-text", "kazananlar: ayse");
+    window.click("confirm").shows("question-text", "Dosya sayısı: 1.");
     window.shows("question-text", sandbox.path("all").to_str().unwrap());
     assert!(sandbox.read("all/ayse.toml").contains("[mcp_servers.notes]"));
 }

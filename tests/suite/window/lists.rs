@@ -89,7 +89,8 @@ fn a_deleted_card_comes_back_from_history() {
     sandbox.ok("remove own");
     let window = Window::turkish(&sandbox);
     window.click("go-history").click("history-search").write("silindi").click("history-row");
-    window.click("restore").click("confirm");
+    window.click("restore").shows("question-text", "ayse, mehmet (echo)");
+    window.click("confirm");
     sandbox.ok("can ayse own echo");
 }
 

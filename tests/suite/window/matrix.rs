@@ -26,3 +26,11 @@ fn the_matrix_goes_to_a_spreadsheet() {
     let rows: Vec<_> = sheet.rows().map(|row| format!("{}={}", row[0], row[1])).collect();
     assert_eq!(rows, ["Kullanıcı=own", "ayse=Bazı araçlar", "mehmet=Bazı araçlar", "zeynep=Yetki yok"]);
 }
+
+#[test]
+fn lists_with_no_tool_in_common_give_no_access() {
+    let sandbox = company_with_a_card();
+    sandbox.ok("edit own --include user:zeynep=read_*");
+    let window = Window::turkish(&sandbox);
+    assert_eq!(window.click("go-matrix").labels("matrix-cell")[2], "zeynep, own: Yetki yok");
+}

@@ -2,6 +2,7 @@
 
 mod card;
 mod export;
+mod gains;
 mod gateway;
 mod import;
 mod lists;

@@ -1,10 +1,9 @@
 //! What differs between operating systems. The system is a value, so each one's rules are tested on all.
 
-use std::process::Command;
-
-/// The flag by which a console program starts without showing one.
 #[cfg(windows)]
-pub const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+pub mod windows;
+
+use std::process::Command;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum System {
@@ -66,23 +65,9 @@ impl System {
 
 /// Starts the program with no console of its own, and out of reach of this one's terminal.
 pub fn detach(command: &mut Command) -> &mut Command {
-    #[cfg(unix)]
-    return std::os::unix::process::CommandExt::process_group(command, 0);
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW)
-}
-
-/// Windows before 11 24H2 ignores the manifest, and opens a console for a program that is started from an icon.
-#[cfg(feature = "gui")]
-#[cfg_attr(windows, expect(unsafe_code))]
-pub fn close_own_console() {
-    #[cfg(windows)]
-    // SAFETY: the list has room for the one id that is asked for, and writing to a closed console only fails.
-    unsafe {
-        use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList};
-        if GetConsoleProcessList([0].as_mut_ptr(), 1) == 1 {
-            FreeConsole();
-        }
+    cfg_select! {
+        windows => windows::without_console(command),
+        _ => std::os::unix::process::CommandExt::process_group(command, 0),
     }
 }
 

@@ -1,0 +1,91 @@
+//! What someone gains and loses when their limits on a server change.
+
+use super::{Decision, Limits};
+use crate::card::ToolList;
+use crate::card::text::fold;
+use crate::card::tools::Tool;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shift {
+    GainsServer,
+    GainsMore,
+    LosesSome,
+    LosesServer,
+}
+
+impl Shift {
+    pub fn is_gain(self) -> bool {
+        matches!(self, Self::GainsServer | Self::GainsMore)
+    }
+}
+
+/// By name where the server's last test tells, and else by the lists' patterns. `*` is every tool.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ToolSet {
+    pub names: Vec<String>,
+    pub except: Vec<String>,
+}
+
+/// No limits stand for no access at all. `tested` are the tools that the server was last seen to have.
+pub fn shifts_between(old: Option<&Limits>, new: Option<&Limits>, tested: &[Tool]) -> Vec<(Shift, ToolSet)> {
+    let mut shifts = Vec::new();
+    if let Some(tools) = new.and_then(|new| beyond(new, old, tested)) {
+        shifts.push((if old.is_some() { Shift::GainsMore } else { Shift::GainsServer }, tools));
+    }
+    if let Some(tools) = old.and_then(|old| beyond(old, new, tested)) {
+        shifts.push((if new.is_some() { Shift::LosesSome } else { Shift::LosesServer }, tools));
+    }
+    shifts
+}
+
+/// The tools that `limits` gives and `other` does not, or gives with less asking.
+fn beyond(limits: &Limits, other: Option<&Limits>, tested: &[Tool]) -> Option<ToolSet> {
+    let other = other.filter(|other| other.approval >= limits.approval);
+    if other.is_some_and(|other| other.covers(limits)) {
+        return None;
+    }
+    let gives = |limits: &Limits, tool: &Tool| {
+        limits.decide(&tool.name) != Decision::Deny && tool.is_accepted(limits.pins.as_ref())
+    };
+    let is_beyond =
+        |tool: &&Tool| tool.is_offered() && gives(limits, tool) && !other.is_some_and(|other| gives(other, tool));
+    let names: Vec<_> = tested.iter().filter(is_beyond).map(|tool| tool.name.clone()).collect();
+    if !names.is_empty() {
+        return Some(ToolSet { names, except: Vec::new() });
+    }
+    let mut patterns = limits.admitted_patterns();
+    if let Some(other) = other {
+        // Taking a pin or the last list away also frees tools that are yet to come, and resources.
+        let frees_all = (other.pins.is_some() && other.pins != limits.pins) || (other.has_folder && !limits.has_folder);
+        if !frees_all {
+            patterns = patterns_beyond(limits, other);
+        }
+        if patterns.is_empty() && other.has_lists() && !limits.has_lists() {
+            patterns.push("*");
+        }
+    }
+    let owned = |patterns: Vec<&str>| patterns.into_iter().map(str::to_owned).collect();
+    (!patterns.is_empty()).then(|| ToolSet { names: owned(patterns), except: owned(limits.excluded_patterns()) })
+}
+
+fn patterns_beyond<'a>(limits: &'a Limits, other: &'a Limits) -> Vec<&'a str> {
+    let is_on = |lists: &[ToolList], pattern: &str| lists.is_empty() || lists.iter().any(|list| list.covers(pattern));
+    let mut patterns = Vec::new();
+    for admitted in limits.admitted_patterns() {
+        let was_listed =
+            |limits: &Limits| is_on(limits.allowed.as_slice(), admitted) && is_on(&limits.included, admitted);
+        // A pattern that a row narrows stands for less than it says, so the lists themselves are compared too.
+        let has_same_lists = other.allowed == limits.allowed && other.included == limits.included;
+        if !(was_listed(other) || has_same_lists) || other.excludes_all_of(admitted) {
+            patterns.push(admitted);
+            continue;
+        }
+        let admitted = ToolList::stored(&fold(admitted));
+        for freed in other.excluded_patterns() {
+            if admitted.overlaps(&fold(freed)) && !limits.excludes_all_of(freed) && !patterns.contains(&freed) {
+                patterns.push(freed);
+            }
+        }
+    }
+    patterns
+}

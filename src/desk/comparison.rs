@@ -1,0 +1,220 @@
+//! Who gains and who loses by the cards themselves: the database before a change, against the same after it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use super::{AccessChange, Person, Result};
+use crate::access::{Limits, shifts_between};
+use crate::card::{Card, CardId, Effect, Name, ToolUse, User, Who, WhoKind};
+use crate::store::{StoredCard, StoredUser, Tx, UserId};
+
+/// What makes a card or a person the same before and after.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum SameBy {
+    #[default]
+    Id,
+    Name,
+}
+
+impl SameBy {
+    pub fn of(self, id: i64, name: &Name) -> String {
+        match self {
+            Self::Id => format!("{id:012}"),
+            Self::Name => name.key().to_owned(),
+        }
+    }
+
+    pub fn of_card(self, StoredCard { id, card, .. }: &StoredCard) -> String {
+        match self {
+            Self::Id => format!("{:012}", id.0),
+            Self::Name => format!("{} {:?}", card.code.key(), card.project),
+        }
+    }
+}
+
+/// What an operation has touched, which is all that needs comparing.
+#[derive(Default)]
+pub(super) struct Touched {
+    pub cards: Vec<CardId>,
+    pub users: HashSet<UserId>,
+    pub settings: bool,
+    /// The whole database was replaced.
+    pub everything: Option<SameBy>,
+}
+
+/// `None` on the side where it does not exist.
+type BeforeAndAfter<T> = [Option<T>; 2];
+
+pub(super) fn compare(sides: [&Tx<'_>; 2], touched: &Touched) -> Result<Vec<AccessChange>> {
+    let tool_use = [sides[0].tool_use()?, sides[1].tool_use()?];
+    let same_by = touched.everything.unwrap_or_default();
+    let is_whole = touched.everything.is_some() || tool_use[0] != tool_use[1];
+
+    let mut cards = if is_whole || !touched.users.is_empty() {
+        paired([sides[0].cards()?, sides[1].cards()?], |stored| same_by.of_card(stored))
+    } else {
+        let ids: HashSet<_> = touched.cards.iter().copied().collect();
+        let mut cards =
+            paired([sides[0].cards_among(&ids)?, sides[1].cards_among(&ids)?], |stored| same_by.of_card(stored));
+        cards.retain(|[old, new]| !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| gives_the_same(old, new)));
+        cards
+    };
+    cards.retain(|pair| pair.iter().flatten().any(|stored| may_give_anything(&stored.card)));
+    if cards.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let people = if is_whole || (!touched.users.is_empty() && !touched.cards.is_empty()) {
+        People::paired([sides[0].users()?, sides[1].users()?], same_by)
+    } else if touched.cards.is_empty() {
+        People::paired([sides[0].users_among(&touched.users)?, sides[1].users_among(&touched.users)?], same_by)
+    } else {
+        let rows = cards.iter().flatten().flatten().flat_map(|stored| &stored.card.rows);
+        let groups = rows.filter(|row| row.who.kind == WhoKind::Group).map(|row| row.who.name.key()).collect();
+        People::unchanged(sides[1].users_seen_by(&groups)?)
+    };
+
+    // Ten thousand people on each of a thousand cards are more than anyone reads.
+    let most_named = (100_000 / cards.len()).max(30);
+    let mut changes = Vec::new();
+    for card in &cards {
+        changes.extend(people.changes_on(card, sides, tool_use, most_named));
+    }
+    Ok(changes)
+}
+
+/// In the order that they have afterwards, and then those that are gone.
+fn paired<T>([before, after]: [Vec<T>; 2], key: impl Fn(&T) -> String) -> Vec<BeforeAndAfter<T>> {
+    let mut before: BTreeMap<_, _> = before.into_iter().map(|old| (key(&old), old)).collect();
+    let mut pairs: Vec<_> = after.into_iter().map(|new| [before.remove(&key(&new)), Some(new)]).collect();
+    pairs.extend(before.into_values().map(|old| [Some(old), None]));
+    pairs
+}
+
+fn gives_the_same(old: &StoredCard, new: &StoredCard) -> bool {
+    // No `..`, so that a new field must be judged here.
+    let Card {
+        active,
+        allowed_tools,
+        approval,
+        all_users,
+        awaits_users,
+        rows,
+        code: _,
+        name: _,
+        connection: _,
+        timeout: _,
+        order: _,
+        note: _,
+        project: _,
+    } = &old.card;
+    let card = &new.card;
+    (active, allowed_tools, approval) == (&card.active, &card.allowed_tools, &card.approval)
+        && (all_users, awaits_users, rows) == (&card.all_users, &card.awaits_users, &card.rows)
+        && old.pins() == new.pins()
+}
+
+fn may_give_anything(card: &Card) -> bool {
+    card.active && (card.all_users || card.rows.iter().any(|row| row.effect == Effect::Include))
+}
+
+/// The people to compare, each known by their place in `pairs`.
+struct People {
+    /// Someone who is inactive is as good as absent.
+    pairs: Vec<BeforeAndAfter<Rc<User>>>,
+    /// For each side, whom a row with this name is about.
+    named_by: [HashMap<Who, Vec<usize>>; 2],
+}
+
+impl People {
+    fn paired(sides: [Vec<StoredUser>; 2], same_by: SameBy) -> Self {
+        let pairs = paired(sides, |stored| same_by.of(stored.id.0, &stored.user.name));
+        Self::new(pairs.into_iter().map(|pair| pair.map(|side| side.map(|stored| Rc::new(stored.user)))))
+    }
+
+    fn unchanged(users: Vec<StoredUser>) -> Self {
+        Self::new(users.into_iter().map(|stored| Rc::new(stored.user)).map(|user| [Some(user.clone()), Some(user)]))
+    }
+
+    fn new(pairs: impl Iterator<Item = BeforeAndAfter<Rc<User>>>) -> Self {
+        let pairs: Vec<_> = pairs.map(|pair| pair.map(|side| side.filter(|user| user.active))).collect();
+        let mut named_by = [HashMap::<_, Vec<_>>::new(), HashMap::new()];
+        for (at, pair) in pairs.iter().enumerate() {
+            for (user, named) in pair.iter().zip(&mut named_by) {
+                let Some(user) = user else { continue };
+                named.entry(Who { kind: WhoKind::User, name: user.name.clone() }).or_default().push(at);
+                for group in user.groups.iter().filter(|group| !group.is_everyone()) {
+                    named.entry(Who { kind: WhoKind::Group, name: group.clone() }).or_default().push(at);
+                }
+            }
+        }
+        Self { pairs, named_by }
+    }
+
+    /// Those whom the same rows name get the same, so the rule is asked once for each such class.
+    fn classes_on(&self, card: &BeforeAndAfter<StoredCard>) -> Vec<Vec<usize>> {
+        let presence = |[old, new]: &BeforeAndAfter<_>| usize::from(old.is_some()) + 2 * usize::from(new.is_some());
+        let mut class_of: Vec<_> = self.pairs.iter().map(presence).collect();
+        let mut count = 4;
+        for (stored, named_by) in card.iter().zip(&self.named_by) {
+            for row in stored.iter().flat_map(|stored| &stored.card.rows) {
+                let mut split = HashMap::new();
+                for person in named_by.get(&row.who).into_iter().flatten() {
+                    let unused = count + split.len();
+                    class_of[*person] = *split.entry(class_of[*person]).or_insert(unused);
+                }
+                count += split.len();
+            }
+        }
+        let mut classes = vec![Vec::new(); count];
+        for (person, class) in class_of.into_iter().enumerate() {
+            classes[class].push(person);
+        }
+        classes.retain(|class| !class.is_empty());
+        classes
+    }
+
+    fn changes_on(
+        &self,
+        card: &BeforeAndAfter<StoredCard>,
+        sides: [&Tx<'_>; 2],
+        tool_use: [ToolUse; 2],
+        most_named: usize,
+    ) -> Vec<AccessChange> {
+        let Some((latest, tx)) = card.iter().zip(sides).rev().find_map(|(stored, tx)| Some((stored.as_ref()?, tx)))
+        else {
+            return Vec::new();
+        };
+        let limits = |person: usize, side: usize| -> Option<Limits> {
+            let user = self.pairs[person][side].as_deref()?;
+            Some(card[side].as_ref()?.grant(Some(user), tool_use[side]).ok()?.limits)
+        };
+        let mut tested = None;
+        let mut shifted: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for class in self.classes_on(card) {
+            let (old, new) = (limits(class[0], 0), limits(class[0], 1));
+            if old == new {
+                continue;
+            }
+            // A list of tools that cannot be read must not stop a withdrawal.
+            let tested = tested.get_or_insert_with(|| tx.tools(latest.id).ok().flatten().unwrap_or_default());
+            for shift in shifts_between(old.as_ref(), new.as_ref(), tested) {
+                shifted.entry(shift).or_default().extend(&class);
+            }
+        }
+        let mut changes = Vec::new();
+        for ((shift, tools), mut people) in shifted {
+            people.sort_unstable();
+            let users = people.iter().filter_map(|person| self.pairs[*person].iter().flatten().last());
+            let named = users.take(most_named).map(|user| Person::User(user.name.clone())).collect();
+            changes.push(AccessChange {
+                shift,
+                server: latest.card.code.to_string(),
+                tools,
+                people: named,
+                count: people.len(),
+            });
+        }
+        changes
+    }
+}

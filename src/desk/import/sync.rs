@@ -1,0 +1,75 @@
+//! Bringing users and groups in line with what the directory has.
+
+use std::collections::HashSet;
+
+use tr::tr;
+
+use super::ImportReport;
+use super::people::Merger;
+use super::renames::follow_renames;
+use crate::card::WhoKind;
+use crate::desk::Result;
+use crate::desk::change::Change;
+use crate::progress::Progress;
+use crate::roster::{Person, Roster};
+
+/// The directory decides about its own groups. It makes someone active only by enabling them, so
+/// a user who was made inactive here stays so.
+pub(super) fn sync(change: &mut Change<'_>, roster: &Roster, progress: &Progress) -> Result<ImportReport> {
+    let roster = &with_known_groups(change, roster)?;
+    let groups = roster.directory_groups.iter().filter_map(|group| Some((group.guid.as_deref()?, &group.name)));
+    let accounts = roster.people.iter().filter_map(|person| Some((person.guid.as_deref()?, &person.login)));
+    let mut renamed = follow_renames(change, WhoKind::Group, &groups.collect())?;
+    renamed.extend(follow_renames(change, WhoKind::User, &accounts.collect())?);
+
+    let mut merger = Merger::new(change, roster, progress)?;
+    for group in &roster.directory_groups {
+        merger.change.tx.put_synced_group(&group.name, group.guid.as_deref())?;
+    }
+    let (last_seen, own_groups) = (merger.change.tx.synced_users()?, merger.change.tx.synced_groups()?);
+
+    let named: HashSet<_> = roster.people.iter().map(|person| &person.login).collect();
+    let mut gone = Vec::new();
+    for (login, stored) in &merger.others {
+        if !named.contains(login) && last_seen.get(&stored.id).is_some_and(|seen| seen.active) {
+            let source = tr!("no longer in the directory");
+            gone.push(Person {
+                login: login.clone(),
+                guid: None,
+                full_name: None,
+                groups: None,
+                active: Some(false),
+                source,
+            });
+        }
+    }
+    gone.sort_by(|a, b| a.login.turkish_order(&b.login));
+
+    for person in roster.people.iter().chain(&gone) {
+        let seen = merger.others.get(&person.login).and_then(|stored| last_seen.get(&stored.id));
+        // Known only by its login, an account that is enabled now may be a newcomer's.
+        let may_return = seen.is_some_and(|seen| !seen.active && seen.guid == person.guid);
+        let id = merger.take(person, may_return, |group| own_groups.contains(group))?;
+        let active = person.active == Some(true);
+        if seen.is_none_or(|seen| seen.active != active || seen.guid != person.guid) {
+            merger.change.tx.put_synced_user(id, active, person.guid.as_deref())?;
+        }
+    }
+    let mut report = merger.into_report();
+    report.items.splice(0..0, renamed);
+    Ok(report)
+}
+
+/// Of the groups outside the base that no user is in, only those that an earlier sync brought are followed.
+fn with_known_groups(change: &Change<'_>, roster: &Roster) -> Result<Roster> {
+    let known: HashSet<_> =
+        change.tx.directory_entries(WhoKind::Group)?.into_iter().filter_map(|entry| entry.guid).collect();
+    let mut roster = roster.clone();
+    for group in &roster.directory_groups {
+        if group.guid.as_ref().is_some_and(|guid| known.contains(guid)) {
+            roster.groups.insert(group.name.clone());
+        }
+    }
+    roster.directory_groups.retain(|group| roster.groups.contains(&group.name));
+    Ok(roster)
+}

@@ -1,0 +1,55 @@
+//! Which entries of a folder are the gateway's.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use crate::store::is_database;
+
+/// A folder that holds files of the gateway's, and will get more.
+pub struct Folder {
+    pub path: PathBuf,
+    pub private: Vec<PathBuf>,
+    pub others: Vec<PathBuf>,
+}
+
+impl Folder {
+    /// Those of the `families` that exist, each before the ones inside it.
+    pub fn of(families: &[PathBuf]) -> io::Result<Vec<Self>> {
+        let mut names: BTreeMap<PathBuf, Vec<&OsStr>> = BTreeMap::new();
+        for family in families {
+            if let Some(Ok(folder)) = family.parent().map(fs::canonicalize) {
+                names.entry(folder).or_default().extend(family.file_name());
+            }
+        }
+        let mut folders = Vec::new();
+        for (path, names) in names {
+            let mut folder = Self { path, private: Vec::new(), others: Vec::new() };
+            for entry in fs::read_dir(&folder.path)? {
+                let entry = entry?;
+                // A backup may have been given any name.
+                let is_private = names.iter().any(|name| is_named_after(&entry.file_name(), name))
+                    || (entry.file_type()?.is_file() && is_database(&entry.path()));
+                if is_private { &mut folder.private } else { &mut folder.others }.push(entry.path());
+            }
+            folders.push(folder);
+        }
+        Ok(folders)
+    }
+
+    /// Whether the server must be able to make new files in it.
+    pub fn is_worked_in(&self) -> bool {
+        let is =
+            |other: Option<PathBuf>| other.and_then(|other| other.canonicalize().ok()).as_ref() == Some(&self.path);
+        self.path == Path::new("/")
+            || is(env::home_dir())
+            || is(Some(env::temp_dir()))
+            || (is(env::current_dir().ok()) && !self.others.is_empty())
+    }
+}
+
+/// As `a.db-journal` and `a.db.calls` are after `a.db`.
+fn is_named_after(name: &OsStr, family: &OsStr) -> bool {
+    matches!(name.as_encoded_bytes().strip_prefix(family.as_encoded_bytes()), Some([] | [b'.' | b'-', ..]))
+}

@@ -1,0 +1,47 @@
+//! A server keeps tasks by API key, which a card's users share. Each must reach only their own.
+
+use serde_json::{Value, json};
+
+use crate::answers::text;
+use crate::http_server::{Request, Server, plainly, reply};
+use crate::support::Sandbox;
+use crate::support::gateway::{Client, Gateway};
+
+fn one_task(request: &Request) -> axum::response::Response {
+    let task = json!({ "taskId": "t1", "status": "completed" });
+    let result = match request.body["method"].as_str() {
+        Some("tools/call") => json!({ "task": task }),
+        Some("tasks/list") => json!({ "tasks": [task] }),
+        Some("tasks/get" | "tasks/cancel") => task,
+        Some("tasks/result") => text("salaries"),
+        _ => return plainly(request),
+    };
+    let answer = json!({ "jsonrpc": "2.0", "id": request.body["id"], "result": result });
+    reply(200, &[("content-type", "application/json")], answer.to_string())
+}
+
+fn ask(client: &Client, method: &str) -> Value {
+    client.begin(method, json!({ "taskId": "t1" })).answer()
+}
+
+#[test]
+fn a_task_belongs_to_the_user_who_began_it_while_they_have_its_tool() {
+    for flags in ["", "--allow read_*;list_*"] {
+        let (server, sandbox) = (Server::start(one_task), Sandbox::with_company());
+        sandbox.ok(&format!("add erp --scope none --approval never {flags} --url {}", server.url));
+        let gateway = Gateway::start(&sandbox, "");
+        let [ayse, mehmet] =
+            ["ayse", "mehmet"].map(|user| gateway.client(&sandbox, user, "/mcp/erp").greeted(json!({})));
+        ayse.begin("tools/call", json!({ "name": "read_note", "task": {} })).answer();
+
+        assert_eq!(ask(&mehmet, "tasks/list")["result"]["tasks"], json!([]));
+        for method in ["tasks/get", "tasks/result", "tasks/cancel"] {
+            assert!(ask(&mehmet, method)["error"].is_object(), "{method}");
+            assert!(!server.requests().iter().any(|request| request.body["method"] == method));
+        }
+        assert_eq!(ask(&ayse, "tasks/list")["result"]["tasks"][0]["taskId"], "t1");
+        assert_eq!(ask(&ayse, "tasks/result")["result"], text("salaries"));
+        sandbox.ok("edit erp --exclude user:ayse=read_*");
+        assert!(ask(&ayse, "tasks/result")["error"].is_object());
+    }
+}
