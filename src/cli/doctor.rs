@@ -19,7 +19,7 @@ pub fn run(List { scope }: List, context: &Context) -> Result<Reply, Failure> {
             "ok": diagnosis.problems() == 0,
             "servers": diagnosis.inventory.servers.iter().map(to_json).collect::<Value>(),
             "findings": diagnosis.findings.iter().map(finding).collect::<Value>(),
-        "notes": diagnosis.gaps.iter().map(ToString::to_string).collect::<Value>(),
+            "notes": diagnosis.gaps.iter().map(ToString::to_string).collect::<Value>(),
         })
     };
     Ok(context.reply(|| report(&diagnosis), json).finding_if(diagnosis.problems() > 0))

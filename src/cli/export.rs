@@ -99,7 +99,6 @@ impl Export {
         let lines = || {
             let mut lines: Vec<_> = asked_for().map(|file| tr!("For: {}", file.whose)).collect();
             lines.extend(outcome.files.iter().flat_map(|file| describe(file, mode, file.requested)));
-
             lines
         };
         let falls_short = asked_for().any(|file| !file.is_faithful() || (self.check && file.modified));
@@ -114,7 +113,6 @@ fn each_user(context: &Context, request: &ExportRequest, folder: &Path, check: b
         let mut lines: Vec<_> =
             outcome.files.iter().filter(|file| file.modified).map(|file| file_line(&file.path, true, mode)).collect();
         lines.extend(remarks_on_many(&outcome.files));
-
         lines
     };
     let falls_short = outcome.files.iter().any(|file| !file.is_faithful() || (check && file.modified));

@@ -67,7 +67,6 @@ pub fn report(context: &Context, outcome: &Outcome<ImportReport>, lists_skipped:
             report.items.iter().filter(|item| lists_skipped || item.action != Step::Skip).map(line).collect();
         lines.extend(report.notes.iter().cloned().chain([report.summary()]));
         lines.extend(outcome.files.iter().flat_map(|file| describe(file, context.mode, false)));
-
         lines
     };
     let fields = if context.json { json!(report) } else { json!({}) };

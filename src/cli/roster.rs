@@ -10,7 +10,7 @@ use super::card_options::{is_literal, piped_secret};
 use super::files::written;
 use super::import::report;
 use super::{Context, Failure, Reply};
-use crate::desk::DirectorySettings;
+use crate::desk::{DirectorySettings, MatchBy};
 
 #[derive(Args)]
 pub struct ImportUsers {
@@ -44,6 +44,8 @@ pub struct SyncUsers {
     filter: Option<String>,
     #[arg(long, value_name = "FILE", help = tr!("The certificate of your own authority, in PEM form"))]
     ca: Option<String>,
+    #[arg(long, help = tr!("After the directory was rebuilt or moved: take each entry for the user or group of its name"))]
+    match_names: bool,
 }
 
 impl ImportUsers {
@@ -78,7 +80,8 @@ impl SyncUsers {
             filter: self.filter.unwrap_or(saved.filter),
             authority: self.ca.unwrap_or(saved.authority),
         };
-        let outcome = context.watched(|desk| desk.sync_users(&desk.read_directory(&settings)?, context.mode))?;
+        let by = if self.match_names { MatchBy::Name } else { MatchBy::Guid };
+        let outcome = context.watched(|desk| desk.sync_users(&desk.read_directory(&settings)?, by, context.mode))?;
         Ok(report(context, &outcome, false))
     }
 }

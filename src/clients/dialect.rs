@@ -129,6 +129,7 @@ impl Dialect {
         http: Some(Remote("url", None)),
         sse: TYPED_SSE,
         keeps_cwd: true,
+        offers_roots: false,
         timeouts: &[ADAPTER_TIMEOUT],
         keeps_timeout: true,
         unasked: Some(("approveTools", Literal::Flag(false))),
@@ -147,6 +148,7 @@ impl Dialect {
         readers: "piagent, pi-mcp-adapter, Pi",
         expands_address: false,
         sse: None,
+        offers_roots: true,
         timeouts: &[ADAPTER_TIMEOUT, ("timeout", Unit::Seconds)],
         lists: Lists::AdapterAndPi,
         // Pi rejects the adapter's `auth`, and signs in without being told.
@@ -159,6 +161,7 @@ impl Dialect {
         readers: "piagent, pi-mcp-adapter, Claude Code, VS Code",
         http: TYPED_HTTP,
         keeps_cwd: false,
+        offers_roots: true,
         timeouts: &[ADAPTER_TIMEOUT, ("timeout", Unit::Milliseconds)],
         keeps_timeout: false,
         lists: Lists::None,
@@ -206,7 +209,6 @@ impl Dialect {
         timeouts: &[("tool_timeout_sec", Unit::Seconds)],
         keeps_timeout: true,
         unasked: Some(("default_tools_approval_mode", Literal::Text("approve"))),
-
         oauth: OAuthKeys { client_id: Some(&["oauth", "client_id"]), scope_list: Some(&["scopes"]), ..NO_OAUTH },
         ..Self::CLAUDE_DESKTOP
     };
@@ -218,7 +220,6 @@ impl Dialect {
         http: Some(Remote("httpUrl", None)),
         keeps_cwd: true,
         unasked: Some(("trust", Literal::Flag(true))),
-
         oauth: OAuthKeys {
             switch: Some((&["oauth", "enabled"], Literal::Flag(true))),
             client_id: CLIENT_ID,

@@ -49,7 +49,9 @@ pub use finding::{Finding, Trouble};
 pub use gateway::Capacity;
 pub use groups::GroupChange;
 pub use history::{Deed, Event, RestoredCard, local_time};
-pub use import::{CardImport, ConfigInput, Configs, DirectoryReading, DirectorySettings, ImportReport, Item, Step};
+pub use import::{
+    CardImport, ConfigInput, Configs, DirectoryReading, DirectorySettings, ImportReport, Item, MatchBy, Step,
+};
 pub use inventory::{At, Inventory, Origin, Precedence, Server};
 pub use presets::PresetReport;
 pub use report::{CardReport, FileReport, LeftOut, Note, Whose, remarks_on_many};

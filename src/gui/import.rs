@@ -12,7 +12,8 @@ use super::view::{Action, DirectoryFields, ExportForm, ImportForm, Message, Page
 use super::{App, card_messages, dialogs};
 use crate::card::text::{join, printable};
 use crate::desk::{
-    self, CardImport, ConfigInput, Desk, DirectorySettings, ImportReport, Item, Mode, Outcome, Step, project_folder,
+    self, CardImport, ConfigInput, Desk, DirectorySettings, ImportReport, Item, MatchBy, Mode, Outcome, Step,
+    project_folder,
 };
 
 pub const CONFIGS_TAB: i32 = 0;
@@ -162,7 +163,7 @@ fn reader(app: &App) -> Reader {
             let settings = DirectorySettings { url, base, account, password, filter, authority };
             Box::new(move |desk| {
                 let reading = desk.read_directory(&settings)?;
-                Ok(Arc::new(move |desk, mode| desk.sync_users(&reading, mode)))
+                Ok(Arc::new(move |desk, mode| desk.sync_users(&reading, MatchBy::Guid, mode)))
             })
         }
     }

@@ -64,6 +64,8 @@ pub enum DirectoryError {
     Empty,
     #[error("{}", tr!("{} and {} would have the same name here. Rename one, or search a narrower part of the directory.", _0, _1))]
     SameName(String, String),
+    #[error("{}", tr!("{} known logins now belong to other accounts, so nothing was changed. Check the address. If the directory was rebuilt or moved and these are the same people, run once: mcpdesk user sync --match-names", _0))]
+    Rebuilt(usize),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }

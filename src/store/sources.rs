@@ -66,6 +66,11 @@ impl Tx<'_> {
         self.run(sql, params![id.0, active, guid])
     }
 
+    pub fn forget_guids(&self) -> Result<()> {
+        self.run("UPDATE synced_users SET guid = NULL", [])?;
+        self.run("UPDATE synced_groups SET guid = NULL", [])
+    }
+
     pub fn synced_groups(&self) -> Result<HashSet<Name>> {
         let sql = "SELECT name FROM groups JOIN synced_groups ON group_id = id";
         Ok(self.all(sql, [], |row| parsed(row, 0, Name::group))?.into_iter().collect())

@@ -92,4 +92,6 @@ fn accounts_and_groups_are_followed_by_their_guids() {
     domain.samba("user disable can");
     domain.sync(&sandbox, BASE);
     assert!(!can(&sandbox, "can erp") && !can(&sandbox, "krbtgt erp"));
+    domain.samba("user enable can");
+    domain.sync(&sandbox, BASE).says("Gains erp: can");
 }

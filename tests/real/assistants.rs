@@ -45,9 +45,9 @@ fn an_http_server_gets_the_key_from_the_environment_on_both_routes() {
         sandbox.ok(&format!("add guarded --scope none --allow who* {ERP}"));
         export_for(&sandbox, reader, "").says("erp: direct").says("guarded: guarded");
         sandbox.set("AD", "value-of-ad");
-        for code in ["erp", "guarded"] {
-            call(&sandbox, reader, &format!("{code} whoami")).says("got Bearer value-of-ad");
-        }
+        call(&sandbox, reader, "erp whoami").says("got Bearer value-of-ad");
+        // The guard masks only what is the key.
+        call(&sandbox, reader, "guarded whoami").says("got Bearer ••••");
     }
 }
 
@@ -115,8 +115,9 @@ fn claude_code_connects_to_a_members_file_and_the_excluded_member_has_no_entry()
 #[test]
 fn with_direct_no_reader_gets_a_tool_that_the_card_withholds() {
     for (flags, is_written) in [
-        ("--allow read_*", true),
-        ("--exclude user:ayse=delete_*", true),
+        ("--allow read*", true),
+        ("--allow read_*", false),
+        ("--exclude user:ayse=delete_*", false),
         ("--allow notes_*", false),
         ("--approval ask", false),
     ] {
@@ -133,6 +134,18 @@ fn with_direct_no_reader_gets_a_tool_that_the_card_withholds() {
             sealed(&sandbox, &format!("$RIG/pi-call.mjs {reader} notes delete_note"));
             assert_eq!(sandbox.read("calls"), if is_written { "read_note\n" } else { "" }, "{reader} with {flags}");
         }
+    }
+}
+
+#[test]
+fn with_direct_the_adapter_keeps_a_cards_folder() {
+    for reader in READERS.into_iter().filter(|reader| reader.starts_with("adapter")) {
+        let sandbox = Sandbox::new();
+        sandbox.write("share/a.txt", "");
+        let share = sandbox.path("share").display().to_string();
+        sandbox.ok(&format!("add files --scope none -- mcp-server-filesystem {share}"));
+        sandbox.ok("export --direct --scope global").says("files: direct");
+        call(&sandbox, reader, "files list_allowed_directories").says(&share).hides("project");
     }
 }
 

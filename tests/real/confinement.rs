@@ -73,7 +73,7 @@ fn a_server_reads_nothing_of_the_gateways_and_all_else() {
         assert_eq!(shell(&ayse, "cat ~/.npmrc && echo new > made && cat made"), "fund=false\nnew\n", "{means}");
 
         // These files come after the server has started.
-        let backup = sandbox.ok("backup --json").json()["backup"].take();
+        let backup = sandbox.ok("backup --json").json()["path"].take();
         let (database, process) = (sandbox.path(DATABASE), gateway.process.id());
         let database = database.display();
         assert!(sandbox.path(&format!("{DATABASE}.calls")).exists());

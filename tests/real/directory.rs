@@ -99,7 +99,7 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     // As if the directory had had Yerel, and has since renamed it.
     sandbox.ok("add erp --scope none --exclude group:Yerel -- server");
     let database = rusqlite::Connection::open(sandbox.path(DATABASE)).unwrap();
-    database.execute_batch("INSERT INTO synced_groups SELECT id FROM groups WHERE name = 'Yerel'").unwrap();
+    database.execute_batch("INSERT INTO synced_groups SELECT id, 'gone' FROM groups WHERE name = 'Yerel'").unwrap();
     drop(server);
     people.truncate(1400);
     people[4].1 = "";
@@ -107,13 +107,16 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     sandbox.refused(&format!("user sync --url ldaps://localhost:{secure}")).says("not read whole");
     drop(server);
     let (_server, [secure, _]) = slapd(&host, &people, PAGED);
-    sandbox.ok(&format!("user sync --url ldaps://localhost:{secure}")).says("New: 0. Changed: 102.");
+    // Loaded anew, each entry has another entryUUID.
+    sandbox.refused(&format!("user sync --url ldaps://localhost:{secure}")).says("1400 known logins");
+    sandbox.ok(&format!("user sync --url ldaps://localhost:{secure} --match-names")).says("New: 0. Changed: 101.");
+    sandbox.ok("user sync").says("New: 0. Changed: 0.");
     let states = ["u3", "u4", "u5", "u1450", "local"].map(|login| user(&sandbox, login));
     assert_eq!(
         states,
         [
             json!([["Tümü", "Yerel"], true]),
-            json!([[], true]),
+            json!([[], false]),
             json!([[], false]),
             json!([[], false]),
             json!([[], true])

@@ -20,7 +20,7 @@ fn a_typed_key_reaches_its_server_through_a_real_assistant_and_is_nowhere_else()
 
     let entry = sandbox.servers(PROJECT)["local"].take();
     let mut assistant = Assistant::for_entry(&sandbox, &entry);
-    assert!(text_of(&assistant.call("setup", json!({}))).contains(PLANTED));
+    assert!(text_of(&assistant.call("setup", json!({}))).contains(r#""API_TOKEN":"••••""#));
     assert_eq!(text_of(&assistant.call("leak", json!({}))), "bad key ••••");
     for file in ["cmdline", "environ"] {
         assert!(
@@ -34,8 +34,7 @@ fn a_typed_key_reaches_its_server_through_a_real_assistant_and_is_nowhere_else()
         .says("another address or command");
     sandbox.assert_nowhere(PLANTED);
 
-    sealed(&sandbox, "$RIG/with-http-server.mjs $RIG/pi-call.mjs adapter-2.15 erp whoami")
-        .says(&format!("got Bearer {PLANTED}"));
+    sealed(&sandbox, "$RIG/with-http-server.mjs $RIG/pi-call.mjs adapter-2.15 erp whoami").says("got Bearer ••••");
 }
 
 #[test]

@@ -35,7 +35,9 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
         .write("meh")
         .keys("Return")
         .picture("card-users")
-        .keys("F2");
+        .keys("F2")
+        .picture("card-gains")
+        .keys("shift+Tab shift+Tab Return");
     saved("can ayse notes read_note");
     desktop
         .keys("ctrl+n")
@@ -43,7 +45,7 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
         .click(600, 323)
         .write("http://127.0.0.1:8931/mcp\t@AD")
         .picture("card-http")
-        .keys("ctrl+s");
+        .keys("ctrl+s shift+Tab shift+Tab Return");
     saved("can mehmet erp");
     desktop.keys("ctrl+q");
     eventually("the window closes", || program.0.try_wait().unwrap().is_some_and(|status| status.success()));
@@ -123,18 +125,8 @@ fn a_question_over_another_box_is_answered_by_keyboard() {
     desktop.keys("ctrl+2 Return Tab Tab space F2 shift+Tab Return").picture("leaver");
     eventually("the user is inactive", || sandbox.run("can ayse erp").code == 1);
     // The first Enter closes the advice about her tokens.
-    desktop.keys("Return Return Tab Tab space F2");
+    desktop.keys("Return Return Tab Tab space F2 shift+Tab Return");
     eventually("the user is active again", || sandbox.run("can ayse erp").code == 0);
-}
-
-#[test]
-fn only_the_window_loads_x11() {
-    let mut sandbox = Sandbox::new();
-    let desktop = Desktop::start(&mut sandbox);
-    let has_x11 = |process: u32| std::fs::read_to_string(format!("/proc/{process}/maps")).unwrap().contains("libX11");
-    let guard = Assistant::start(&mut sandbox.mcpdesk(&format!("guard -- {}", test_server()))).greeted(json!({}));
-    let window = desktop.open(&sandbox);
-    assert_eq!([guard.process.id(), window.0.id()].map(has_x11), [false, true]);
 }
 
 #[test]

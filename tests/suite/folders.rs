@@ -46,6 +46,7 @@ fn a_folder_typed_into_a_direct_entry_can_be_taken_and_the_guard_cannot_be_taken
 fn direct_leaves_out_what_the_reader_would_not_hold_exactly() {
     for (card, export) in [
         ("-- files /srv/ortak", ""),
+        ("-- files /srv/ortak", "--scope pi-project"),
         // The adapter takes `_` and `-` for the same.
         ("--allow read_* -- server", "--scope pi-project"),
         // These two would still offer the server's resources.

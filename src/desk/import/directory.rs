@@ -1,11 +1,10 @@
 //! Syncing with the company's directory, and remembering how it is reached.
 
 use serde::{Deserialize, Serialize};
-
 use url::Url;
 
 use super::ImportReport;
-use super::sync::sync;
+use super::sync::{MatchBy, sync};
 use crate::card::credentials::Secret;
 use crate::card::{Field, InputError, Part, SecretId, Template};
 use crate::desk::cards::random_id;
@@ -99,7 +98,7 @@ impl Desk {
         })
     }
 
-    pub fn sync_users(&self, reading: &DirectoryReading, mode: Mode) -> Result<Outcome<ImportReport>> {
+    pub fn sync_users(&self, reading: &DirectoryReading, by: MatchBy, mode: Mode) -> Result<Outcome<ImportReport>> {
         let typed = reading.typed.as_ref().filter(|_| mode == Mode::Apply);
         if let Some((id, password)) = typed {
             let sealed = seal(&*self.vault, *id, password, &reading.settings.destination());
@@ -107,7 +106,7 @@ impl Desk {
         }
         let outcome = self.change(mode, |change| {
             remember(change, &reading.settings)?;
-            sync(change, &reading.roster, &self.progress)
+            sync(change, &reading.roster, by, &self.progress)
         });
         let is_unsaved = |id: &SecretId| {
             self.store

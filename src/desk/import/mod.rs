@@ -13,6 +13,7 @@ pub use cards::CardImport;
 pub use configs::{ConfigInput, Configs};
 pub use directory::{DirectoryReading, DirectorySettings};
 use serde::Serialize;
+pub use sync::MatchBy;
 use tr::tr;
 
 use crate::card::words;

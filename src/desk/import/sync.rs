@@ -11,11 +11,23 @@ use crate::card::WhoKind;
 use crate::desk::Result;
 use crate::desk::change::Change;
 use crate::progress::Progress;
-use crate::roster::{Person, Roster};
+use crate::roster::{DirectoryError, Person, Roster};
+
+/// How a sync tells which user or group an entry is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MatchBy {
+    Guid,
+    /// For a directory that was rebuilt or moved, where each entry has a new GUID.
+    Name,
+}
 
 /// The directory decides about its own groups. It makes someone active only by enabling them, so
 /// a user who was made inactive here stays so.
-pub(super) fn sync(change: &mut Change<'_>, roster: &Roster, progress: &Progress) -> Result<ImportReport> {
+pub(super) fn sync(change: &mut Change<'_>, roster: &Roster, by: MatchBy, progress: &Progress) -> Result<ImportReport> {
+    match by {
+        MatchBy::Guid => refuse_if_rebuilt(change, roster)?,
+        MatchBy::Name => change.tx.forget_guids()?,
+    }
     let roster = &with_known_groups(change, roster)?;
     let groups = roster.directory_groups.iter().filter_map(|group| Some((group.guid.as_deref()?, &group.name)));
     let accounts = roster.people.iter().filter_map(|person| Some((person.guid.as_deref()?, &person.login)));
@@ -58,6 +70,22 @@ pub(super) fn sync(change: &mut Change<'_>, roster: &Roster, progress: &Progress
     let mut report = merger.into_report();
     report.items.splice(0..0, renamed);
     Ok(report)
+}
+
+/// Taking everyone for a newcomer would end each user's Exclude rows and revoke every token.
+fn refuse_if_rebuilt(change: &Change<'_>, roster: &Roster) -> Result<()> {
+    const MOST_BY_CHANCE: usize = 5;
+    let guids: HashSet<_> = roster.people.iter().filter_map(|person| person.guid.as_deref()).collect();
+    let logins: HashSet<_> = roster.people.iter().map(|person| &person.login).collect();
+    let (mut found, mut replaced) = (0, 0);
+    for entry in change.tx.directory_entries(WhoKind::User)? {
+        match entry.guid.as_deref() {
+            Some(guid) if guids.contains(guid) => found += 1,
+            Some(_) if logins.contains(&entry.name) => replaced += 1,
+            _ => {}
+        }
+    }
+    if replaced > MOST_BY_CHANCE && replaced > found { Err(DirectoryError::Rebuilt(replaced).into()) } else { Ok(()) }
 }
 
 /// Of the groups outside the base that no user is in, only those that an earlier sync brought are followed.
