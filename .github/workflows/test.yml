@@ -21,3 +21,15 @@ jobs:
       - run: rustup toolchain install 1.100.1 --profile minimal
       - run: cargo +1.100.1 build --locked --no-default-features
       - run: cargo +1.100.1 test --locked
+
+  real:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 26
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install 1.100.1 && rustup default 1.100.1
+      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run
