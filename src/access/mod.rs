@@ -1,6 +1,7 @@
 //! Who may use what. Pure: [`decide`] is the only place that answers, and it says why.
 
 mod limits;
+mod reach;
 mod reason;
 mod shift;
 
@@ -8,8 +9,9 @@ use std::time::Duration;
 
 pub use limits::Limits;
 use limits::Verdict;
+pub use reach::Reach;
 pub use reason::Reason;
-pub use shift::{Shift, ToolSet, shifts_between};
+pub use shift::{Shift, ToolSet, shifts_between, tools_within};
 
 use crate::card::tools::{Pins, Tool};
 use crate::card::{Approval, Card, Code, Connection, Effect, Row, Timeout, ToolList, ToolUse, User, words};

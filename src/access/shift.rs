@@ -9,13 +9,15 @@ use crate::card::tools::Tool;
 pub enum Shift {
     GainsServer,
     GainsMore,
+    /// The tools stay the same, and work on more.
+    GainsReach,
     LosesSome,
     LosesServer,
 }
 
 impl Shift {
     pub fn is_gain(self) -> bool {
-        matches!(self, Self::GainsServer | Self::GainsMore)
+        matches!(self, Self::GainsServer | Self::GainsMore | Self::GainsReach)
     }
 }
 
@@ -36,6 +38,11 @@ pub fn shifts_between(old: Option<&Limits>, new: Option<&Limits>, tested: &[Tool
         shifts.push((if new.is_some() { Shift::LosesSome } else { Shift::LosesServer }, tools));
     }
     shifts
+}
+
+/// All that the limits give.
+pub fn tools_within(limits: &Limits, tested: &[Tool]) -> Option<ToolSet> {
+    beyond(limits, None, tested)
 }
 
 /// The tools that `limits` gives and `other` does not, or gives with less asking.
@@ -64,8 +71,13 @@ fn beyond(limits: &Limits, other: Option<&Limits>, tested: &[Tool]) -> Option<To
             patterns.push("*");
         }
     }
+    let mut except = limits.excluded_patterns();
+    except.retain(|excluded| patterns.iter().any(|pattern| ToolList::stored(&fold(pattern)).overlaps(&fold(excluded))));
+    if let Some(other) = other.filter(|other| patterns == ["*"] && other.pins.is_none()) {
+        except.extend(other.admitted_patterns().into_iter().filter(|pattern| *pattern != "*"));
+    }
     let owned = |patterns: Vec<&str>| patterns.into_iter().map(str::to_owned).collect();
-    (!patterns.is_empty()).then(|| ToolSet { names: owned(patterns), except: owned(limits.excluded_patterns()) })
+    (!patterns.is_empty()).then(|| ToolSet { names: owned(patterns), except: owned(except) })
 }
 
 fn patterns_beyond<'a>(limits: &'a Limits, other: &'a Limits) -> Vec<&'a str> {

@@ -135,6 +135,11 @@ impl Connection {
         }
     }
 
+    /// What a sign-in asks for. With none, it asks for all that the server offers.
+    pub fn scopes(&self) -> &[String] {
+        self.options().oauth.as_ref().map_or(&[], |oauth| &oauth.scopes)
+    }
+
     /// What a secret is saved for, and released only to: the destination and, for a local server, the lines that
     /// choose which code runs under that command.
     pub fn secret_destination(&self) -> String {

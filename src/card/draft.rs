@@ -134,9 +134,17 @@ impl Draft {
         Self { active, allowed_tools, approval, timeout, project, all_users, awaits_users, rows, ..self }
     }
 
-    /// For a connection that has replaced one with these options: keeps each limit among them that it does not speak of.
-    pub fn keep_limits_in(&mut self, old: &Options) {
-        let Options { pin, oauth, allow_http: _, direct_tools: _, shared: _ } = old;
+    /// For a connection that has replaced the `old` one: keeps each of its limits that the new one does not speak of.
+    pub fn keep_limits_in(&mut self, old: &Connection) {
+        if let (Connection::Local(was), Ok(now @ Connection::Local(is))) = (old, &self.connection())
+            && was.command == is.command
+            && is.arguments.iter().all(|argument| was.arguments.contains(argument))
+            && old.names_folder(|_| false)
+            && !now.names_folder(|_| false)
+        {
+            self.arguments = arguments::join(was.arguments.iter().map(ToString::to_string));
+        }
+        let Options { pin, oauth, allow_http: _, direct_tools: _, shared: _ } = old.options();
         if *pin && !self.has_parameter("PIN") {
             self.set_parameter("PIN", Some("1"));
         }

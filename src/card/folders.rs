@@ -9,31 +9,35 @@ const LAUNCHERS: &str =
 /// They take the name of an image, which has slashes too.
 const CONTAINER_TOOLS: &str = "docker podman";
 const SCRIPTS: &str = "js mjs cjs ts mts py pyz jar dll exe sh cmd bat ps1 rb php pl csproj whl tgz";
+/// As in `Europe/Istanbul`.
+const TIME_ZONE_AREAS: &str = "Africa America Antarctica Arctic Asia Atlantic Australia Etc Europe Indian Pacific";
 
 impl Connection {
-    /// `is_folder` looks for a path on the disk, where there is one to look at.
-    pub fn names_folder(&self, is_folder: impl Fn(&str) -> bool) -> bool {
-        let Self::Local(local) = self else { return false };
-        let command = local.command.masked();
+    /// As they are written. `is_on_disk` looks for a folder on the disk, where there is one to look at.
+    pub fn folders(&self, is_on_disk: impl Fn(&str) -> bool) -> Vec<String> {
+        let Self::Local(local) = self else { return Vec::new() };
         let mut reader = Reader::default();
-        reader.note_program(&command);
+        reader.note_program(&local.command.masked());
         for argument in local.arguments.iter().map(Template::masked) {
-            // After a shell's `-c`, one argument is a whole command line.
-            let words =
-                if reader.expects_command_line { argument.split_whitespace().collect() } else { vec![&*argument] };
-            if words.into_iter().any(|word| reader.is_folder(word, &is_folder)) {
-                return true;
+            // For a shell, one argument may be a whole command line.
+            let words = if reader.expects_program { argument.split_whitespace().collect() } else { vec![&*argument] };
+            for word in words {
+                reader.read(word, &is_on_disk);
             }
         }
-        false
+        reader.folders
+    }
+
+    pub fn names_folder(&self, is_on_disk: impl Fn(&str) -> bool) -> bool {
+        !self.folders(is_on_disk).is_empty()
     }
 }
 
 /// What the words so far say about the next.
 #[derive(Default)]
 struct Reader {
+    folders: Vec<String>,
     expects_program: bool,
-    expects_command_line: bool,
     is_in_cmd: bool,
     is_in_container: bool,
     /// All of this server's arguments are folders, whatever they look like.
@@ -50,40 +54,44 @@ impl Reader {
         self.is_file_system_server |= word.to_ascii_lowercase().contains("filesystem");
     }
 
-    fn is_folder(&mut self, word: &str, is_on_disk: &impl Fn(&str) -> bool) -> bool {
-        let is_option = word.starts_with('-') || (self.is_in_cmd && word.len() == 2 && word.starts_with('/'));
-        if is_option && !word.contains('=') {
-            self.expects_command_line =
-                ["-c", "-lc", "/c", "-command"].iter().any(|flag| flag.eq_ignore_ascii_case(word));
-            return false;
+    fn read(&mut self, word: &str, is_on_disk: &impl Fn(&str) -> bool) {
+        if self.is_in_cmd && word.len() == 2 && word.starts_with('/') {
+            return;
         }
-        if self.expects_program && !is_option {
+        if word.starts_with('-') {
+            // As in `--root=/srv`, `--root:/srv` and `-d/srv`.
+            let value = word.trim_start_matches(|c: char| c.is_alphanumeric() || c == '-' || c == '_');
+            self.read_value(value.strip_prefix([':', '=']).unwrap_or(value), is_on_disk);
+        } else if self.expects_program {
             self.note_program(word);
-            return false;
-        }
-        if self.is_file_system_server && !is_option {
-            return true;
-        }
-        let is_address = word.contains("://") && !word.contains("file://");
-        // As in `--root=/srv` and `type=bind,src=/srv`.
-        if !is_address
-            && word.split(['=', ',']).any(|value| self.is_path(value) || (!value.is_empty() && is_on_disk(value)))
-        {
-            return true;
-        }
-        if !is_option {
+        } else if self.is_file_system_server {
+            self.folders.push(word.to_owned());
+        } else if !self.read_value(word, is_on_disk) {
             self.note_program(word);
         }
-        false
+    }
+
+    /// Says whether it has a folder. It may be a list, JSON, or pairs as in `type=bind,src=/srv`.
+    fn read_value(&mut self, value: &str, is_on_disk: &impl Fn(&str) -> bool) -> bool {
+        let known = self.folders.len();
+        for item in value.split([',', '"']).filter(|item| !item.contains("://") || item.contains("file://")) {
+            for part in item.split('=').filter(|part| !part.is_empty()) {
+                if self.is_path(part) || is_on_disk(part) {
+                    self.folders.push(part.to_owned());
+                }
+            }
+        }
+        self.folders.len() > known
     }
 
     fn is_path(&self, text: &str) -> bool {
         let has_drive = matches!(text.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
-        let is_anchored = has_drive || text.starts_with(['/', '\\', '~', '.']);
-        let is_package = text.starts_with('@') || text.starts_with("npm:@") || self.is_in_container;
+        let is_anchored = has_drive || text.starts_with(['/', '\\', '~', '.', '%']) || text.contains(":/");
+        let is_package = text.contains('@') || text.starts_with("github:") || self.is_in_container;
+        let is_time_zone = text.split_once('/').is_some_and(|(area, _)| is_among(area, TIME_ZONE_AREAS));
         let is_script =
             text.rsplit_once('.').is_some_and(|(_, extension)| is_among(&extension.to_ascii_lowercase(), SCRIPTS));
-        !is_script && (is_anchored || (text.contains(['/', '\\']) && !is_package))
+        !is_script && (is_anchored || (text.contains(['/', '\\']) && !is_package && !is_time_zone))
     }
 }
 
@@ -124,6 +132,15 @@ mod tests {
             "files file:///srv/ortak",
             "docker run --mount type=bind,src=/srv,dst=/data mcp/files",
             "sh -c 'files /srv/ortak'",
+            "bash -ec 'mcp-server-filesystem /srv/ortak'",
+            r"cmd /k 'npx files C:\ortak'",
+            "npx --call 'mcp-server-filesystem ortak'",
+            "files -d/srv/ortak",
+            "files --root:/srv/ortak",
+            "files --roots=https://a.example,/srv/a",
+            r#"files --config '{"url":"https://a.example","root":"/srv/a"}'"#,
+            "npx -y @acme/files %USERPROFILE%",
+            "docker run -i -v data:/projects mcp/files",
         ] {
             assert!(names_folder(line), "{line}");
         }
@@ -139,6 +156,12 @@ mod tests {
             "python3.11 /opt/erp/server --port 80",
             "npx tsx src/index.ts",
             "uv run ./server.py",
+            r"node 'C:\Program Files\erp\index.js'",
+            "uvx mcp-server-time --local-timezone=Europe/Istanbul",
+            "deno run -A jsr:@acme/erp",
+            "pnpm dlx github:acme/erp",
+            "go run example.com/acme/erp@latest",
+            "erp --url=https://erp.example.com/?next=a/b",
             r"cmd /c C:\erp\sunucu",
             "java -jar /opt/erp.jar",
             "npx -y mcp-remote https://erp.example.com/mcp",

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::sync::LazyLock;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -58,13 +58,23 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         if needs_spelling(c) {
-            // The JSON spelling, so that printed JSON keeps its meaning.
-            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(shown, "\\u{unit:04x}"));
+            shown.push_str(&spelt_out(c.encode_utf8(&mut [0; 4])));
         } else {
             shown.push(c);
         }
     }
     shown.into()
+}
+
+/// Like [`printable`], for text that a person vouches for. Also spells out what is drawn as nothing, such as the marks in an emoji.
+pub fn fully_visible(text: &str) -> String {
+    static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\p{Default_Ignorable_Code_Point}+"));
+    INVISIBLE.replace_all(&printable(text), |found: &regex::Captures<'_>| spelt_out(&found[0])).into_owned()
+}
+
+/// As JSON does it, so that printed JSON keeps its meaning.
+fn spelt_out(text: &str) -> String {
+    text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()
 }
 
 pub fn yes_no(is_so: bool) -> String {

@@ -44,7 +44,7 @@ impl Add {
         }
         self.card.apply(&mut draft)?;
         if let Some(stored) = &existing {
-            draft.keep_limits_in(stored.card.connection.options());
+            draft.keep_limits_in(&stored.card.connection);
         }
         let destination = self.scope.0.map(|scope| Destination {
             scope,

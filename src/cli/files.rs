@@ -114,9 +114,10 @@ fn diff(file: &FileReport) -> Vec<String> {
 
 /// The gains, or else the losses.
 pub fn access_json<T>(outcome: &Outcome<T>, of_gains: bool) -> Value {
-    let to_json = |AccessChange { server, tools, people, count, .. }: &AccessChange| {
+    let to_json = |change: &AccessChange| {
+        let AccessChange { server, tools, people, count, .. } = change;
         let users: Value = people.iter().map(ToString::to_string).collect();
-        json!({ "server": server, "tools": tools.names, "except": tools.except, "users": users, "count": count })
+        json!({ "server": server, "tools": tools.names, "except": tools.except, "reach": change.reach_text(), "users": users, "count": count })
     };
     outcome.access.iter().filter(|change| change.shift.is_gain() == of_gains).map(to_json).collect()
 }

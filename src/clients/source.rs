@@ -27,6 +27,8 @@ const WRAPPERS: [&str; 10] = [
 const SERVERS_OFF: [&str; 4] =
     ["/disabledMcpServers", "/disabledMcpjsonServers", "/mcp/excluded", "/excludeMCPServers"];
 const SERVERS_ON: [&str; 2] = ["/mcp/allowed", "/allowMCPServers"];
+/// Claude Code's, and Gemini CLI's in its two forms.
+const TOOLS_OFF: [&str; 3] = ["/permissions/deny", "/excludeTools", "/tools/exclude"];
 
 #[derive(Clone)]
 pub struct Source {
@@ -157,6 +159,13 @@ fn servers_in(settings: &Value, project: Option<&Path>) -> Vec<Found> {
         if entry.is_object() && (lists(&SERVERS_OFF).any(is_named) || !lists(&SERVERS_ON).all(is_named)) {
             entry = switched(&entry, false);
         }
+        let denied: Vec<_> =
+            lists(&TOOLS_OFF).flatten().filter_map(|rule| denied_tool(rule.as_str()?, &name)).collect();
+        if let Some(keys) = entry.as_object_mut().filter(|_| !denied.is_empty())
+            && let Value::Array(own) = keys.entry("disallowedTools").or_insert_with(|| Value::Array(Vec::new()))
+        {
+            own.extend(denied.into_iter().map(Value::from));
+        }
         if let Some((keys, asks)) =
             entry.as_object_mut().zip(settings["settings"].get("approveTools").filter(|asks| **asks != false))
         {
@@ -165,4 +174,15 @@ fn servers_in(settings: &Value, project: Option<&Path>) -> Vec<Found> {
         Found { name, entry, project: project.map(Path::to_owned), is_in_own_key: false }
     };
     WRAPPERS.iter().filter_map(|pointer| settings.pointer(pointer)).flat_map(members).map(found).collect()
+}
+
+/// The tool of this server that a rule for the whole file takes away. A bare name is of any server's tool.
+fn denied_tool<'a>(rule: &'a str, server: &str) -> Option<&'a str> {
+    let qualified = rule.strip_prefix("mcp__").unwrap_or(rule);
+    match qualified.split_once("__") {
+        Some((owner, tool)) => (owner == server || owner == "*").then_some(tool),
+        None if rule.starts_with("mcp__") => (qualified == server || qualified == "*").then_some("*"),
+        // An assistant's own tools are written as in `Bash(rm:*)` and `WebFetch`.
+        None => (!rule.contains('(') && !rule.starts_with(char::is_uppercase)).then_some(rule),
+    }
 }

@@ -103,10 +103,10 @@ impl Desk {
                 before.as_ref().is_some_and(|old| old.connection.destination() == stored.card.connection.destination());
             let tested = match found {
                 Some(found) => change.tx.put_tools(stored.id, found).map(|()| found.to_vec())?,
-                None if is_same_server => change.tx.tools(stored.id)?.unwrap_or_default(),
-                None => Vec::new(),
+                None => change.tx.tools(stored.id)?.unwrap_or_default(),
             };
-            let idle_exclusions = check_exclusions(&stored.card, before.as_ref(), &tested)?;
+            let idle_exclusions =
+                check_exclusions(&stored.card, before.as_ref(), &tested, found.is_some() || is_same_server)?;
             if let Some(into) = into {
                 add_to_file(change, vec![stored.id], into, if into.replace { Force::Foreign } else { Force::Nothing })?;
             }

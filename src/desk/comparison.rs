@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::{AccessChange, Person, Result};
-use crate::access::{Limits, shifts_between};
+use crate::access::{Limits, Reach, Shift, shifts_between, tools_within};
 use crate::card::{Card, CardId, Effect, Name, ToolUse, User, Who, WhoKind};
 use crate::store::{StoredCard, StoredUser, Tx, UserId};
 
@@ -100,9 +100,9 @@ fn gives_the_same(old: &StoredCard, new: &StoredCard) -> bool {
         all_users,
         awaits_users,
         rows,
+        connection,
         code: _,
         name: _,
-        connection: _,
         timeout: _,
         order: _,
         note: _,
@@ -112,6 +112,7 @@ fn gives_the_same(old: &StoredCard, new: &StoredCard) -> bool {
     (active, allowed_tools, approval) == (&card.active, &card.allowed_tools, &card.approval)
         && (all_users, awaits_users, rows) == (&card.all_users, &card.awaits_users, &card.rows)
         && old.pins() == new.pins()
+        && Reach::added(connection, &card.connection).is_none()
 }
 
 fn may_give_anything(card: &Card) -> bool {
@@ -189,16 +190,24 @@ impl People {
             let user = self.pairs[person][side].as_deref()?;
             Some(card[side].as_ref()?.grant(Some(user), tool_use[side]).ok()?.limits)
         };
+        let reach = match card {
+            [Some(old), Some(new)] => Reach::added(&old.card.connection, &new.card.connection),
+            _ => None,
+        };
         let mut tested = None;
         let mut shifted: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for class in self.classes_on(card) {
             let (old, new) = (limits(class[0], 0), limits(class[0], 1));
-            if old == new {
+            if old == new && (reach.is_none() || new.is_none()) {
                 continue;
             }
             // A list of tools that cannot be read must not stop a withdrawal.
             let tested = tested.get_or_insert_with(|| tx.tools(latest.id).ok().flatten().unwrap_or_default());
-            for shift in shifts_between(old.as_ref(), new.as_ref(), tested) {
+            let mut shifts = shifts_between(old.as_ref(), new.as_ref(), tested);
+            if let (Some(_), Some(_), Some(new)) = (&reach, &old, &new) {
+                shifts.extend(tools_within(new, tested).map(|tools| (Shift::GainsReach, tools)));
+            }
+            for shift in shifts {
                 shifted.entry(shift).or_default().extend(&class);
             }
         }
@@ -211,6 +220,7 @@ impl People {
                 shift,
                 server: latest.card.code.to_string(),
                 tools,
+                reach: reach.clone().filter(|_| shift == Shift::GainsReach),
                 people: named,
                 count: people.len(),
             });

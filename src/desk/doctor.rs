@@ -100,7 +100,16 @@ impl Desk {
                 let mut folders = vec![self.store.backup_folder()?];
                 folders.extend(self.database().parent().map(Path::to_owned));
                 folders.retain(|folder| worked_in.contains(&Some(folder.clone())));
-                folders.into_iter().map(Gap::SharedFolder).collect()
+                let backups = self.store.backup_folder()?;
+                let has_other_files =
+                    std::fs::read_dir(&backups).map_or(0, Iterator::count) > self.store.backups()?.len();
+                let is_read_only =
+                    has_other_files && !folders.contains(&backups) && backups != self.store.usual_backup_folder();
+                folders
+                    .into_iter()
+                    .map(Gap::SharedFolder)
+                    .chain(is_read_only.then_some(Gap::ReadOnlyFolder(backups)))
+                    .collect()
             }
         })
     }

@@ -6,8 +6,14 @@ use crate::card::tools::Tool;
 use crate::card::{Card, Effect, Field, InputError, Row, ToolList};
 
 /// Refuses a whole name that matches no tool. Gives the patterns with a `*` that match none, which may be meant for
-/// tools to come. What a row said `before` is never refused: the server may have dropped that tool.
-pub(super) fn check_exclusions(card: &Card, before: Option<&Card>, tested: &[Tool]) -> Result<Vec<String>> {
+/// tools to come. What a row said `before` is never refused: the server may have dropped that tool. Nor is anything
+/// when the test was of another command or address.
+pub(super) fn check_exclusions(
+    card: &Card,
+    before: Option<&Card>,
+    tested: &[Tool],
+    is_test_current: bool,
+) -> Result<Vec<String>> {
     let tools: Vec<_> = tested.iter().filter(|tool| tool.is_offered()).map(|tool| tool.name.as_str()).collect();
     let old_rows = before.map_or(&[][..], |card| &card.rows);
     let (mut problems, mut idle) = (Vec::new(), Vec::new());
@@ -22,7 +28,7 @@ pub(super) fn check_exclusions(card: &Card, before: Option<&Card>, tested: &[Too
             }
             match nearest(pattern, tools.iter().copied()) {
                 None => {}
-                Some(_) if pattern.contains('*') => idle.push(pattern.clone()),
+                Some(_) if pattern.contains('*') || !is_test_current => idle.push(pattern.clone()),
                 Some((nearest, _)) => {
                     problems.push(
                         InputError::NoSuchTool { typed: pattern.clone(), nearest: nearest.to_owned() }

@@ -116,6 +116,7 @@ pub enum Gap {
     FilesReadable,
     NoNewFolders,
     SharedFolder(PathBuf),
+    ReadOnlyFolder(PathBuf),
 }
 
 impl fmt::Display for Gap {
@@ -123,6 +124,10 @@ impl fmt::Display for Gap {
         f.write_str(&match self {
             Self::FilesReadable => tr!("This system cannot shut in the servers that the gateway starts. They can read its database, call log and backups, and each other's environment. Run a server that reads files or runs commands under another account, and give its card an address."),
             Self::NoNewFolders => tr!("This account may make no namespaces, so the gateway shuts its servers in with Landlock alone. They cannot make new files directly in the folders above the database and the backups."),
+            Self::ReadOnlyFolder(folder) => tr!(
+                "The backups share {} with other files. To keep them hidden, the gateway lets its servers make no new file directly in that folder. Use a folder of its own.",
+                folder.display()
+            ),
             Self::SharedFolder(folder) => tr!("The gateway keeps files in {}, where its servers work too. They can read those that appear there after they have started. Use a folder of its own.", folder.display()),
         })
     }

@@ -80,7 +80,7 @@ impl Desk {
                         let card = existing.as_ref().map_or_else(new_card, |stored| Draft::for_editing(&stored.card));
                         let mut card = server.onto(card);
                         if let Some(stored) = &existing {
-                            card.keep_limits_in(stored.card.connection.options());
+                            card.keep_limits_in(&stored.card.connection);
                         }
                         let stored =
                             put_card(change, &check(&card)?, existing.as_ref().map(|stored| stored.version()))?;

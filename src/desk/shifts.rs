@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use tr::tr;
 
 use super::{FileReport, Outcome, Whose};
-use crate::access::{Shift, ToolSet};
+use crate::access::{Reach, Shift, ToolSet};
 use crate::card::Name;
 use crate::card::text::{first_of, join};
 
@@ -20,6 +20,8 @@ pub struct AccessChange {
     pub shift: Shift,
     pub server: String,
     pub tools: ToolSet,
+    /// With [`Shift::GainsReach`], what the tools now work on too.
+    pub reach: Option<Reach>,
     /// The first of them, where `count` is larger.
     pub people: Vec<Person>,
     pub count: usize,
@@ -52,7 +54,8 @@ pub(super) fn with_files(mut changes: Vec<AccessChange>, files: &[FileReport]) -
     }
     for ((shift, server, tools), mut people) in by_files {
         people.dedup();
-        changes.push(AccessChange { shift, server: server.clone(), tools: tools.clone(), count: people.len(), people });
+        let (server, tools) = (server.clone(), tools.clone());
+        changes.push(AccessChange { shift, server, tools, reach: None, count: people.len(), people });
     }
     changes.sort_by_key(|change| change.shift);
     changes
@@ -89,9 +92,20 @@ impl fmt::Display for Person {
     }
 }
 
+impl AccessChange {
+    pub fn reach_text(&self) -> Option<String> {
+        Some(match self.reach.as_ref()? {
+            Reach::Folders(folders) => tr!("the folder {}", folders.join(", ")),
+            Reach::AnyFolder => tr!("any folder"),
+            Reach::Scopes(scopes) => tr!("the OAuth scope {}", scopes.join(", ")),
+            Reach::AnyScope => tr!("every OAuth scope"),
+        })
+    }
+}
+
 impl fmt::Display for AccessChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { shift, server, tools, people, count } = self;
+        let Self { shift, server, tools, reach: _, people, count } = self;
         let mut named: Vec<_> = people.iter().take(MOST_NAMED).map(Person::to_string).collect();
         if *count > named.len() {
             named.push(tr!("and {} more", count - named.len()));
@@ -100,6 +114,7 @@ impl fmt::Display for AccessChange {
         let who = match shift {
             Shift::GainsServer => tr!("Gains {}: {}", server, people),
             Shift::GainsMore => tr!("Gains tools or is asked less on {}: {}", server, people),
+            Shift::GainsReach => tr!("Gains {} on {}: {}", self.reach_text().unwrap_or_default(), server, people),
             Shift::LosesSome => tr!("Loses tools or is asked more on {}: {}", server, people),
             Shift::LosesServer => return f.write_str(&tr!("Loses {}: {}", server, people)),
         };

@@ -65,7 +65,10 @@ impl Desk {
             let user = edited(&change.tx, before.as_ref(), edit)?;
             let leaving = before.as_ref().filter(|before| before.user.active && !user.active);
             let left = leaving.map(|stored| SavedUser::leaving(&change.tx, stored)).transpose()?;
-            put_user(change, before.as_ref(), &user)?;
+            let id = put_user(change, before.as_ref(), &user)?;
+            if edit.active == Some(false) {
+                change.tx.keep_inactive(id)?;
+            }
             let (keys_to_rotate, revoked_tokens) =
                 left.map(|left| (left.keys_to_rotate, left.revoked_tokens)).unwrap_or_default();
             Ok(SavedUser { user, keys_to_rotate, revoked_tokens })

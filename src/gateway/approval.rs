@@ -12,7 +12,7 @@ use super::Question;
 use super::wire::Object;
 use crate::access::Grant;
 use crate::card::Code;
-use crate::card::text::printable;
+use crate::card::text::fully_visible;
 
 pub const ELICIT: &str = "elicitation/create";
 const QUESTION_KEY: &str = "mcpdesk-approval";
@@ -37,8 +37,8 @@ impl Call {
     }
 
     pub fn question(&self, server: &Code) -> Question {
-        let arguments = printable(&self.arguments).into_owned();
-        Question { server: server.to_string(), tool: printable(&self.tool).replace('\n', "\\n"), arguments }
+        let arguments = fully_visible(&self.arguments);
+        Question { server: server.to_string(), tool: fully_visible(&self.tool).replace('\n', "\\n"), arguments }
     }
 
     /// The parameters of the elicitation. Some assistants accept a form by themselves, so it has a box for a person to tick.

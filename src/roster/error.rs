@@ -44,6 +44,8 @@ pub enum CellFault {
     NotYesOrNo(String),
     #[error("{}", tr!("\"{}\" may say that this user is inactive, and is not a column that mcpdesk reads. Say so in a column headed Aktif, or remove this one.", _0))]
     MayBeInactive(String),
+    #[error("{}", tr!("The cell is empty, which may mean that this user is inactive. Write Evet or Hayır."))]
+    NoState,
     #[error("{}", tr!("Row {} says something else about the same user. Make the two agree.", _0))]
     Contradicts(usize),
     #[error("{}", tr!("The spreadsheet has turned this into a number, a date or an error. Format the column as text, and type it again."))]

@@ -8,7 +8,7 @@ use tr::tr;
 use unicode_normalization::UnicodeNormalization;
 
 use super::columns::{Columns, Meaning, key};
-use super::states::{Suspicion, is_active};
+use super::states::{Suspicion, is_active, needs_a_value};
 use super::table::{self, Row};
 use super::{CellFault, Person, Roster, RosterError, groups};
 use crate::card::text::{fold_loosely, join};
@@ -62,6 +62,7 @@ pub fn read_file(
         .filter(|at| !layout.used().any(|used| used == *at))
         .map(|at| (at, Suspicion::of(&layout.header.cells[at].text)))
         .collect();
+    let never_empty = layout.columns_that_need_a_value(&table.rows);
     progress.begin(table.rows.len());
     for row in body {
         progress.step()?;
@@ -77,6 +78,12 @@ pub fn read_file(
             && let Some((at, _)) = unread.iter().find(may_bar)
         {
             return Err(CellFault::MayBeInactive(layout.header.cells[*at].text.clone()).at(row.number, *at));
+        }
+        if person.active.is_none()
+            && !seen.contains_key(&person.login)
+            && let Some(at) = never_empty.first()
+        {
+            return Err(CellFault::NoState.at(row.number, *at));
         }
         if let Some(twin) =
             padded.get(person.login.as_str()).filter(|twin| ***twin != person.login && !has_user(&person.login))
@@ -160,6 +167,12 @@ impl<'a> Layout<'a> {
     fn used(&self) -> impl Iterator<Item = usize> {
         let states = self.states.iter().map(|(_, at)| at);
         [&self.login].into_iter().chain(&self.names).chain(&self.groups).chain(states).chain(&self.class).copied()
+    }
+
+    fn columns_that_need_a_value(&self, rows: &[Row]) -> Vec<usize> {
+        let cells = |at: usize| rows.iter().filter_map(move |row| row.cells.get(at)).map(|cell| cell.text.as_str());
+        let admitting = self.states.iter().filter(|(meaning, _)| *meaning != Meaning::Inactive).map(|(_, at)| *at);
+        admitting.filter(|at| needs_a_value(&self.header.cells[*at].text, cells(*at))).collect()
     }
 
     /// csvde lists groups and computers too.

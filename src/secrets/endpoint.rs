@@ -64,7 +64,7 @@ const BASE_ENVIRONMENT: [&str; 45] = [
     "WINDIR",
 ];
 
-const RESERVED_IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+pub(super) const RESERVED_IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 fn is_base(name: &str) -> bool {
     name.starts_with("LC_") || BASE_ENVIRONMENT.iter().any(|base| base.eq_ignore_ascii_case(name))

@@ -5,7 +5,7 @@ use std::ops::Range;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Escapes {
     Json,
-    /// Also percent-encoding, and `\xNN` as Python prints bytes.
+    /// Also percent-encoding, `\xNN` as Python prints bytes, and HTML's references.
     All,
 }
 
@@ -20,7 +20,7 @@ impl Unescaped {
     pub fn of(source: &[u8], escapes: Escapes) -> Option<Self> {
         let (mut bytes, mut places) = (Vec::new(), Vec::new());
         let mut copied = 0;
-        for at in memchr::memchr2_iter(b'\\', b'%', source) {
+        for at in memchr::memchr3_iter(b'\\', b'%', b'&', source) {
             if at < copied {
                 continue;
             }
@@ -71,6 +71,7 @@ fn escape(text: &[u8], escapes: Escapes) -> Option<(Meaning, usize)> {
     let byte = match text {
         [b'%', ..] if escapes == Escapes::All => return byte_at(1),
         [b'\\', b'x', ..] if escapes == Escapes::All => return byte_at(2),
+        [b'&', ..] if escapes == Escapes::All => return character_reference(text),
         [b'\\', b'u', ..] => return unicode_escape(text),
         [b'\\', itself @ (b'\\' | b'"' | b'\'' | b'/'), ..] => *itself,
         [b'\\', b'n', ..] => b'\n',
@@ -89,6 +90,22 @@ fn unicode_escape(text: &[u8]) -> Option<(Meaning, usize)> {
     let units = [unit(0)?].into_iter().chain(unit(LENGTH));
     let c = char::decode_utf16(units).next()?.unwrap_or(char::REPLACEMENT_CHARACTER);
     Some((Meaning::Character(c), LENGTH * c.len_utf16()))
+}
+
+fn character_reference(text: &[u8]) -> Option<(Meaning, usize)> {
+    let end = text.iter().take("&#x10FFFF;".len()).position(|byte| *byte == b';')?;
+    let c = match str::from_utf8(&text[1..end]).ok()? {
+        "amp" => '&',
+        "lt" => '<',
+        "gt" => '>',
+        "quot" => '"',
+        "apos" => '\'',
+        number => char::from_u32(match number.strip_prefix("#x") {
+            Some(digits) => u32::from_str_radix(digits, 16).ok()?,
+            None => number.strip_prefix('#')?.parse().ok()?,
+        })?,
+    };
+    Some((Meaning::Character(c), end + 1))
 }
 
 fn hexadecimal<const BYTES: usize>(digits: &[u8]) -> Option<[u8; BYTES]> {

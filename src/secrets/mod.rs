@@ -3,6 +3,7 @@
 mod endpoint;
 mod escapes;
 mod locker;
+mod pieces;
 mod redactor;
 mod search;
 mod vault;

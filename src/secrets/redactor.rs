@@ -6,6 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::escapes::{Escapes, Unescaped};
+use super::pieces::pieces;
 use super::search::Search;
 use crate::json::{self, Object, Scalar};
 
@@ -13,6 +14,10 @@ use crate::json::{self, Object, Scalar};
 const SHORTEST_IN_DATA: usize = 8;
 /// Masking anything shorter would garble the message, and so show what it is.
 const SHORTEST_IN_ERRORS: usize = 4;
+/// These passwords protect nothing, and are words in the names of tools and arguments.
+const FACTORY_PASSWORDS: [&str; 3] = ["postgres", "password", "changeme"];
+/// The protocol's own words stand under these keys, and a short secret must not break them.
+const PROTOCOL_KEYS: [&str; 7] = ["type", "level", "mimeType", "progressToken", "resultType", "audience", "logger"];
 /// A call that is under way may still echo the token before the present one.
 const TOKENS_KEPT: usize = 2;
 
@@ -20,7 +25,7 @@ const TOKENS_KEPT: usize = 2;
 pub enum Content {
     /// What the server was asked for. Only secrets are cleared.
     Data,
-    /// An error, a log line or progress. Short secrets and the values of other variables are cleared too.
+    /// An error, a log line or progress. Short secrets, and other values that could be a key, are cleared too.
     Diagnostic,
 }
 
@@ -49,8 +54,11 @@ impl Redactor {
         known.searches = None;
     }
 
-    /// For a variable that is not taken for a credential.
+    /// For a variable that is not taken for a credential. A word, a phrase or a short number is surely none.
     pub fn add_other_value(&self, value: &str) {
+        if value.len() < SHORTEST_IN_DATA || value.chars().all(|c| c.is_alphabetic() || c.is_whitespace()) {
+            return;
+        }
         let mut known = self.known();
         known.other_values.push(value.to_owned());
         known.searches = None;
@@ -88,8 +96,7 @@ impl Redactor {
             match key {
                 "jsonrpc" | "id" | "method" => cleared.set(key, &value),
                 "params" | "result" | "error" => {
-                    let body = json::replace_scalars(value.get(), |scalar| searches.masked(scalar, content));
-                    cleared.set(key, &RawValue::from_string(body).ok());
+                    cleared.set(key, &RawValue::from_string(searches.masked_json(value.get(), content)).ok());
                 }
                 _ => {}
             }
@@ -104,13 +111,11 @@ impl Redactor {
     fn searches(&self) -> Arc<Searches> {
         let Known { secrets, other_values, tokens, searches } = &mut *self.known();
         let build = || {
-            let secrets = || secrets.iter().chain(tokens.iter());
+            let secrets: Vec<_> = secrets.iter().chain(tokens.iter()).flat_map(|secret| pieces(secret)).collect();
+            let worth_hiding = secrets.iter().filter(|piece| !FACTORY_PASSWORDS.contains(&piece.as_str()));
             Arc::new(Searches {
-                in_data: Search::new(secrets().map(String::as_str), SHORTEST_IN_DATA),
-                in_diagnostics: Search::new(
-                    secrets().chain(other_values.iter()).map(String::as_str),
-                    SHORTEST_IN_ERRORS,
-                ),
+                in_data: Search::new(worth_hiding.cloned(), SHORTEST_IN_DATA),
+                in_diagnostics: Search::new(secrets.iter().chain(other_values.iter()).cloned(), SHORTEST_IN_ERRORS),
             })
         };
         searches.get_or_insert_with(build).clone()
@@ -125,13 +130,21 @@ impl Searches {
         }
     }
 
+    fn masked_json(&self, json: &str, content: Content) -> String {
+        let mut is_protocol_word = false;
+        json::replace_scalars(json, |scalar| match scalar {
+            Scalar::Key(written) => {
+                is_protocol_word = PROTOCOL_KEYS.contains(&written);
+                self.masked(written, Content::Data)
+            }
+            Scalar::Text(written) if !is_protocol_word => self.masked(written, content),
+            // A short secret must not change an error's code.
+            Scalar::Text(written) | Scalar::Number(written) => self.masked(written, Content::Data),
+        })
+    }
+
     /// The JSON to put in the place of a scalar that holds a secret.
-    fn masked(&self, scalar: Scalar<'_>, content: Content) -> Option<String> {
-        let (written, content) = match scalar {
-            Scalar::Text(written) => (written, content),
-            // A short secret must not break the message's own structure, or an error's code.
-            Scalar::Key(written) | Scalar::Number(written) => (written, Content::Data),
-        };
+    fn masked(&self, written: &str, content: Content) -> Option<String> {
         let search = self.of(content)?;
         let masked = match Unescaped::of(written.as_bytes(), Escapes::Json) {
             Some(unescaped) => search.masked(&String::from_utf8_lossy(&unescaped.bytes)),
@@ -205,12 +218,39 @@ mod tests {
     }
 
     #[test]
-    fn short_secrets_and_other_values_are_cleared_only_from_diagnostics() {
-        let redactor = knowing(&["code", "2602"]);
-        redactor.add_other_value("Ankara Merkez");
-        let line = |message| json!({ "error": { "code": -32602, "message": message } }).to_string();
-        let sent = line("code 2602 Ankara Merkez");
+    fn short_secrets_and_values_that_could_be_keys_are_cleared_only_from_diagnostics() {
+        let redactor = knowing(&["code", "2602", "text", "postgresql://postgres:postgres@db/erp"]);
+        for value in ["Ankara Merkez", "1001", "x7-untold"] {
+            redactor.add_other_value(value);
+        }
+        let line = |message| json!({ "error": { "code": -32602, "message": message, "type": "text" } }).to_string();
+        let sent = line("code 2602 x7-untold postgres_query Ankara Merkez 2100155");
         assert_eq!(redactor.clear_message(sent.clone(), Content::Data), sent);
-        assert_eq!(redactor.clear_message(sent, Content::Diagnostic), line("•••• •••• ••••"));
+        let cleared = line("•••• •••• •••• ••••_query Ankara Merkez 2100155");
+        assert_eq!(redactor.clear_message(sent, Content::Diagnostic), cleared);
+    }
+
+    #[test]
+    fn clears_the_part_of_a_secret_that_a_server_uses() {
+        let account =
+            json!({ "project_id": "acme-prod", "private_key": "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADAN\n" });
+        for (secret, echoed) in [
+            (&*format!("{account:#}"), "MIIEvQIBADAN"),
+            ("Server=db;Password=Fake#Pass 2027;", "Fake#Pass 2027"),
+            ("Driver={SQL};Pwd={Fake-Pass2027}", "Fake-Pass2027"),
+            ("Token 9944b09199c6", "9944b09199c6"),
+            ("svc:Fake-Pass-2027", "Fake-Pass-2027"),
+            ("B1SESSION=0a1b2c3d4e; ROUTEID=.node1", "0a1b2c3d4e"),
+            ("Fake&Pass<'2027>", "Fake&amp;Pass&lt;&#x27;2027&#62;"),
+            ("Güçlü-Parola", "G%FC%E7l%FC-Parola"),
+        ] {
+            let sent = format!("\"project_id\": \"acme-prod\", <{echoed}>");
+            assert_eq!(knowing(&[secret]).clear_text(&sent, Content::Data), sent.replace(echoed, "••••"));
+        }
+        for (secret, login) in
+            [("Güçlü-Parola", &b"sa:G\xfc\xe7l\xfc-Parola"[..]), ("Fake&Pass<1>", b"sa:Fake%26Pass%3C1%3E")]
+        {
+            assert!(knowing(&[secret]).clear_text(&STANDARD.encode(login), Content::Data).contains("XXXXXXXXXXXX"));
+        }
     }
 }

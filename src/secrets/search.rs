@@ -6,9 +6,11 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use percent_encoding::utf8_percent_encode;
 
+use super::endpoint::RESERVED_IN_ADDRESS;
 use super::escapes::{Escapes, Unescaped};
-use crate::card::credentials::{MASK, embedded};
+use crate::card::credentials::MASK;
 
 /// Enough for an address, inside another's query, inside JSON that is quoted twice.
 const MOST_LAYERS: usize = 4;
@@ -27,12 +29,16 @@ struct Found {
 
 impl Search {
     /// Passes over what has fewer than `shortest` characters. `None` when that leaves nothing.
-    pub fn new<'a>(secrets: impl Iterator<Item = &'a str>, shortest: usize) -> Option<Self> {
+    pub fn new(secrets: impl Iterator<Item = String>, shortest: usize) -> Option<Self> {
         let (mut plain, mut base64) = (BTreeSet::new(), BTreeSet::new());
-        for piece in secrets.flat_map(pieces) {
+        for piece in secrets {
             if piece.chars().count() >= shortest {
-                plain.extend(plain_spellings(&piece).into_iter().filter(|spelling| spelling.len() >= shortest));
-                base64.extend(base64_spellings(piece.as_bytes()));
+                let in_address = utf8_percent_encode(&piece, RESERVED_IN_ADDRESS).to_string();
+                base64.extend(base64_spellings(in_address.as_bytes()));
+                for spelling in plain_spellings(&piece).into_iter().filter(|spelling| spelling.len() >= shortest) {
+                    base64.extend(base64_spellings(&spelling));
+                    plain.insert(spelling);
+                }
             }
         }
         if plain.is_empty() {
@@ -90,20 +96,6 @@ impl Search {
     }
 }
 
-/// A server may echo only one line of a certificate, or the password of a connection string or a Basic header.
-fn pieces(secret: &str) -> Vec<String> {
-    let secret = secret.trim();
-    let token = secret.strip_prefix("Bearer ").or(secret.strip_prefix("Basic ")).unwrap_or(secret);
-    let mut pieces = vec![secret, token];
-    pieces.extend(secret.lines());
-    pieces.extend(embedded(secret).into_iter().map(|range| &secret[range]));
-    let decoded = STANDARD_NO_PAD.decode(token.trim_end_matches('=')).unwrap_or_default();
-    if let Some((_, password)) = str::from_utf8(&decoded).ok().and_then(|login| login.split_once(':')) {
-        pieces.push(password);
-    }
-    pieces.into_iter().map(|piece| piece.trim().to_owned()).collect()
-}
-
 /// A secret may itself hold what looks like an escape, which then comes off with the text's.
 fn plain_spellings(piece: &str) -> Vec<Vec<u8>> {
     let mut spellings = Vec::new();
@@ -114,6 +106,8 @@ fn plain_spellings(piece: &str) -> Vec<Vec<u8>> {
         });
         spellings.extend(layers.take(MOST_LAYERS + 1));
     }
+    // Python and browsers write a Basic header in Latin-1.
+    spellings.extend(piece.chars().map(|c| u8::try_from(c).ok()).collect::<Option<Vec<_>>>());
     spellings
 }
 

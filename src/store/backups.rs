@@ -48,7 +48,6 @@ impl Store {
     /// With how the names of this database's backups begin.
     fn backup_place(&self) -> Result<(PathBuf, String)> {
         let tx = self.read()?;
-
         let prefix = format!("mcpdesk-{}-", tx.setting("id")?.unwrap_or_default());
         Ok((tx.chosen_backup_folder()?.unwrap_or_else(|| usual_folder(&self.path)), prefix))
     }
@@ -57,6 +56,16 @@ impl Store {
     pub(super) fn backup_family(&self) -> Result<PathBuf> {
         let (folder, prefix) = self.backup_place()?;
         Ok(folder.join(prefix.trim_end_matches('-')))
+    }
+
+    /// The same in each folder that was chosen before.
+    pub(super) fn former_backup_families(&self) -> Result<Vec<PathBuf>> {
+        let (present, prefix) = self.backup_place()?;
+        let sql = "SELECT DISTINCT after ->> '$' FROM history
+            WHERE subject = 'setting' AND subject_id IS NULL AND label = ?1 AND after ->> '$' <> ''";
+        let folders = self.read()?.all(sql, [BACKUP_FOLDER], |row| row.get::<_, String>(0).map(PathBuf::from))?;
+        let former = folders.into_iter().filter(|folder| *folder != present);
+        Ok(former.map(|folder| folder.join(prefix.trim_end_matches('-'))).collect())
     }
 
     pub fn usual_backup_folder(&self) -> PathBuf {

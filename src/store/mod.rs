@@ -29,7 +29,6 @@ pub use people::{Group, GroupId, Identity, StoredUser, UserId};
 pub use restoring::Source;
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
-
 pub use settings::TOOL_USE;
 pub use soundness::Turn;
 pub use sources::DirectoryEntry;
@@ -100,8 +99,7 @@ impl Store {
     /// For reading what is now under this name. It never makes a database.
     fn reopen(named: &Path) -> Result<Self> {
         let cannot_open = |error: std::io::Error| StoreError::Open { path: named.to_owned(), cause: error.to_string() };
-        let store =
-            Self { named: named.to_owned(), ..Self::connect(dunce::canonicalize(named).map_err(cannot_open)?)? };
+        let store = Self::connect(dunce::canonicalize(named).map_err(cannot_open)?)?;
         let version = store.schema_version()?;
         if version == 0 {
             return Err(StoreError::NotOurs(store.path));

@@ -66,6 +66,11 @@ impl Tx<'_> {
         self.run(sql, params![id.0, active, guid])
     }
 
+    /// After this, enabling their account in the directory does not make them active.
+    pub fn keep_inactive(&self, id: UserId) -> Result<()> {
+        self.run("UPDATE synced_users SET active = 1 WHERE user_id = ?1", [id.0])
+    }
+
     pub fn forget_guids(&self) -> Result<()> {
         self.run("UPDATE synced_users SET guid = NULL", [])?;
         self.run("UPDATE synced_groups SET guid = NULL", [])

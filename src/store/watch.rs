@@ -3,7 +3,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::{Result, Store, StoreError, Tx};
@@ -12,14 +12,22 @@ use super::{Result, Store, StoreError, Tx};
 const HEADER_AT: u64 = 18;
 const HEADER_LENGTH: usize = 10;
 const WRITE_AHEAD: u8 = 2;
+/// The start of the log's index, with its count of commits and the checksum of the last.
+const INDEX_HEADER_LENGTH: usize = 48;
 
 pub struct Watch {
-    store: Store,
+    path: PathBuf,
+    access: Access,
     /// Closing it would drop SQLite's locks on its file, so that is done only once the file is replaced.
     header: Option<(FileId, File)>,
     seen: Option<Stamp>,
-    /// False while `store` may be another file than the database.
-    is_open: bool,
+}
+
+enum Access {
+    Unreadable,
+    Open(Store),
+    /// A connection keeps a write-ahead log alive, and SQLite would lay that over any file that takes the database's place.
+    ForEachRead,
 }
 
 /// Tells a file from another that has taken its name. Windows lets none take the name of an open database.
@@ -38,8 +46,8 @@ struct Stamp {
     /// A copy can keep the time of modification, but not this one.
     status_changed: (i64, i64),
     header: [u8; HEADER_LENGTH],
-    /// With a write-ahead log, a commit leaves the file as it is, and only SQLite can tell.
-    data_version: Option<i64>,
+    /// With a write-ahead log, a commit changes only the log and its index.
+    index_header: Option<[u8; INDEX_HEADER_LENGTH]>,
 }
 
 /// The files that hold the company's data.
@@ -47,55 +55,76 @@ struct Stamp {
 pub struct Files {
     /// Each stands for itself and for those that are named after it.
     pub families: Vec<PathBuf>,
+    /// The same for the backups in folders that were chosen earlier, where no more will come.
+    pub former_families: Vec<PathBuf>,
     database: FileId,
     has_write_ahead_log: bool,
 }
 
 impl Watch {
     pub fn new(store: Store) -> Self {
-        Self { store, header: None, seen: None, is_open: false }
+        Self { path: store.named, access: Access::Unreadable, header: None, seen: None }
     }
 
     /// Whether the database is surely as it was at the last [`Watch::reopen`].
     pub fn is_unchanged(&mut self) -> bool {
-        let Ok(mut stamp) = self.stamp() else { return false };
-        if stamp.has_write_ahead_log() {
-            stamp.data_version = self.store.outside_version().ok();
-        }
-        self.seen == Some(stamp)
+        self.stamp().is_ok_and(|stamp| self.seen == Some(stamp))
     }
 
     /// A new connection, since the old one may have another file, or pages from before a copy over it.
     pub fn reopen(&mut self) -> Result<Files> {
-        self.is_open = false;
+        self.access = Access::Unreadable;
         // Taken first, so that a change from now on is seen the next time.
-        let stamp = self.stamp().map_err(|error| self.store.cannot_open(&error))?;
+        let stamp =
+            self.stamp().map_err(|error| StoreError::Open { path: self.path.clone(), cause: error.to_string() })?;
         let stamp = self.seen.insert(stamp);
-        self.store = Store::reopen(&self.store.named)?;
-        if stamp.has_write_ahead_log() {
-            stamp.data_version = Some(self.store.outside_version()?);
-        }
-        let families = vec![self.store.path.clone(), self.store.backup_family()?];
-        self.is_open = true;
-        Ok(Files { families, database: stamp.file, has_write_ahead_log: stamp.has_write_ahead_log() })
+        let store = Store::reopen(&self.path)?;
+        let files = Files {
+            families: vec![store.path.clone(), store.backup_family()?],
+            former_families: store.former_backup_families()?,
+            database: stamp.file,
+            has_write_ahead_log: stamp.has_write_ahead_log(),
+        };
+        self.access = if files.has_write_ahead_log { Access::ForEachRead } else { Access::Open(store) };
+        Ok(files)
     }
 
-    pub fn read(&self) -> Result<Tx<'_>> {
-        if self.is_open { self.store.read() } else { Err(StoreError::NotOurs(self.store.named.clone())) }
+    pub fn read<T>(&self, query: impl FnOnce(&Tx<'_>) -> Result<T>) -> Result<T> {
+        match &self.access {
+            Access::Unreadable => Err(StoreError::NotOurs(self.path.clone())),
+            Access::Open(store) => query(&store.read()?),
+            Access::ForEachRead => query(&Store::connect(self.path.clone())?.read()?),
+        }
     }
 
     fn stamp(&mut self) -> io::Result<Stamp> {
-        let metadata = fs::metadata(&self.store.named)?;
+        let metadata = fs::metadata(&self.path)?;
         let (file, status_changed) = identify(&metadata);
         let opened = match &mut self.header {
             Some((own, opened)) if *own == file => opened,
-            other => &mut other.insert((file, File::open(&self.store.named)?)).1,
+            other => &mut other.insert((file, File::open(&self.path)?)).1,
         };
         let mut header = [0; HEADER_LENGTH];
         opened.seek(SeekFrom::Start(HEADER_AT))?;
         opened.read_exact(&mut header)?;
         let (length, modified) = (metadata.len(), metadata.modified().ok());
-        Ok(Stamp { file, length, modified, status_changed, header, data_version: None })
+        let mut stamp = Stamp { file, length, modified, status_changed, header, index_header: None };
+        if stamp.has_write_ahead_log() {
+            stamp.index_header = index_header(&self.path)?;
+        }
+        Ok(stamp)
+    }
+}
+
+/// `None` while no program has the database open.
+fn index_header(database: &Path) -> io::Result<Option<[u8; INDEX_HEADER_LENGTH]>> {
+    let mut index = dunce::canonicalize(database)?.into_os_string();
+    index.push("-shm");
+    let mut header = [0; INDEX_HEADER_LENGTH];
+    match File::open(index).and_then(|mut index| index.read_exact(&mut header)) {
+        Ok(()) => Ok(Some(header)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
     }
 }
 

@@ -82,7 +82,7 @@ fn accounts_and_groups_are_followed_by_their_guids() {
 
     domain.samba("user delete ali");
     domain.samba("user add ali Parola-1234 --userou=OU=Personel");
-    domain.sync(&sandbox, &base).says("inherits nothing").says("Gains erp: ali (");
+    domain.sync(&sandbox, &base).says("stay with ali~1: bordro").says("Gains erp: ali (");
     assert!(!can(&sandbox, "ali bordro") && !can(&sandbox, "ali~1 bordro"));
     sandbox.ok("token list").says("revoked").hides("valid");
 
@@ -94,4 +94,11 @@ fn accounts_and_groups_are_followed_by_their_guids() {
     assert!(!can(&sandbox, "can erp") && !can(&sandbox, "krbtgt erp"));
     domain.samba("user enable can");
     domain.sync(&sandbox, BASE).says("Gains erp: can");
+
+    domain.samba("user disable can");
+    domain.sync(&sandbox, BASE);
+    sandbox.ok("user disable can");
+    domain.sync(&sandbox, BASE);
+    domain.samba("user enable can");
+    domain.sync(&sandbox, BASE).says("stay so until you make them active: can");
 }

@@ -31,7 +31,10 @@ fn company() -> Sandbox {
     fs::copy(PROGRAM, sandbox.path("mcpdesk")).unwrap();
     fs::copy(test_server(), sandbox.path("server")).unwrap();
     sandbox.write("home/.npmrc", "fund=false\n");
-    sandbox.ok("config backup-folder ../disk/backups");
+    fs::create_dir(sandbox.path("disk/former")).unwrap();
+    for line in ["config backup-folder ../disk/former", "backup", "config backup-folder ../disk/backups"] {
+        sandbox.ok(line);
+    }
     let server = sandbox.path("server");
     sandbox.ok(&format!("add shell --scope none -- {}", server.display()));
     sandbox.ok(&format!("add payroll --scope none --env KEY=@PAYROLL_KEY -- {}", server.display()));
@@ -82,7 +85,7 @@ fn a_server_reads_nothing_of_the_gateways_and_all_else() {
             format!("{database}.calls*"),
             format!("{database}.backups/*"),
             backup.as_str().unwrap().to_owned(),
-            "../disk/backups/*".to_owned(),
+            "../disk/*/*".to_owned(),
             format!("/proc/{process}/environ"),
             format!("/proc/{process}/fd/*"),
             format!("/proc/{process}/root{database}"),
@@ -94,6 +97,21 @@ fn a_server_reads_nothing_of_the_gateways_and_all_else() {
         }
         shell(&ayse, &format!("umount -l $(dirname {database}); rm -f {database}; : > {database}"));
         sandbox.ok("can ayse shell");
+    }
+}
+
+#[test]
+fn a_backup_folder_that_comes_after_the_server_is_hidden_too() {
+    for account in [Account::Root, Account::Plain, Account::WithoutNamespaces] {
+        let sandbox = company();
+        let token = sandbox.ok("token issue ayse").out;
+        fs::remove_dir_all(sandbox.path("disk/backups")).unwrap();
+        let gateway = serve(&sandbox, account);
+        let ayse = Client::new(&gateway.address, "/mcp/shell", token.trim()).greeted(json!({}));
+        fs::create_dir(sandbox.path("disk/backups")).unwrap();
+        let backup = sandbox.ok("backup --json").json()["path"].take();
+        fs::set_permissions(backup.as_str().unwrap(), fs::Permissions::from_mode(0o644)).unwrap();
+        assert_eq!(shell(&ayse, "cat ../disk/*/* 2>/dev/null | wc -c"), "0\n", "{account:?}");
     }
 }
 

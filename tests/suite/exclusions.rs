@@ -31,6 +31,7 @@ fn a_new_name_that_matches_no_tool_is_refused_with_the_nearest() {
     let sandbox = tested_card();
     sandbox.refused("edit a --exclude user:ayse=echo;delete_notes").says("delete_notes").says("mean delete_note?");
     sandbox.ok("edit a --exclude user:ayse=drop_*").says("match no tool").says("drop_*");
+    sandbox.ok("edit a --exclude user:ayse=wipe -- another-server").says("match no tool").says("wipe");
     sandbox.ok("add untested --scope none --exclude user:ayse=anything -- server");
 }
 

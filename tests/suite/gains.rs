@@ -55,3 +55,17 @@ fn what_does_not_widen_names_no_gain() {
     sandbox.ok("edit a --allow read_note --approval ask").hides("Gains");
     sandbox.ok("disable a").says("Loses a: ayse.kaya").hides("Gains");
 }
+
+#[test]
+fn a_wider_folder_or_sign_in_is_a_gain() {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add a --scope none --include user:ayse -- files /srv/ortak");
+    sandbox.ok("edit a -- files /srv/ortak/raporlar").hides("Gains");
+    sandbox.ok("edit a -- files /srv").says("Gains the folder /srv on a: ayse (All tools)");
+    sandbox.ok("edit a -- files").says("Gains any folder on a: ayse");
+    sandbox.ok("add b --scope none --include user:ayse --url https://erp.example.com --oauth-scopes read");
+    sandbox
+        .ok("edit b --oauth-scopes read,write --lang tr")
+        .says("b sunucusunda yeni erişim (write OAuth kapsamı) kazananlar: ayse");
+    sandbox.ok("edit b --unset OAUTH_SCOPES").says("Gains every OAuth scope on b: ayse");
+}

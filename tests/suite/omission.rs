@@ -34,6 +34,35 @@ fn every_replace_keeps_every_limit() {
 }
 
 #[test]
+fn a_replace_keeps_a_folder_that_it_leaves_out_and_widens_no_sign_in() {
+    let sandbox = Sandbox::with_company();
+    sandbox.ok("add a --scope none -- npx files /srv/ortak");
+    write_config(&sandbox, json!({ "command": "npx", "args": ["files"] }));
+    for replace in ["add a --scope none --replace -- npx files", "import a.json --replace"] {
+        sandbox.ok(replace);
+        sandbox.ok("get a").says("/srv/ortak");
+    }
+    sandbox.ok("add a --scope none --replace --url https://erp.example.com --oauth-scopes read");
+    write_config(&sandbox, json!({ "url": "https://erp.example.com", "oauth": { "scopes": ["read", "write"] } }));
+    sandbox.ok("import a.json --replace").says("already says the same");
+}
+
+#[test]
+fn tools_that_the_file_denies_outside_the_entry_stay_denied() {
+    for settings in [
+        json!({ "permissions": { "deny": ["Bash(rm:*)", "mcp__a__delete_note", "mcp__other"] } }),
+        json!({ "excludeTools": ["delete_note"] }),
+        json!({ "tools": { "exclude": ["a__delete_note", "other__read_note"] } }),
+    ] {
+        let (sandbox, mut file) = (Sandbox::with_company(), settings);
+        file["mcpServers"] = json!({ "a": { "command": "server" } });
+        sandbox.write("project/a.json", file.to_string());
+        sandbox.ok("import a.json --all-users");
+        assert_eq!(["delete_note", "read_note"].map(|tool| sandbox.run(&format!("can ayse a {tool}")).code), [1, 0]);
+    }
+}
+
+#[test]
 fn a_files_own_list_narrows_the_card_that_it_replaces_and_never_widens_it() {
     let sandbox = Sandbox::with_company();
     sandbox.ok("add a --scope none --allow read_* -- server");
@@ -81,12 +110,20 @@ fn the_gateway_does_not_start_a_command_that_a_file_has_changed() {
 
 #[test]
 fn a_limit_that_no_card_can_say_makes_the_card_inactive_and_is_named() {
-    for key in ["allowedPaths", "denyTools", "readOnly"] {
+    let limits = json!({
+        "allowedPaths": ["x"], "denyTools": ["x"], "readOnly": true, "isActive": false, "mode": "read-only", "users": ["x"],
+    });
+    for (key, value) in limits.as_object().unwrap() {
         let sandbox = Sandbox::with_company();
-        write_config(&sandbox, json!({ "command": "server", key: ["x"] }));
+        write_config(&sandbox, json!({ "command": "server", key: value }));
         sandbox.ok("import a.json --all-users").says(&format!("{key} may limit the server"));
         sandbox.run("can ayse a").exits(1);
     }
+    let sandbox = Sandbox::with_company();
+    let harmless =
+        json!({ "command": "server", "readOnly": false, "isActive": true, "scope": "user", "_comment_tools": "x" });
+    write_config(&sandbox, harmless);
+    sandbox.ok("import a.json --all-users").says("Gains a");
 }
 
 #[test]
@@ -118,14 +155,28 @@ fn a_column_that_says_who_is_out_is_followed_or_stops_the_import() {
     ] {
         assert_eq!(states(heading, cells).1, [true, false], "{heading}");
     }
-    for (heading, cells) in
-        [("İşten Çıkış Tarihi", ["", "31.12.2026"]), ("Hesap kilitli mi", ["0", "1"]), ("Not", ["", "Ayrıldı"])]
-    {
+    for (heading, cells) in [
+        ("İşten Çıkış Tarihi", ["", "31.12.2026"]),
+        ("Last Working Day", ["2099-01-01", "2020-01-01"]),
+        ("Hesap kilitli mi", ["0", "1"]),
+        ("Personel Durumu", ["Çalışıyor", "Ücretsiz izinde"]),
+        ("Giriş İzni", ["Var", "Yok"]),
+        ("Not", ["", "Ayrıldı"]),
+        ("Enabled", ["True", ""]),
+        ("Aktif", ["x", ""]),
+    ] {
         let (import, users) = states(heading, cells);
-        import.exits(2).says(heading).says("Row 3, column B");
-        assert!(users.is_empty());
+        import.exits(2).says("Row 3, column B").says("this user is inactive");
+        assert!(users.is_empty(), "{heading}");
     }
-    assert_eq!(states("Password never expires", ["False", "True"]).1, [true, true]);
+    for (heading, cells) in [
+        ("Password never expires", ["False", "True"]),
+        ("DirSyncEnabled", ["True", "False"]),
+        ("Askerlik Durumu", ["Yaptı", "Yok"]),
+        ("Deneme Süresi Bitiş", ["", "01.03.2020"]),
+    ] {
+        assert_eq!(states(heading, cells).1, [true, true], "{heading}");
+    }
 }
 
 #[test]

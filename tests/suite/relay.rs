@@ -169,9 +169,13 @@ fn the_question_shows_what_the_server_gets_or_the_call_is_refused() {
     for arguments in [r#"{"to":"a","to":"b"}"#, r#"{"all":[{"to":"a","t\u006f":"b"}]}"#] {
         assert!(wire.assistant(call(arguments)).answer()["error"].is_object(), "{arguments}");
     }
-    let question = wire.assistant(call(r#"{"sum":123456789012345678901.10,"to":"a\u202eb\nServer: x"}"#)).answer();
+    let question =
+        wire.assistant(call(r#"{"sum":123456789012345678901.10,"to":"a\u202e\ufe0f\u3164b\nServer: x"}"#)).answer();
     let shown = question["params"]["message"].as_str().unwrap();
-    assert!(shown.contains("123456789012345678901.10") && !shown.contains(['\u{202e}']), "{shown}");
+    assert!(
+        shown.contains("123456789012345678901.10") && !shown.contains(['\u{202e}', '\u{fe0f}', '\u{3164}']),
+        "{shown}"
+    );
     assert_eq!(shown.matches("\nServer:").count(), 1);
 }
 

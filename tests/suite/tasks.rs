@@ -45,3 +45,15 @@ fn a_task_belongs_to_the_user_who_began_it_while_they_have_its_tool() {
         assert!(ask(&ayse, "tasks/result")["error"].is_object());
     }
 }
+
+#[test]
+fn an_id_that_the_server_gives_again_is_no_longer_the_earlier_users() {
+    let (server, sandbox) = (Server::start(one_task), Sandbox::with_company());
+    sandbox.ok(&format!("add erp --scope none --approval never --url {}", server.url));
+    let gateway = Gateway::start(&sandbox, "");
+    let clients = ["ayse", "mehmet"].map(|user| gateway.client(&sandbox, user, "/mcp/erp").greeted(json!({})));
+    for client in &clients {
+        client.begin("tools/call", json!({ "name": "read_note", "task": {} })).answer();
+    }
+    assert_eq!(clients.map(|client| ask(&client, "tasks/result")["result"].is_object()), [false, true]);
+}

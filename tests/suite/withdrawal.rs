@@ -53,6 +53,20 @@ fn a_change_in_a_write_ahead_log_holds() {
 }
 
 #[test]
+fn an_earlier_write_ahead_log_is_not_laid_over_a_copy() {
+    let (sandbox, _gateway, ayse) = served();
+    database(&sandbox).execute_batch("PRAGMA journal_mode = WAL").unwrap();
+    assert!(arrives(&sandbox, &ayse));
+    sandbox.ok("edit a --exclude user:mehmet");
+    assert!(arrives(&sandbox, &ayse));
+    sandbox.ok("backup copy.db");
+    sandbox.ok("--db copy.db edit a --exclude user:ayse");
+    sandbox.write(DATABASE, fs::read(sandbox.path("project/copy.db")).unwrap());
+    assert!(!arrives(&sandbox, &ayse));
+    sandbox.run("can ayse a").exits(1);
+}
+
+#[test]
 #[cfg(unix)]
 fn another_file_in_the_databases_place_holds_and_is_followed() {
     let (sandbox, _gateway, ayse) = served();

@@ -20,14 +20,30 @@ fn list(key: &str, patterns: &[String]) -> Result<Option<ToolList>, Unreadable> 
 
 /// Whether a key that is not understood may take something away. Its name, or one inside it, is all there is to go by.
 pub(super) fn may_limit(key: &str, value: &Value) -> bool {
-    const STEMS: &str = "tool allow deny deni block exclud includ disabl enabl restrict permi forbid whitelist blacklist \
-        sandbox isolat readonly confirm approv consent scope root limit polic filter access role guardrail hide hidden";
+    const RESTRICTING: &str = "deny deni block exclud disabl restrict forbid blacklist sandbox isolat readonly confirm \
+        approv consent limit filter guardrail hide hidden only except";
+    const PERMITTING: &str = "tool allow includ enabl activ permi whitelist scope root polic access role \
+        paths dirs directories folders users groups";
     // These only spare the user a question, or say how tools are shown.
     const HARMLESS: &str = "autoapprove autoapprovetools alwaysallow alwaysallowed directtools toolprefix tooltimeout supportsparalleltoolcalls";
-    let name = key.to_ascii_lowercase().replace(['_', '-'], "");
-    let has_inner_limit = || value.as_object().into_iter().flatten().any(|(key, value)| may_limit(key, value));
-    !HARMLESS.split(' ').any(|known| known == name)
-        && (STEMS.split(' ').any(|stem| name.contains(stem)) || has_inner_limit())
+    let plain = |text: &str| text.to_ascii_lowercase().replace(['_', '-'], "");
+    let name = plain(key);
+    let has = |stems: &str| stems.split(' ').any(|stem| name.contains(stem));
+    match value {
+        _ if name.contains("comment") || HARMLESS.split(' ').any(|known| known == name) => false,
+        Value::Bool(is_on) => {
+            if has(RESTRICTING) {
+                *is_on
+            } else {
+                has(PERMITTING) && !is_on
+            }
+        }
+        // Where the entry was installed.
+        Value::String(place) if name == "scope" && ["user", "project", "local", "global"].contains(&&**place) => false,
+        Value::String(mode) if plain(mode) == "readonly" => true,
+        Value::Object(inner) if inner.iter().any(|(key, value)| may_limit(key, value)) => true,
+        _ => has(RESTRICTING) || has(PERMITTING),
+    }
 }
 
 /// Codex's modes, of which `writes` asks before some tools.

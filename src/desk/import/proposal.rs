@@ -78,7 +78,13 @@ impl Proposal<'_> {
         // What the administrator has set holds, whatever the file says.
         let kept = existing.filter(|_| !self.follows);
         if let Some(card) = existing {
-            draft.keep_limits_in(card.connection.options());
+            draft.keep_limits_in(&card.connection);
+        }
+        let (own_scopes, asked) =
+            (kept.map_or(&[][..], |card| card.connection.scopes()), self.reading.connection.scopes());
+        if !own_scopes.is_empty() && !asked.is_empty() {
+            let common: Vec<_> = own_scopes.iter().filter(|scope| asked.contains(scope)).cloned().collect();
+            draft.set_parameter("OAUTH_SCOPES", Some(&if common.is_empty() { own_scopes } else { &common }.join(" ")));
         }
         if let Some(timeout) = self.reading.timeout {
             let shortest =

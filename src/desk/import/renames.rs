@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use tr::tr;
 
 use super::{Item, Step};
+use crate::card::text::join;
 use crate::card::{Name, User, Who, WhoKind};
 use crate::desk::change::Change;
 use crate::desk::users::put_user;
@@ -33,11 +34,14 @@ pub(super) fn follow_renames(
             (None, Some(claimant)) if entry.guid.is_some() || known.contains(claimant) => {
                 let name = name_aside(kind, &entry.name, &taken)?;
                 taken.insert(name.clone());
-                renames.push((
-                    entry,
-                    name,
-                    tr!("The name {} is now another's in the directory, who inherits nothing.", entry.name),
-                ));
+                let mut reason =
+                    tr!("The name {} is now another's in the directory, who inherits nothing.", entry.name);
+                let cards = change.tx.cards_naming(&Who { kind, name: entry.name.clone() })?;
+                if !cards.is_empty() {
+                    let codes = join(cards.iter().map(|stored| &stored.card.code), ", ");
+                    reason = format!("{reason} {}", tr!("The rows on these cards stay with {}: {}.", name, codes));
+                }
+                renames.push((entry, name, reason));
             }
             _ => {}
         }

@@ -43,7 +43,7 @@ pub(super) fn sync(change: &mut Change<'_>, roster: &Roster, by: MatchBy, progre
     let named: HashSet<_> = roster.people.iter().map(|person| &person.login).collect();
     let mut gone = Vec::new();
     for (login, stored) in &merger.others {
-        if !named.contains(login) && last_seen.get(&stored.id).is_some_and(|seen| seen.active) {
+        if !named.contains(login) && stored.user.active && last_seen.get(&stored.id).is_some_and(|seen| seen.active) {
             let source = tr!("no longer in the directory");
             gone.push(Person {
                 login: login.clone(),
@@ -61,8 +61,11 @@ pub(super) fn sync(change: &mut Change<'_>, roster: &Roster, by: MatchBy, progre
         let seen = merger.others.get(&person.login).and_then(|stored| last_seen.get(&stored.id));
         // Known only by its login, an account that is enabled now may be a newcomer's.
         let may_return = seen.is_some_and(|seen| !seen.active && seen.guid == person.guid);
+        let was_made_inactive_here = merger.others.get(&person.login).is_some_and(|stored| !stored.user.active)
+            && seen.is_none_or(|seen| seen.active);
         let id = merger.take(person, may_return, |group| own_groups.contains(group))?;
-        let active = person.active == Some(true);
+        // False only while the directory is the one reason that they are inactive.
+        let active = person.active == Some(true) || was_made_inactive_here;
         if seen.is_none_or(|seen| seen.active != active || seen.guid != person.guid) {
             merger.change.tx.put_synced_user(id, active, person.guid.as_deref())?;
         }

@@ -10,6 +10,7 @@ use std::{env, fs, io};
 
 use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
 use landlock::{BitFlags, RulesetError};
+use rustix::fs::{Mode, OFlags};
 use rustix::mount::{
     MountFlags, MountPropagationFlags, mount, mount_bind, mount_bind_recursive, mount_change, mount_remount,
 };
@@ -19,8 +20,11 @@ use rustix::thread::{CapabilitySet, UnshareFlags, capabilities, set_capabilities
 use super::private::Folder;
 use super::{Confinement, Means};
 
-pub fn enter(Confinement { means, families, paths, command }: &Confinement) -> io::Result<()> {
-    let paths: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+pub fn enter(Confinement { means, families, former_families, paths, command }: &Confinement) -> io::Result<()> {
+    let mut paths: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    for family in former_families.iter().filter(|family| family.parent().is_some_and(Path::exists)) {
+        paths.extend(Folder::of(std::slice::from_ref(family))?.into_iter().flat_map(|folder| folder.private));
+    }
     let folders = Folder::of(families)?;
     match means {
         Means::Mounts => {
@@ -92,7 +96,7 @@ fn cover_path(path: &Path) -> io::Result<()> {
 
 /// Lays a folder that has only the `kept` entries over this one, which also hides the files that come later.
 fn cover_folder(path: &Path, kept: &[PathBuf]) -> io::Result<()> {
-    let beneath = fs::File::open(path)?;
+    let beneath = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
     mount("tmpfs", path, "tmpfs", MountFlags::empty(), c"mode=755")?;
     for entry in kept {
         let original =

@@ -36,6 +36,9 @@ pub struct Confinement {
     /// Hidden together with the files that are named after it, also those that come later.
     #[arg(long = "family")]
     pub families: Vec<PathBuf>,
+    /// The same, where no more files will come.
+    #[arg(long = "former-family")]
+    pub former_families: Vec<PathBuf>,
     /// Hidden alone.
     #[arg(long = "hide")]
     pub paths: Vec<PathBuf>,
@@ -74,7 +77,9 @@ impl Confinement {
     /// What stands before a server's own command.
     pub(super) fn launcher(&self) -> Vec<OsString> {
         let mut words = [OWN_PROGRAM, "confine", "--by", self.means.word()].map(OsString::from).to_vec();
-        for (flag, paths) in [("--family", &self.families), ("--hide", &self.paths)] {
+        let hidden =
+            [("--family", &self.families), ("--former-family", &self.former_families), ("--hide", &self.paths)];
+        for (flag, paths) in hidden {
             for path in paths {
                 words.extend([flag.into(), path.into()]);
             }

@@ -15,18 +15,24 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Those of the `families` that exist, each before the ones inside it.
+    /// Those of the `families`, each before the ones inside it. For one that is missing, such as a share that is mounted
+    /// later, it is the nearest above it.
     pub fn of(families: &[PathBuf]) -> io::Result<Vec<Self>> {
         let mut names: BTreeMap<PathBuf, Vec<&OsStr>> = BTreeMap::new();
         for family in families {
-            if let Some(Ok(folder)) = family.parent().map(fs::canonicalize) {
+            if let Some(folder) = family.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok()) {
                 names.entry(folder).or_default().extend(family.file_name());
             }
         }
         let mut folders = Vec::new();
         for (path, names) in names {
             let mut folder = Self { path, private: Vec::new(), others: Vec::new() };
-            for entry in fs::read_dir(&folder.path)? {
+            let entries = match fs::read_dir(&folder.path) {
+                // A folder that only takes files in has none to keep in reach.
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => None,
+                entries => Some(entries?),
+            };
+            for entry in entries.into_iter().flatten() {
                 let entry = entry?;
                 // A backup may have been given any name.
                 let is_private = names.iter().any(|name| is_named_after(&entry.file_name(), name))

@@ -7,7 +7,7 @@ use tr::tr;
 
 use super::listing::Shelf;
 use super::{Hub, LinkKey, Principal};
-use crate::card::CardId;
+use crate::card::{CardId, Connection};
 use crate::gateway::Relay;
 use crate::gateway::approval::can_ask;
 use crate::gateway::log::log;
@@ -88,10 +88,27 @@ impl Hub {
         act(&mut lane.relay, lane.used);
         let (out, wake) = (std::mem::take(&mut lane.relay.out), lane.relay.wake());
         wake.into_iter().for_each(|wake| self.wake_by(wake));
+        for task in &out.begun_tasks {
+            self.claim_task(key, task);
+        }
         out.remarks.iter().for_each(|remark| log(remark));
         out.to_server.into_iter().for_each(|message| self.send(key, message));
         out.to_window.into_iter().for_each(|(id, question)| self.ask_in_window(key, id, question));
         out.to_assistant.into_iter().for_each(|delivery| self.deliver(key, delivery));
+    }
+
+    /// A remote server may give an id again, as after a restart. It is then no longer the earlier owner's.
+    fn claim_task(&mut self, owner: &LaneKey, task: &str) {
+        let address = |lane: &Lane| match &lane.relay.grant().connection {
+            Connection::Remote(remote) => Some(remote.address.clone()),
+            Connection::Local(_) => None,
+        };
+        let Some(server) = self.lanes.get(owner).and_then(address) else { return };
+        for (key, lane) in &mut self.lanes {
+            if key != owner && address(lane).as_ref() == Some(&server) {
+                lane.relay.forget_task(task);
+            }
+        }
     }
 
     /// Like [`Hub::drive`], for an `act` that fails requests.

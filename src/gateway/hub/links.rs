@@ -205,7 +205,8 @@ impl Hub {
             is_shared: matches!(key, LinkKey::Shared(..)),
             abilities,
             confinement: self.setup.confinement.clone().map(|mut confinement| {
-                confinement.families.extend(self.policy.files.families.iter().cloned());
+                confinement.families.clone_from(&self.policy.files.families);
+                confinement.former_families.clone_from(&self.policy.files.former_families);
                 confinement
             }),
             setup: self.setup.clone(),

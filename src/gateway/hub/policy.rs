@@ -102,10 +102,10 @@ impl Policy {
     fn read(&mut self) -> Result<(), StoreError> {
         self.content = Content::default();
         self.files = self.watch.reopen()?;
-        let tx = self.watch.read()?;
-        let mut content =
-            Content { tool_use: tx.tool_use()?, held_commands: tx.held_commands()?, ..Content::default() };
-        let served = tx.cards()?.into_iter().filter(|stored| stored.card.applies_in(self.project.as_deref()));
+        let (tool_use, held_commands, cards) =
+            self.watch.read(|tx| Ok((tx.tool_use()?, tx.held_commands()?, tx.cards()?)))?;
+        let mut content = Content { tool_use, held_commands, ..Content::default() };
+        let served = cards.into_iter().filter(|stored| stored.card.applies_in(self.project.as_deref()));
         for (at, stored) in served.enumerate() {
             content.by_id.insert(stored.id, at);
             content.by_code.insert(stored.card.code.key(), at);
@@ -146,7 +146,7 @@ impl Policy {
         if let Some(known) = self.content.people.get(principal) {
             return known.clone();
         }
-        let found = self.watch.read().and_then(|tx| match principal {
+        let found = self.watch.read(|tx| match principal {
             Principal::User(identity) => Ok(tx.user_with(*identity)?.map_or(Standing::Gone, Standing::User)),
             Principal::Login(login) => {
                 Ok(tx.user_called(login)?.map_or_else(|| Standing::Guest(login.clone()), Standing::User))
@@ -182,7 +182,7 @@ impl Policy {
     /// Valid or not.
     pub fn token(&mut self, digest: &[u8; 32]) -> Option<&Token> {
         if !self.content.tokens.contains_key(digest) {
-            self.content.tokens.insert(*digest, self.watch.read().and_then(|tx| tx.token_by_digest(digest)).ok()??);
+            self.content.tokens.insert(*digest, self.watch.read(|tx| tx.token_by_digest(digest)).ok()??);
         }
         self.content.tokens.get(digest)
     }

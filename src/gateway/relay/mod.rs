@@ -55,6 +55,8 @@ pub struct Outbox {
     pub to_window: Vec<(Id, Option<Question>)>,
     /// For the log, already cleared of secrets.
     pub remarks: Vec<String>,
+    /// By the server's ids, which no other relay to that server may keep.
+    pub begun_tasks: Vec<String>,
 }
 
 impl Outbox {
@@ -161,6 +163,10 @@ impl Relay {
     /// For when the server may have other tools than it listed.
     pub fn forget_tools(&mut self) {
         self.catalog = Catalog::default();
+    }
+
+    pub fn forget_task(&mut self, id: &str) {
+        self.tasks.forget(id);
     }
 
     pub fn is_idle(&self) -> bool {

@@ -85,7 +85,6 @@ impl Relay {
             {
                 Forward::Not
             }
-
             _ => Forward::AsItIs,
         }
     }
@@ -94,7 +93,7 @@ impl Relay {
     fn result(&mut self, id: &Id, open: Open, mut result: Object<'_>, line: &str, now: Instant) -> Forward {
         let (has_lists, mirrored) = (self.grant.limits.has_lists(), self.mirrors(open.modern));
         if let Some(tool) = &open.tool {
-            self.tasks.note_begun(tool, &result, now);
+            self.out.begun_tasks.extend(self.tasks.note_begun(tool, &result, now));
         }
         let mut changed = self.tasks.keep_own(&mut result, &self.grant.limits);
         if (has_lists || mirrored) && result.raw("tools").is_some() {

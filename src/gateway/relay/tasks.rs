@@ -27,16 +27,21 @@ pub fn is_notice(method: &str) -> bool {
 }
 
 impl Tasks {
-    /// A legacy result has its task in a member, and a modern one is the task.
-    pub fn note_begun(&mut self, tool: &str, result: &Object<'_>, now: Instant) {
+    /// Gives the id of the task that the result begins. A legacy result has it in a member, and a modern one is the task.
+    pub fn note_begun(&mut self, tool: &str, result: &Object<'_>, now: Instant) -> Option<String> {
         let id = result.get::<Object<'_>>("task").and_then(|task| task.get(TASK_ID));
-        let Some(id) = id.or_else(|| result.get(TASK_ID)) else { return };
+        let id: String = id.or_else(|| result.get(TASK_ID))?;
         if self.0.len() >= MOST_TASKS
             && let Some(oldest) = self.0.values().map(|task| task.begun).min()
         {
             self.0.retain(|_, task| task.begun > oldest);
         }
-        self.0.insert(id, Task { tool: tool.to_owned(), begun: now });
+        self.0.insert(id.clone(), Task { tool: tool.to_owned(), begun: now });
+        Some(id)
+    }
+
+    pub fn forget(&mut self, id: &str) {
+        self.0.remove(id);
     }
 
     /// Whether the task that `object` names is one of these, of a tool that the limits still admit.
