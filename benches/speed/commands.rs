@@ -24,10 +24,12 @@ pub fn run() {
             "can user2 server2 read_a",
             "user list",
             "export --scope global",
-            "edit server1 --env A=v",
+            "edit server1 --env A=v#",
+            // Each of these gives every user something, and says so.
+            "edit server4 --allow tool#",
+            "user add new#",
         ] {
-            let mut ours =
-                || finish(&mut sandbox.mcpdesk(&line.replace("=v", &format!("=v{}", changes.next().unwrap()))));
+            let mut ours = || finish(&mut sandbox.mcpdesk(&line.replace('#', &changes.next().unwrap().to_string())));
             let times = medians(41, &mut [&mut ours, &mut || finish(sandbox.command("node").args(["-e", "0"]))]);
             report(line, times[0], Some(("node -e 0", times[1])));
         }

@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Instant;
 
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 use serde_json::json;
 
 use crate::support::Sandbox;
@@ -37,6 +38,24 @@ impl Drop for Connection {
     }
 }
 
+/// Holds this thread, and all that it starts, to one core. Across two, the time of a call swings threefold.
+struct OneCore(CpuSet);
+
+impl OneCore {
+    fn enter() -> Self {
+        let (all, mut one) = (sched_getaffinity(None).unwrap(), CpuSet::new());
+        one.set(sched_getcpu());
+        sched_setaffinity(None, &one).unwrap();
+        Self(all)
+    }
+}
+
+impl Drop for OneCore {
+    fn drop(&mut self) {
+        sched_setaffinity(None, &self.0).unwrap();
+    }
+}
+
 pub fn line(method: &str, params: serde_json::Value) -> String {
     format!("{}\n", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
 }
@@ -44,20 +63,24 @@ pub fn line(method: &str, params: serde_json::Value) -> String {
 pub fn run() {
     let mut sandbox = Sandbox::new();
     sandbox.set("PATH", std::env::var("PATH").unwrap());
+    sandbox.set("API_KEY", "fake-7f3a9c1e5b2d4f60");
     let program = |name: &str, arguments: &[&str]| {
         let mut command = sandbox.command(name);
         command.args(arguments);
         command
     };
     sandbox.ok("user add ayse");
-    sandbox.ok(&format!("add notes --scope none --approval never --allow echo;read_* -- node '{SERVER}'"));
+    // With a key, so that each answer is searched for it.
+    let limits = "--allow echo;read_* --param ENV.API_KEY=@API_KEY";
+    sandbox.ok(&format!("add notes --scope none --approval never {limits} -- node '{SERVER}'"));
     let contenders: [&dyn Fn() -> Command; 4] = [
         &|| program("node", &[SERVER]),
         &|| program("socat", &["-b", "131072", "STDIO", &format!("EXEC:node {SERVER}")]),
-        &|| sandbox.mcpdesk(&format!("guard --allow echo;read_* -- node '{SERVER}'")),
+        &|| sandbox.mcpdesk(&format!("guard {limits} -- node '{SERVER}'")),
         &|| sandbox.mcpdesk("serve --user ayse"),
     ];
-    println!("\nThe guard");
+    println!("\nThe guard, on one core");
+    let _one_core = OneCore::enter();
     let [mut direct, mut relay, mut guard, mut serve] = contenders.map(|command| Connection::open(command()));
     for (size, rounds) in [(16, 20_000), (100_000, 2000)] {
         let [call, prefixed] = ["echo", "notes__echo"]

@@ -6,7 +6,7 @@ use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::reply::Line;
-use crate::card::text::printable;
+use crate::card::text::{is_hidden, printable};
 
 const GAP: usize = 2;
 
@@ -45,6 +45,9 @@ fn shown(cell: &str) -> (Cow<'_, str>, usize) {
     // Without an early exit, many bytes are checked at once.
     if cell.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte)) {
         return (cell.into(), cell.len());
+    }
+    if !cell.contains(is_hidden) {
+        return (cell.into(), cell.width());
     }
     let text = printable(cell).replace(['\n', '\t'], " ");
     let width = text.width();

@@ -64,15 +64,17 @@ pub(super) fn compare(sides: [&Tx<'_>; 2], touched: &Touched) -> Result<Vec<Acce
         return Ok(Vec::new());
     }
 
-    let people = if is_whole || (!touched.users.is_empty() && !touched.cards.is_empty()) {
-        People::paired([sides[0].users()?, sides[1].users()?], same_by)
+    let rows = cards.iter().flatten().flatten().flat_map(|stored| &stored.card.rows);
+    let on_rows: HashSet<_> = rows.map(|row| row.who.name.key()).collect();
+    let pairs = if is_whole || (!touched.users.is_empty() && !touched.cards.is_empty()) {
+        paired_users([sides[0].users()?, sides[1].users()?], same_by)
     } else if touched.cards.is_empty() {
-        People::paired([sides[0].users_among(&touched.users)?, sides[1].users_among(&touched.users)?], same_by)
+        paired_users([sides[0].users_among(&touched.users)?, sides[1].users_among(&touched.users)?], same_by)
     } else {
-        let rows = cards.iter().flatten().flatten().flat_map(|stored| &stored.card.rows);
-        let groups = rows.filter(|row| row.who.kind == WhoKind::Group).map(|row| row.who.name.key()).collect();
-        People::unchanged(sides[1].users_seen_by(&groups)?)
+        let unchanged = sides[1].users_seen_by(&on_rows)?.into_iter().map(|stored| Rc::new(stored.user));
+        unchanged.map(|user| [Some(user.clone()), Some(user)]).collect()
     };
+    let people = People::new(pairs, &on_rows);
 
     // Ten thousand people on each of a thousand cards are more than anyone reads.
     let most_named = (100_000 / cards.len()).max(30);
@@ -89,6 +91,11 @@ fn paired<T>([before, after]: [Vec<T>; 2], key: impl Fn(&T) -> String) -> Vec<Be
     let mut pairs: Vec<_> = after.into_iter().map(|new| [before.remove(&key(&new)), Some(new)]).collect();
     pairs.extend(before.into_values().map(|old| [Some(old), None]));
     pairs
+}
+
+fn paired_users(sides: [Vec<StoredUser>; 2], same_by: SameBy) -> Vec<BeforeAndAfter<Rc<User>>> {
+    let pairs = paired(sides, |stored| same_by.of(stored.id.0, &stored.user.name));
+    pairs.into_iter().map(|pair| pair.map(|side| side.map(|stored| Rc::new(stored.user)))).collect()
 }
 
 fn gives_the_same(old: &StoredCard, new: &StoredCard) -> bool {
@@ -128,24 +135,19 @@ struct People {
 }
 
 impl People {
-    fn paired(sides: [Vec<StoredUser>; 2], same_by: SameBy) -> Self {
-        let pairs = paired(sides, |stored| same_by.of(stored.id.0, &stored.user.name));
-        Self::new(pairs.into_iter().map(|pair| pair.map(|side| side.map(|stored| Rc::new(stored.user)))))
-    }
-
-    fn unchanged(users: Vec<StoredUser>) -> Self {
-        Self::new(users.into_iter().map(|stored| Rc::new(stored.user)).map(|user| [Some(user.clone()), Some(user)]))
-    }
-
-    fn new(pairs: impl Iterator<Item = BeforeAndAfter<Rc<User>>>) -> Self {
-        let pairs: Vec<_> = pairs.map(|pair| pair.map(|side| side.filter(|user| user.active))).collect();
+    /// `on_rows` are the keys of the names that some row has.
+    fn new(pairs: Vec<BeforeAndAfter<Rc<User>>>, on_rows: &HashSet<&str>) -> Self {
+        let pairs: Vec<_> = pairs.into_iter().map(|pair| pair.map(|side| side.filter(|user| user.active))).collect();
         let mut named_by = [HashMap::<_, Vec<_>>::new(), HashMap::new()];
         for (at, pair) in pairs.iter().enumerate() {
             for (user, named) in pair.iter().zip(&mut named_by) {
                 let Some(user) = user else { continue };
-                named.entry(Who { kind: WhoKind::User, name: user.name.clone() }).or_default().push(at);
-                for group in user.groups.iter().filter(|group| !group.is_everyone()) {
-                    named.entry(Who { kind: WhoKind::Group, name: group.clone() }).or_default().push(at);
+                let groups =
+                    user.groups.iter().filter(|group| !group.is_everyone()).map(|group| (WhoKind::Group, group));
+                for (kind, name) in groups.chain([(WhoKind::User, &user.name)]) {
+                    if on_rows.contains(name.key()) {
+                        named.entry(Who { kind, name: name.clone() }).or_default().push(at);
+                    }
                 }
             }
         }

@@ -9,7 +9,7 @@ use tr::tr;
 use super::{FileReport, Outcome, Whose};
 use crate::access::{Reach, Shift, ToolSet};
 use crate::card::Name;
-use crate::card::text::{first_of, join};
+use crate::card::text::{first_of, join, turkish_order};
 
 const MOST_NAMED: usize = 30;
 const MOST_LINES: usize = 200;
@@ -67,9 +67,8 @@ impl<T> Outcome<T> {
         let is_own = |person: &Person| matches!(person, Person::User(name) | Person::Login(name) if Some(name) == own);
         let changes = self.access.iter().filter(|change| !change.people.iter().all(is_own));
         let mut lines = first_of(changes.map(AccessChange::to_string), MOST_LINES);
-        for command in &self.released_commands {
-            lines.push(tr!("The gateway will run this command, which came from a file: {}", command));
-        }
+        let released = |command| tr!("The gateway will run this command, which came from a file: {}", command);
+        lines.extend(first_of(self.released_commands.iter().map(released), MOST_LINES));
         lines
     }
 
@@ -107,6 +106,7 @@ impl fmt::Display for AccessChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { shift, server, tools, reach: _, people, count } = self;
         let mut named: Vec<_> = people.iter().take(MOST_NAMED).map(Person::to_string).collect();
+        named.sort_by(|a, b| turkish_order(a, b));
         if *count > named.len() {
             named.push(tr!("and {} more", count - named.len()));
         }

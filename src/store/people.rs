@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
 use rusqlite::{Params, params};
 
 use super::{Result, Tx, json, parsed};
@@ -79,10 +80,12 @@ impl Tx<'_> {
             "SELECT u.id, g.name FROM users u JOIN memberships m ON m.user_id = u.id JOIN groups g ON g.id = m.group_id WHERE {filter}"
         );
         let groups = self.names_by_id(&memberships, params.clone(), Name::group)?;
-        self.users_with(groups, filter, params)
+        let mut users = self.users_with(groups, filter, params)?;
+        users.sort_by(|a, b| a.user.name.turkish_order(&b.user.name));
+        Ok(users)
     }
 
-    /// All users, as far as these groups tell them apart: each with only those of the groups that they are in.
+    /// All users by their keys, as far as these groups tell them apart: each with only those of the groups that they are in.
     pub fn users_seen_by(&self, groups: &HashSet<&str>) -> Result<Vec<StoredUser>> {
         let memberships = "SELECT m.user_id, g.name FROM groups g JOIN memberships m ON m.group_id = g.id
             WHERE g.key IN (SELECT value FROM json_each(?1))";
@@ -95,8 +98,8 @@ impl Tx<'_> {
         filter: &'static str,
         params: impl Params,
     ) -> Result<Vec<StoredUser>> {
-        let mut users = self.all(
-            &format!("SELECT id, name, full_name, active, identity FROM users u WHERE {filter}"),
+        self.all(
+            &format!("SELECT id, name, full_name, active, identity FROM users u WHERE {filter} ORDER BY key"),
             params,
             |row| {
                 let id = row.get(0)?;
@@ -105,9 +108,7 @@ impl Tx<'_> {
                     User { name: parsed(row, 1, Name::login)?, full_name: row.get(2)?, groups, active: row.get(3)? };
                 Ok(StoredUser { id: UserId(id), identity: Identity(row.get(4)?), user })
             },
-        )?;
-        users.sort_by(|a, b| a.user.name.turkish_order(&b.user.name));
-        Ok(users)
+        )
     }
 
     /// Gathers rows of an id and a name, with each id's names in Turkish order.
@@ -117,12 +118,23 @@ impl Tx<'_> {
         params: impl Params,
         parse: fn(&str) -> std::result::Result<Name, E>,
     ) -> Result<HashMap<i64, Vec<Name>>> {
-        let mut names: HashMap<i64, Vec<Name>> = HashMap::new();
+        // A name comes in many rows, and is parsed and put in order once.
+        let mut ids_by_name: IndexMap<String, (Name, Vec<i64>)> = IndexMap::new();
         self.all(sql, params, |row| {
-            names.entry(row.get(0)?).or_default().push(parsed(row, 1, parse)?);
+            let (id, text) = (row.get(0)?, row.get_ref(1)?.as_str()?);
+            match ids_by_name.get_mut(text) {
+                Some((_, ids)) => ids.push(id),
+                None => _ = ids_by_name.insert(text.to_owned(), (parsed(row, 1, parse)?, vec![id])),
+            }
             Ok(())
         })?;
-        names.values_mut().for_each(|names| names.sort_by(Name::turkish_order));
+        ids_by_name.sort_by(|_, (a, _), _, (b, _)| a.turkish_order(b));
+        let mut names: HashMap<i64, Vec<Name>> = HashMap::new();
+        for (name, ids) in ids_by_name.into_values() {
+            for id in ids {
+                names.entry(id).or_default().push(name.clone());
+            }
+        }
         Ok(names)
     }
 

@@ -75,6 +75,8 @@ fn a_server_reads_nothing_of_the_gateways_and_all_else() {
         let other_server = pid(&payroll.call("setup", json!({})));
         assert_eq!(shell(&ayse, "cat ~/.npmrc && echo new > made && cat made"), "fund=false\nnew\n", "{means}");
 
+        assert_eq!(shell(&ayse, "file=$(mktemp) && echo new > $file && cat $file && rm $file"), "new\n", "{means}");
+
         // These files come after the server has started.
         let backup = sandbox.ok("backup --json").json()["path"].take();
         let (database, process) = (sandbox.path(DATABASE), gateway.process.id());

@@ -41,9 +41,15 @@ pub fn enter(Confinement { means, families, former_families, paths, command }: &
     }
     drop_privileges()?;
     match command.split_first() {
-        Some((program, arguments)) => Err(Command::new(program).args(arguments).exec()),
+        Some((program, arguments)) => Err(Command::new(program).args(arguments).envs(other_temp_folder()).exec()),
         None => Ok(()),
     }
+}
+
+/// Under Landlock alone, a temporary folder that is above the database takes no new files, and a browser needs some.
+fn other_temp_folder() -> Option<(&'static str, PathBuf)> {
+    tempfile::tempfile().err()?;
+    Some(("TMPDIR", env::home_dir()?.join(".cache")))
 }
 
 pub fn keep_memory_private() -> io::Result<()> {
