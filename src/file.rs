@@ -4,8 +4,10 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 use tr::tr;
+
+use crate::system::{self, System};
 
 pub const LARGEST_MIB: u64 = 64;
 
@@ -28,6 +30,8 @@ pub enum FileFault {
     RepeatedKey(String),
     #[error("{}", tr!("The file is not UTF-8 text, which assistants need. Save it as UTF-8."))]
     NotUtf8,
+    #[error("{}", tr!("The file is {}, which mcpdesk does not read. It reads servers from JSON and from Codex's TOML: copy them into one of those, or type them on a card.", _0))]
+    OtherFormat(&'static str),
     #[error("{}", tr!("The file is larger than the limit of {} MiB.", _0))]
     TooLarge(u64),
     #[error("{}", tr!("There is no such file. Check the path."))]
@@ -128,10 +132,12 @@ impl Snapshot {
             fs::create_dir_all(folder_of(&self.path))?;
             let mut beside =
                 builder(if self.text.is_some() { 0o600 } else { mode }).tempfile_in(folder_of(&self.path))?;
-            beside.write_all(text.as_bytes())?;
-            if let Ok(original) = fs::metadata(&self.path) {
-                copy_access(&original, beside.as_file())?;
+            if self.text.is_some() {
+                copy_access(&self.path, &beside)?;
+            } else if mode & 0o077 == 0 {
+                system::restrict_to_owner(beside.path())?;
             }
+            beside.write_all(text.as_bytes())?;
             beside.as_file().sync_all()?;
             Ok(beside.into_temp_path())
         };
@@ -154,10 +160,14 @@ impl Snapshot {
 impl Staged {
     pub fn replace(self) -> Result<(), FileFault> {
         self.before.check_unchanged()?;
-        match self.beside {
-            Some(beside) => beside.persist(&self.before.path).map_err(|error| error.error)?,
-            None => fs::remove_file(&self.before.path)?,
-        }
+        let (mut beside, path) = (self.beside, &self.before.path);
+        System::CURRENT.once_free(|| match beside.take() {
+            Some(staged) => staged.persist(path).map_err(|refusal| {
+                beside = Some(refusal.path);
+                refusal.error
+            }),
+            None => fs::remove_file(path),
+        })?;
         // The rename is done; where a folder cannot be synced, as on Windows, it still stands.
         _ = File::open(folder_of(&self.before.path)).and_then(|folder| folder.sync_all());
         Ok(())
@@ -197,12 +207,16 @@ fn builder(mode: u32) -> tempfile::Builder<'static, 'static> {
     builder
 }
 
-fn copy_access(original: &Metadata, file: &File) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only an administrator's account may give a file away, and only there would the owner change.
-        _ = fchown(file, Some(original.uid()), Some(original.gid()));
-    }
-    file.set_permissions(original.permissions())
+fn copy_access(original: &Path, to: &NamedTempFile) -> io::Result<()> {
+    // One that is gone meanwhile is noticed before the rename.
+    let Ok(metadata) = fs::metadata(original) else { return Ok(()) };
+    cfg_select! {
+        windows => system::windows::copy_rights(original, to.path())?,
+        _ => {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only an administrator's account may give a file away, and only there would the owner change.
+            _ = fchown(to, Some(metadata.uid()), Some(metadata.gid()));
+        }
+    };
+    to.as_file().set_permissions(metadata.permissions())
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// A JSON object whose values stay as they were written.
@@ -60,6 +61,11 @@ impl<'a> Object<'a> {
         serde_json::from_str(self.raw(key)?.get()).ok()
     }
 
+    /// `Null` when there is no such member. See [`lossy_value`] for what may be lost.
+    pub fn value(&self, key: &str) -> Value {
+        self.raw(key).map(|value| lossy_value(value.get())).unwrap_or_default()
+    }
+
     pub fn remove(&mut self, key: &str) {
         self.0.retain(|(own, _)| own != key);
     }
@@ -82,6 +88,44 @@ impl<'a> Object<'a> {
 impl fmt::Display for Object<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+/// Reads JSON that JavaScript takes and serde_json does not. Half of a surrogate pair becomes U+FFFD, and what is
+/// nested too deep becomes `null`.
+pub fn lossy_value(json: &str) -> Value {
+    const DEEPEST: usize = 32;
+
+    fn read(json: &str, depth: usize) -> Option<Value> {
+        if let Ok(value) = serde_json::from_str(json) {
+            return Some(value);
+        }
+        let inner = |value: &RawValue| read(value.get(), depth + 1).unwrap_or_default();
+        match json.trim_start().bytes().next()? {
+            b'"' => serde_json::Deserializer::from_str(json).deserialize_bytes(LossyText).ok().map(Value::String),
+            b'{' if depth < DEEPEST => {
+                Some(Object::parse(json)?.members().map(|(key, value)| (key, inner(value))).collect())
+            }
+            b'[' if depth < DEEPEST => {
+                Some(serde_json::from_str::<Vec<&RawValue>>(json).ok()?.into_iter().map(inner).collect())
+            }
+            _ => None,
+        }
+    }
+    read(json, 0).unwrap_or_default()
+}
+
+struct LossyText;
+
+impl Visitor<'_> for LossyText {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
     }
 }
 

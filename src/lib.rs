@@ -19,3 +19,4 @@ pub mod roster;
 pub mod secrets;
 pub mod store;
 pub mod system;
+pub mod trust;

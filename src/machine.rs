@@ -1,6 +1,8 @@
 //! What mcpdesk knows about the computer that it runs on. Read once, so that tests can hand in another.
 
 use std::collections::BTreeMap;
+use std::fs::{File, OpenOptions};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -8,11 +10,22 @@ use etcetera::BaseStrategy;
 use tr::tr;
 
 use crate::card::Name;
-use crate::system::System;
+use crate::system::{self, System};
 
 /// They move an assistant's file out of the home folder.
-const FOLDER_VARIABLES: [&str; 6] =
-    ["XDG_CONFIG_HOME", "PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "APPDATA", "LOCALAPPDATA"];
+const FOLDER_VARIABLES: [&str; 8] = [
+    "XDG_CONFIG_HOME",
+    "PIAGENT_AGENT_DIR",
+    "PI_CODING_AGENT_DIR",
+    "GEMINI_CLI_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "APPDATA",
+    "LOCALAPPDATA",
+];
+
+/// Claude Desktop passes no `PATHEXT`.
+const USUAL_EXTENSIONS: &str = ".com;.exe;.bat;.cmd";
 
 /// Environment variables, with names that ignore case on Windows.
 #[derive(Clone, Default)]
@@ -42,6 +55,18 @@ impl Environment {
         (!value.trim().is_empty() && !unexpanded).then_some(value)
     }
 
+    /// With those of `names` that are unset here, and that the system has saved for this user. Claude Desktop passes on none.
+    pub fn with_saved<'a>(mut self, names: impl Iterator<Item = &'a str>) -> Self {
+        for name in names {
+            if self.get(name).is_none()
+                && let Some(value) = system::saved_variable(name)
+            {
+                self.variables.insert(self.system.variable_key(name), value);
+            }
+        }
+        self
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
@@ -52,7 +77,19 @@ impl Environment {
 
     /// Finds a program as a shell would, `npx.cmd` for `npx` on Windows too.
     pub fn find_program(&self, command: &str, folder: &Path) -> Option<PathBuf> {
-        which::which_in(command, self.get("PATH"), folder).ok()
+        let found = |name: &str| which::which_in(name, self.get("PATH"), folder).ok();
+        if self.system != System::Windows || self.get("PATHEXT").is_some() {
+            return found(command);
+        }
+        let extensions = || USUAL_EXTENSIONS.split(';');
+        if extensions().any(|extension| command.to_ascii_lowercase().ends_with(extension)) {
+            return found(command);
+        }
+        let place = |program: &PathBuf| {
+            self.get("PATH")
+                .and_then(|path| std::env::split_paths(path).position(|listed| program.parent() == Some(&listed)))
+        };
+        extensions().filter_map(|extension| found(&format!("{command}{extension}"))).min_by_key(place)
     }
 }
 
@@ -85,16 +122,14 @@ pub enum MachineError {
 
 impl Machine {
     pub fn detect() -> Result<Self, MachineError> {
-        let folders = etcetera::choose_base_strategy().map_err(|_| MachineError::NoHome)?;
-        // Windows' data folder roams, and may be on a share, where SQLite is not safe. Its cache folder is the local one.
-        let data = if System::CURRENT == System::Windows { folders.cache_dir() } else { folders.data_dir() };
+        let (home, data) = etcetera::home_dir().ok().zip(data_folder()).ok_or(MachineError::NoHome)?;
         let environment = Environment::of_process();
         // A container's account may have no name of its own.
         let login = whoami::username().ok().or_else(|| environment.get("USER").map(str::to_owned));
         Ok(Self {
             environment,
-            home: folders.home_dir().to_owned(),
-            data: data.join("mcpdesk"),
+            home,
+            data,
             login: login.and_then(|login| Name::login(&login).ok()).ok_or(MachineError::NoLogin)?,
             program: std::env::current_exe().map_err(MachineError::NoProgram)?,
         })
@@ -116,21 +151,34 @@ impl Machine {
     }
 }
 
+/// mcpdesk's own folder in this user's home.
+pub fn data_folder() -> Option<PathBuf> {
+    let folders = etcetera::choose_base_strategy().ok()?;
+    // Windows' data folder roams, and may be on a share, where SQLite is not safe. Its cache folder is the local one.
+    let data = if System::CURRENT == System::Windows { folders.cache_dir() } else { folders.data_dir() };
+    Some(data.join("mcpdesk"))
+}
+
 /// Creates a folder, and the missing ones above it, for its owner alone.
-pub fn create_private_folder(folder: &Path) -> std::io::Result<()> {
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let highest_new = folder.ancestors().take_while(|part| !part.as_os_str().is_empty() && !part.exists()).last();
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+    builder.recursive(true).create(folder)?;
+    highest_new.map_or(Ok(()), system::restrict_to_owner)
 }
 
-/// Options for writing a file that, when created, is for its owner alone.
-pub fn private_file() -> std::fs::OpenOptions {
-    let mut options = std::fs::OpenOptions::new();
+/// Opens a file for writing. If that creates it, it is for its owner alone.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    let is_new = !path.exists();
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true);
-    options
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    let file = options.write(true).open(path)?;
+    if is_new {
+        system::restrict_to_owner(path)?;
+    }
+    Ok(file)
 }
 
 /// `None` when it has not happened in time.
@@ -156,6 +204,20 @@ pub fn browse(page: &url::Url, environment: &Environment) {
 #[cfg(test)]
 mod tests {
     use super::{Environment, System};
+
+    #[test]
+    fn windows_finds_a_script_in_the_earliest_folder_without_pathext() {
+        let root = tempfile::tempdir().unwrap();
+        for file in ["node/npx", "node/npx.cmd", "later/npx.exe"].map(|file| root.path().join(file)) {
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::copy(which::which(if cfg!(windows) { "cmd" } else { "sh" }).unwrap(), file).unwrap();
+        }
+        let path = std::env::join_paths(["node", "later"].map(|folder| root.path().join(folder))).unwrap();
+        let environment = Environment::on(System::Windows, [("Path", path.to_str().unwrap())]);
+        for command in ["npx", "npx.cmd"] {
+            assert_eq!(environment.find_program(command, root.path()), Some(root.path().join("node").join("npx.cmd")));
+        }
+    }
 
     #[test]
     fn only_windows_ignores_the_case_of_a_variable() {

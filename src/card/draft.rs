@@ -144,7 +144,7 @@ impl Draft {
         {
             self.arguments = arguments::join(was.arguments.iter().map(ToString::to_string));
         }
-        let Options { pin, oauth, allow_http: _, direct_tools: _, shared: _ } = old.options();
+        let Options { pin, oauth, allow_http: _, authority: _, direct_tools: _, shared: _ } = old.options();
         if *pin && !self.has_parameter("PIN") {
             self.set_parameter("PIN", Some("1"));
         }

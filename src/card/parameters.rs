@@ -9,6 +9,7 @@ use super::{InputError, Template, VariableName};
 const ENV: &str = "ENV.";
 const HEADER: &str = "HEADER.";
 const CWD: &str = "CWD";
+const CA: &str = "CA";
 const ALLOW_HTTP: &str = "ALLOW_HTTP";
 const DIRECT_TOOLS: &str = "DIRECT_TOOLS";
 const SHARED: &str = "SHARED";
@@ -17,7 +18,7 @@ const OAUTH: &str = "OAUTH";
 const OAUTH_CLIENT_ID: &str = "OAUTH_CLIENT_ID";
 const OAUTH_SCOPES: &str = "OAUTH_SCOPES";
 /// Never headers, so that a setting is not sent to a server by mistake.
-const RESERVED: [&str; 8] = [CWD, ALLOW_HTTP, DIRECT_TOOLS, OAUTH, OAUTH_CLIENT_ID, OAUTH_SCOPES, SHARED, PIN];
+const RESERVED: [&str; 9] = [CWD, CA, ALLOW_HTTP, DIRECT_TOOLS, OAUTH, OAUTH_CLIENT_ID, OAUTH_SCOPES, SHARED, PIN];
 /// HTTP and MCP set these themselves.
 const PROTOCOL_HEADERS: [&str; 11] = [
     "accept",
@@ -56,6 +57,8 @@ pub enum ParameterError {
     Repeated,
     #[error("{}", tr!("this parameter takes plain text, with no reference."))]
     NotLiteral,
+    #[error("{}", tr!("CA takes the full path of a certificate's file. To send a header of this name, put HEADER. before it."))]
+    NotAFullPath,
     #[error(transparent)]
     Value(Box<InputError>),
 }
@@ -72,6 +75,8 @@ pub(super) struct Parameters {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     pub allow_http: bool,
+    /// A file of certificates that this server is trusted by, besides those that the computer trusts.
+    pub authority: Option<String>,
     /// Pi's adapter offers the tools one by one, instead of behind its proxy tool.
     pub direct_tools: bool,
     pub oauth: Option<OAuth>,
@@ -102,6 +107,7 @@ impl Options {
         });
         switches
             .chain(oauth)
+            .chain(self.authority.clone().map(|file| (CA, file)))
             .filter(|(_, value)| !value.is_empty())
             .map(|(name, value)| format!("{name}={value}"))
             .collect()
@@ -186,6 +192,8 @@ impl Parameters {
             (_, Side::Local) => return Err(ParameterError::NotForLocal),
             (Kind::Variable(_) | Kind::Reserved(CWD), _) => return Err(ParameterError::NotForRemote),
             (Kind::Reserved(ALLOW_HTTP), _) => self.options.allow_http = switch()?,
+            (Kind::Reserved(CA), _) if !template()?.is_literal() => return Err(ParameterError::NotLiteral),
+            (Kind::Reserved(CA), _) => self.options.authority = Some(full_path(value)?.to_owned()),
             (Kind::Reserved(OAUTH), _) if switch()? => _ = self.options.oauth.get_or_insert_default(),
             (Kind::Reserved(OAUTH), _) => {}
             (Kind::Reserved(OAUTH_CLIENT_ID), _) => {
@@ -203,6 +211,18 @@ impl Parameters {
             }
         }
         Ok(())
+    }
+}
+
+/// On any system, since the card may be for another. A relative one would let the folder that an assistant starts in say whom to trust.
+fn full_path(typed: &str) -> Result<&str, ParameterError> {
+    // Windows' "Copy as path" puts quotes around a path.
+    let path = typed.trim_matches('"');
+    let has_drive = matches!(path.as_bytes(), [letter, b':', b'\\' | b'/', ..] if letter.is_ascii_alphabetic());
+    if has_drive || path.starts_with('/') || path.starts_with(r"\\") {
+        Ok(path)
+    } else {
+        Err(ParameterError::NotAFullPath)
     }
 }
 
@@ -260,6 +280,7 @@ mod tests {
             ("\nX-Şube=1", REMOTE, ParameterError::BadHeader),
             ("\nHost=a", REMOTE, ParameterError::ProtocolHeader),
             ("\nPIN=1234", REMOTE, ParameterError::BadSwitch),
+            ("\nCA=firma.pem", REMOTE, ParameterError::NotAFullPath),
             ("\nauthorization=a", REMOTE, ParameterError::SecondAuthorization),
             ("X-A=1\nHEADER.x-a=2", REMOTE, ParameterError::Repeated),
             ("\nX-A=1\r2", REMOTE, ParameterError::Value(InputError::ControlCharacter.into())),

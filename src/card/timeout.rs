@@ -5,8 +5,6 @@ use std::time::Duration;
 
 use super::InputError;
 
-const LONGEST_MILLIS: u32 = 24 * 60 * 60 * 1000;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timeout(u32);
 
@@ -17,6 +15,8 @@ impl Default for Timeout {
 }
 
 impl Timeout {
+    pub const LONGEST_MILLIS: u32 = 24 * 60 * 60 * 1000;
+
     /// Reads milliseconds, with or without thousands separators. Empty is no value.
     pub fn parse(text: &str) -> Result<Option<Self>, InputError> {
         let text = text.trim();
@@ -41,9 +41,9 @@ impl Timeout {
 
     pub fn from_millis(millis: i64) -> Result<Self, InputError> {
         match u32::try_from(millis) {
-            Ok(millis @ 1..=LONGEST_MILLIS) => Ok(Self(millis)),
+            Ok(millis @ 1..=Timeout::LONGEST_MILLIS) => Ok(Self(millis)),
             _ if millis <= 0 => Err(InputError::TimeoutNotPositive),
-            _ => Err(InputError::TimeoutTooLong { limit: LONGEST_MILLIS }),
+            _ => Err(InputError::TimeoutTooLong { limit: Timeout::LONGEST_MILLIS }),
         }
     }
 
@@ -77,7 +77,7 @@ mod tests {
         for text in ["0", "-5", "-60.000"] {
             assert_eq!(Timeout::parse(text), Err(InputError::TimeoutNotPositive), "{text}");
         }
-        assert_eq!(Timeout::parse("86400001"), Err(InputError::TimeoutTooLong { limit: LONGEST_MILLIS }));
+        assert_eq!(Timeout::parse("86400001"), Err(InputError::TimeoutTooLong { limit: Timeout::LONGEST_MILLIS }));
         assert_eq!(Timeout::parse(" "), Ok(None));
     }
 }

@@ -1,6 +1,6 @@
 //! A server's real tools, how they changed since the last test, and ticking them into a list.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -24,16 +24,26 @@ pub struct Tool {
     pub destructive: bool,
     /// Of the whole definition, schema included.
     pub digest: String,
+    /// Where the server defines it differently for a modern assistant, and was asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub modern_digest: Option<String>,
     pub change: ToolChange,
 }
 
 /// The digests of the tools that the administrator accepted.
 pub type Pins = Arc<BTreeSet<String>>;
 
+/// The name of each accepted tool, by its digest. It is empty where it is not known.
+pub type Accepted = BTreeMap<String, String>;
+
 /// Of a tool's whole definition, whatever the order of its keys. Short enough for a command line.
-pub fn digest(mut definition: serde_json::Value) -> String {
-    definition.sort_all_objects();
-    hex::encode(&Sha256::digest(definition.to_string())[..12])
+pub fn digest(definition: &str) -> String {
+    let sorted = serde_json::from_str(definition).map(|mut definition: serde_json::Value| {
+        definition.sort_all_objects();
+        definition.to_string()
+    });
+    // One with half an emoji, or with a very deep schema, counts as it is written.
+    hex::encode(&Sha256::digest(sorted.as_deref().unwrap_or(definition))[..12])
 }
 
 /// What to say of the tools that `PIN=1` holds back.
@@ -69,7 +79,11 @@ impl Tool {
 
     /// `pins` is `None` unless the card has `PIN=1`.
     pub fn is_accepted(&self, pins: Option<&Pins>) -> bool {
-        pins.is_none_or(|pins| pins.contains(&self.digest))
+        pins.is_none_or(|pins| self.digests().all(|digest| pins.contains(digest)))
+    }
+
+    pub fn digests(&self) -> impl Iterator<Item = &String> {
+        [&self.digest].into_iter().chain(&self.modern_digest)
     }
 
     pub fn is_on(&self, list: Option<&ToolList>) -> bool {

@@ -49,7 +49,7 @@ impl Context {
     /// Also switches to the saved language, unless one was asked for.
     pub fn open(globals: &Globals) -> Result<Self, Failure> {
         let machine = Machine::detect()?;
-        let desk = Desk::open(&globals.database(&machine), machine, Arc::new(OsKeyring))?;
+        let desk = Desk::open(&globals.database(&machine), machine, Arc::new(OsKeyring::default()))?;
         globals.lang.or(desk.settings()?.language).into_iter().for_each(Language::activate);
         // JSON is never translated.
         if globals.json {

@@ -101,8 +101,10 @@ fn completions(shell: clap_complete::Shell) -> Reply {
 fn guard(line: &GuardLine) -> Result<Reply, Failure> {
     let grant = line.grant()?;
     let code = grant.code.clone();
-    let environment = Environment::of_process();
-    run_guard(grant, &environment, std::sync::Arc::new(OsKeyring), window::prompter(&environment))
+    let on_card = grant.connection.templates().into_iter().flat_map(|(_, template)| template.variables());
+    let needed = on_card.map(|(name, _)| name.as_str()).chain(crate::trust::FILE_VARIABLES);
+    let environment = Environment::of_process().with_saved(needed);
+    run_guard(grant, &environment, std::sync::Arc::new(OsKeyring::default()), window::prompter(&environment))
         .map_err(|error| Failure::Guard { code, error })?;
     Ok(Reply::silent(Exit::Success))
 }

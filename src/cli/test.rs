@@ -27,7 +27,8 @@ pub struct Test {
 
 impl Test {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let trial = context.desk.trial_by_name(&self.server.code, self.server.scope, &context.project)?;
+        let mut trial = context.desk.trial_by_name(&self.server.code, self.server.scope, &context.project)?;
+        trial.is_for_pins |= self.accept;
         if let Some(command) = &trial.needs_consent {
             if !self.yes
                 && !is_agreed(&tr!(

@@ -24,7 +24,7 @@ mod with_window {
     pub fn open(globals: &Globals) -> Result<Reply, Failure> {
         let machine = Machine::detect()?;
         let (database, project) = (globals.database(&machine), globals.project()?);
-        gui::run(Start { database, project, language: globals.lang, machine, vault: Arc::new(OsKeyring) })?;
+        gui::run(Start { database, project, language: globals.lang, machine, vault: Arc::new(OsKeyring::default()) })?;
         Ok(Reply::silent(Exit::Success))
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::machine::{Machine, create_private_folder, private_file};
+use crate::machine::{Machine, create_private_folder, open_private};
 
 const KEPT: usize = 10;
 
@@ -33,7 +33,7 @@ impl Backups {
         numbers.sort_unstable();
         let path = |number: u64| self.folder.join(format!("{number:06}.json"));
         let copy = path(numbers.last().map_or(1, |last| last + 1));
-        let mut file = private_file().create_new(true).open(&copy)?;
+        let mut file = open_private(&copy, fs::File::options().create_new(true))?;
         file.write_all(text.as_bytes())?;
         file.sync_all()?;
         numbers.iter().rev().skip(KEPT - 1).try_for_each(|old| fs::remove_file(path(*old)))?;

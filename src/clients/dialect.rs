@@ -248,6 +248,12 @@ impl Dialect {
         ..Self::CLAUDE_CODE
     };
 
+    /// This and the next are only imported from.
+    pub const CLINE: Self = Self { readers: "Cline", timeouts: &[("timeout", Unit::Seconds)], ..Self::CURSOR };
+
+    pub const OPENCODE: Self =
+        Self { readers: "OpenCode", timeouts: &[("timeout", Unit::Milliseconds)], ..Self::CURSOR };
+
     /// Whether a variable can reach a server that this reader starts.
     pub fn passes_variables(&self) -> bool {
         self.references != References::None

@@ -9,12 +9,17 @@ use super::obstacle::obstacles;
 use super::{Dialect, GuardLine, Obstacle, own_keys};
 use crate::access::{Decision, Grant, Limits};
 use crate::card::{Code, Connection, ConnectionText, OAuth, Part, Template, Timeout, VariableName};
+use crate::system::System;
+use crate::trust;
 
 /// Lets the guard's own timeout, which says what happened, come before the reader's.
 const READER_MARGIN: Duration = Duration::from_secs(30);
 
 /// What the guard needs to reach the keyring and to open its window, from a reader that passes on only what is named.
 const DESKTOP: [&str; 5] = ["DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
+
+/// Where the guard finds the proxy for a remote server. Programs differ on the case of these names.
+const PROXIES: [&str; 4] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Route {
@@ -106,6 +111,12 @@ impl Entry {
         grant.timeout.into_iter().for_each(|timeout| keys.timeout(timeout.duration()));
         keys.finish(grant, Route::Direct)
     }
+
+    /// Whether the system would refuse to start a command line as long as this entry's.
+    pub fn is_too_long_for(&self, system: System) -> bool {
+        let words = self.json["args"].as_array().into_iter().flatten().chain([&self.json["command"]]);
+        !system.can_start(words.filter_map(Value::as_str))
+    }
 }
 
 /// The reader's own timeout, with room to answer a question.
@@ -186,11 +197,31 @@ impl<'a> Keys<'a> {
                 self.variable(name, &Template(vec![Part::Variable { name: name.clone(), default }]));
             }
         }
-        let needs_desktop = grant.limits.approval == Decision::Ask || grant.connection.uses_keyring();
-        DESKTOP
-            .into_iter()
-            .filter(|_| needs_desktop && references == References::ByName)
-            .for_each(|name| self.forward(name));
+        if grant.limits.approval == Decision::Ask || grant.connection.uses_keyring() {
+            for name in DESKTOP {
+                self.pass_if_set(name);
+            }
+        }
+        // The assistant would have used these itself for a direct entry.
+        if let Connection::Remote(_) = grant.connection {
+            for name in PROXIES {
+                self.pass_if_set(name);
+                self.pass_if_set(&name.to_ascii_lowercase());
+            }
+            for name in trust::FILE_VARIABLES.into_iter().chain([trust::FOLDER_VARIABLE]) {
+                self.pass_if_set(name);
+            }
+        }
+    }
+
+    /// Codex passes on only what is named. Gemini CLI withholds what looks like a credential, as a proxy with a password does.
+    fn pass_if_set(&mut self, name: &str) {
+        let may_look_secret = ["AUTH", "CERT", "PROXY", "proxy"].iter().any(|part| name.contains(part));
+        match self.dialect.references {
+            References::ByName => self.forward(name),
+            References::BracesWithDefault if may_look_secret => self.set(&["env", name], format!("${{{name}:-}}")),
+            _ => {}
+        }
     }
 
     fn oauth(&mut self, OAuth { client_id, scopes }: &OAuth) {

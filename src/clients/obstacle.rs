@@ -26,6 +26,7 @@ pub enum Obstacle {
     UncheckedAddress,
     RemoteServer,
     SignIn,
+    Authority,
     WithheldVariable,
 }
 
@@ -45,6 +46,7 @@ impl fmt::Display for Obstacle {
             Self::NonAsciiHeader => tr!("a header with non-ASCII text"),
             Self::RemoteServer => tr!("a remote server"),
             Self::SignIn => tr!("the details of an OAuth sign-in"),
+            Self::Authority => tr!("a certificate authority of its own"),
             Self::WithheldVariable => tr!("a variable that the assistant does not pass on"),
             Self::UncheckedAddress => tr!("a key for an address that may be unencrypted"),
         })
@@ -60,6 +62,7 @@ pub(super) fn obstacles(grant: &Grant, dialect: &Dialect) -> Vec<Obstacle> {
     note(Obstacle::Timeout, grant.timeout.is_some() && !dialect.keeps_timeout);
     if let Connection::Remote(remote @ Remote { address, .. }) = &grant.connection {
         note(Obstacle::RemoteServer, dialect.http.is_none());
+        note(Obstacle::Authority, remote.options.authority.is_some());
         note(Obstacle::LegacySse, remote.legacy_sse && dialect.sse.is_none());
         let may_be_exposed = address.fixed_origin().is_none() && !address.is_surely_https();
         note(Obstacle::UncheckedAddress, remote.needs_encryption() && may_be_exposed);

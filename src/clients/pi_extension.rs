@@ -4,13 +4,24 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::places::pi_folder;
+use super::Snapshot;
+use super::places::{pi_folder, plain_pi_file};
 use crate::machine::Machine;
 
 const SOURCE: &str = include_str!("pi_extension.ts");
 
 pub fn path(machine: &Machine) -> PathBuf {
-    pi_folder(machine).join("extensions").join("mcpdesk.ts")
+    path_in(&pi_folder(machine))
+}
+
+/// Where plain Pi has one of ours, and piagent reads another folder.
+pub fn left_in_plain_pi(machine: &Machine) -> Option<PathBuf> {
+    let path = path_in(plain_pi_file(machine)?.parent()?);
+    Snapshot::read(&path, None).ok()?.text().is_some_and(is_ours).then_some(path)
+}
+
+fn path_in(folder: &Path) -> PathBuf {
+    folder.join("extensions").join("mcpdesk.ts")
 }
 
 /// It calls this very program on this database.

@@ -15,11 +15,25 @@ pub struct Kind {
 }
 
 fn folder(machine: &Machine, variable: &str, default: PathBuf) -> PathBuf {
-    machine.environment.get(variable).and_then(|folder| std::path::absolute(folder).ok()).unwrap_or(default)
+    machine.environment.get(variable).and_then(|folder| std::path::absolute(folder.trim()).ok()).unwrap_or(default)
 }
 
-pub(super) fn pi_folder(machine: &Machine) -> PathBuf {
-    folder(machine, "PI_CODING_AGENT_DIR", machine.home.join(".pi").join("agent"))
+/// Plain Pi's, which was also piagent's before 1.46.
+fn plain_pi_folder(machine: &Machine) -> PathBuf {
+    machine.home.join(".pi").join("agent")
+}
+
+/// The folder of the installed piagent or, with none that has a home of its own, of plain Pi.
+pub fn pi_folder(machine: &Machine) -> PathBuf {
+    let (plain, own) = (plain_pi_folder(machine), machine.home.join(".piagent").join("agent"));
+    let for_any_pi = folder(machine, "PI_CODING_AGENT_DIR", plain.clone());
+    folder(machine, "PIAGENT_AGENT_DIR", if for_any_pi == plain && own.is_dir() { own } else { for_any_pi })
+}
+
+/// The `pi-global` file that plain Pi reads, where piagent reads another.
+pub fn plain_pi_file(machine: &Machine) -> Option<PathBuf> {
+    let plain = folder(machine, "PI_CODING_AGENT_DIR", plain_pi_folder(machine));
+    (plain != pi_folder(machine)).then(|| plain.join("mcp.json"))
 }
 
 fn config_folder(machine: &Machine) -> PathBuf {
@@ -91,6 +105,9 @@ impl Kind {
             (Client::VsCode, _) => project.join(".vscode").join("mcp.json"),
             (Client::Codex, _) if is_personal => folder(machine, "CODEX_HOME", home.join(".codex")).join("config.toml"),
             (Client::Codex, _) => project.join(".codex").join("config.toml"),
+            (Client::Gemini, _) if is_personal => {
+                folder(machine, "GEMINI_CLI_HOME", home.clone()).join(".gemini").join("settings.json")
+            }
             (Client::Gemini, _) => base.join(".gemini").join("settings.json"),
         }
     }
@@ -98,6 +115,8 @@ impl Kind {
     /// The file that `path` is by its place, with the project that it lies in if it is a project's.
     pub fn of_path<'a>(path: &'a Path, machine: &Machine) -> Option<(Self, Option<&'a Path>)> {
         let personal = Self::all().find(|kind| !kind.scope.is_repository() && kind.file(machine, path) == path);
+        let personal =
+            personal.or_else(|| plain_pi_file(machine).filter(|plain| plain == path).map(|_| Scope::PiGlobal.into()));
         personal.map(|kind| (kind, None)).or_else(|| {
             let places =
                 path.ancestors().skip(1).take(2).flat_map(|folder| Self::all().map(move |kind| (kind, folder)));

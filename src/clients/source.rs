@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::dialect::Syntax;
 use super::document::parse_value;
-use super::{Dialect, FileFault, Kind, switched};
+use super::{Dialect, FileFault, Kind, opencode, switched};
 use crate::card::text::pattern;
 use crate::card::{Client, Scope};
 
@@ -67,9 +67,28 @@ fn unwrapped(text: &str) -> String {
 /// For a file that was copied away from its place.
 fn dialect_by_name(path: &Path) -> Option<&'static Dialect> {
     let name = path.file_name()?.to_str()?.to_ascii_lowercase();
-    let signs =
-        [("gemini", &Dialect::GEMINI), (".claude.json", &Dialect::CLAUDE_CODE), ("desktop", &Dialect::CLAUDE_DESKTOP)];
+    let signs = [
+        ("gemini", &Dialect::GEMINI),
+        (".claude.json", &Dialect::CLAUDE_CODE),
+        ("desktop", &Dialect::CLAUDE_DESKTOP),
+        ("cline", &Dialect::CLINE),
+        ("opencode", &Dialect::OPENCODE),
+    ];
     signs.into_iter().find(|(sign, _)| name.contains(sign)).map(|(_, dialect)| dialect)
+}
+
+/// The name of a format that assistants use and mcpdesk does not read, for a text that is not JSON or TOML.
+fn other_format(text: &str, path: Option<&Path>) -> Option<&'static str> {
+    static YAML: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^(?:mcpServers|mcp_servers|mcp|extensions|servers):\s*(?:#.*)?$"));
+    let extension = path.and_then(Path::extension).map(|extension| extension.to_string_lossy().to_ascii_lowercase());
+    match extension.as_deref() {
+        Some("yaml" | "yml") => Some("YAML"),
+        Some("mcpb" | "dxt") => Some("MCPB"),
+        _ if text.starts_with("PK\u{3}\u{4}") => Some("ZIP"),
+        _ if text.trim_start().starts_with('<') => Some("XML"),
+        _ => YAML.is_match(text).then_some("YAML"),
+    }
 }
 
 impl Source {
@@ -81,14 +100,16 @@ impl Source {
         client: Option<Client>,
     ) -> Result<Self, FileFault> {
         static TABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*\[mcp_servers[.\]]"));
+        let named = |fault| other_format(text, path).map_or(fault, FileFault::OtherFormat);
         if text.contains(['\0', '\u{fffd}']) {
-            return Err(FileFault::NotUtf8);
+            return Err(named(FileFault::NotUtf8));
         }
         let (kind, project) = place.unzip();
         let text = unwrapped(text);
         let is_toml =
             path.and_then(Path::extension).is_some_and(|extension| extension == "toml") || TABLE.is_match(&text);
-        let (root, _) = parse_value(&text, if is_toml { Syntax::Toml } else { Syntax::JsonWithComments })?;
+        let (root, _) =
+            parse_value(&text, if is_toml { Syntax::Toml } else { Syntax::JsonWithComments }).map_err(named)?;
         if !root.is_object() && !root.is_null() {
             return Err(FileFault::NotAConfig);
         }
@@ -99,6 +120,7 @@ impl Source {
             .or(kind)
             .map(Kind::dialect)
             .or(is_toml.then_some(&Dialect::CODEX))
+            .or(opencode::is_config(&root).then_some(&Dialect::OPENCODE))
             .or(path.and_then(dialect_by_name));
         let mut entries = servers_in(&root, project.flatten());
         let own = kind.map_or(&Value::Null, |kind| &root[kind.dialect().servers]);
@@ -120,6 +142,12 @@ impl Source {
                 project: project.flatten().map(Path::to_owned),
                 is_in_own_key: false,
             }));
+        }
+        // Also when a name has passed it off as another assistant's.
+        if dialect == Some(&Dialect::OPENCODE) || opencode::is_config(&root) {
+            for found in &mut entries {
+                opencode::apply_settings(&root, &found.name, &mut found.entry);
+            }
         }
         Ok(Self { path: path.map(Path::to_owned), kind, dialect, entries })
     }

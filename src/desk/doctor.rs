@@ -45,6 +45,10 @@ impl Desk {
         let mut inventory = self.inventory(project)?;
         let is_asked = |own: Option<Scope>| scope.is_none() || own == scope;
         let mut findings = self.of_files(&inventory);
+        findings.extend(self.overrides_by_adapter(&inventory));
+        if is_asked(Some(Scope::PiGlobal)) {
+            findings.extend(self.left_in_plain_pi(&inventory)?);
+        }
         findings.extend(
             inventory
                 .servers

@@ -9,7 +9,7 @@ use super::plan::{Intent, Planner};
 use super::users::find_user;
 use super::{Desk, Error, FileReport, Mode, Outcome, Result, Whose, project_folder};
 use crate::card::{Address, Client, Name, Scope, is_exposed};
-use crate::clients::{Force, Kind};
+use crate::clients::{Force, Kind, plain_pi_file};
 use crate::machine::Machine;
 use crate::store::{Audience, Routing, Selection, Subject, Target, TargetId, UserId};
 
@@ -238,6 +238,9 @@ impl Place {
             .zip(out.file_name())
             .map_or(out.clone(), |(folder, name)| folder.join(name));
         // An assistant's own file has that assistant's readers, and belongs to the repository that it lies in, whatever it is called here.
+        if let Some(plain) = plain_pi_file(machine).filter(|plain| *plain == out || *plain == path) {
+            return Ok(Self { kind: Scope::PiGlobal.into(), project: project.to_owned(), path: plain });
+        }
         Ok(match Kind::of_path(&out, machine).or_else(|| Kind::of_path(&path, machine)) {
             Some((kind, folder)) => {
                 let project = folder.and_then(real_path).unwrap_or_else(|| project.to_owned());

@@ -23,7 +23,7 @@ pub enum Subject {
         scope: Scope,
     },
     Card(CardId, Code),
-    /// An entry of ours in an exported file.
+    /// An entry in a file that is known by its path.
     Exported {
         name: String,
         file: PathBuf,
@@ -36,6 +36,9 @@ pub enum Subject {
 pub enum Trouble {
     Entry(Lint),
     OverridesCard,
+    OverridesCardInAdapter,
+    /// With the folder that piagent reads now.
+    LeftBehind(PathBuf),
     Unreadable(FileError),
     NotStrictJson,
     AdapterLooksElsewhere(PathBuf),
@@ -72,7 +75,8 @@ impl Trouble {
             Self::Entry(Lint::EmptyList | Lint::ListWidened { .. }) => "list-widened",
             Self::Entry(Lint::ApprovalIgnored) => "approval-ignored",
             Self::Entry(Lint::LiteralSecret) => "literal-secret",
-            Self::OverridesCard => "overrides-card",
+            Self::OverridesCard | Self::OverridesCardInAdapter => "overrides-card",
+            Self::LeftBehind(_) => "left-behind",
             Self::Unreadable(_) | Self::NotStrictJson => "unreadable",
             Self::AdapterLooksElsewhere(_) => "not-read",
             Self::ToolOriginErased | Self::ImportsCodex => "blocks-all-calls",
@@ -94,6 +98,8 @@ impl fmt::Display for Trouble {
         f.write_str(&match self {
             Self::Entry(lint) => lint.to_string(),
             Self::OverridesCard => tr!("It overrides the card of the same name in a lower scope, so the card's limits may not hold."),
+            Self::OverridesCardInAdapter => tr!("pi-mcp-adapter lays this entry over the card of the same name, so the card's limits may not hold. Remove it from that file."),
+            Self::LeftBehind(folder) => tr!("Only plain Pi reads it there. piagent now reads {}.", folder.display()),
             Self::Unreadable(error) => error.fault.to_string(),
             Self::NotStrictJson => tr!("The file has a comment, a trailing comma or a byte order mark, so Claude Code and piagent cannot read it. Remove those."),
             Self::AdapterLooksElsewhere(path) => tr!("pi-mcp-adapter ignores XDG_CONFIG_HOME and reads {} instead. Link that to this file.", path.display()),

@@ -9,7 +9,7 @@ use super::{Desk, Error, Result, Routing};
 use crate::card::Name;
 use crate::gateway::{HttpOptions, Presence, Principal, Prompter, Serve, ServeError, serve_http, serve_stdio};
 use crate::i18n::Language;
-use crate::machine::{private_file, wait_for};
+use crate::machine::{open_private, wait_for};
 use crate::system::detach;
 
 const SETTING: &str = "gateway";
@@ -95,7 +95,7 @@ impl Desk {
             .stdin(Stdio::null())
             .stdout(Stdio::null());
         detach(&mut command);
-        let errors = private_file().create(true).truncate(true).open(&output);
+        let errors = open_private(&output, std::fs::File::options().create(true).truncate(true));
         let mut gateway = errors.and_then(|errors| command.stderr(errors).spawn()).map_err(ServeError::from)?;
         let url = wait_for(PATIENCE, || {
             if matches!(gateway.try_wait(), Ok(None)) { self.gateway_url().map(Some) } else { Some(None) }

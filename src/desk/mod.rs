@@ -22,6 +22,7 @@ mod keyring;
 mod offer;
 mod order;
 mod pi_extension;
+mod pi_files;
 mod plan;
 mod presets;
 mod report;

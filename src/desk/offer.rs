@@ -7,9 +7,11 @@ use super::Result;
 use super::exports::kind_of;
 use super::report::{LeftOut, Whose};
 use crate::access::{Limits, Reason};
-use crate::card::{CardId, Connection, Name, ToolUse, User, VariableName};
+use crate::card::{CardId, Connection, ToolUse, User, VariableName};
 use crate::clients::{Entry, Route, carry_over, variables_for_secrets};
+use crate::machine::Machine;
 use crate::store::{Audience, Routing, StoredCard, Target, Tx, Written};
+use crate::system::System;
 
 pub(super) struct Offer {
     pub written: Written,
@@ -29,10 +31,11 @@ pub(super) struct Recipient<'a> {
     tool_use: ToolUse,
     /// The file is read on this computer, by the person who administers it.
     is_own: bool,
+    system: System,
 }
 
 impl<'a> Recipient<'a> {
-    pub fn of(tx: &Tx<'_>, target: &'a Target, tool_use: ToolUse, login: &Name) -> Result<Self> {
+    pub fn of(tx: &Tx<'_>, target: &'a Target, tool_use: ToolUse, machine: &Machine) -> Result<Self> {
         let (stored, otherwise) = match &target.audience {
             Audience::Anyone => (None, Whose::Anyone),
             Audience::Login(login) => (tx.user_called(login)?, Whose::UnknownLogin(login.clone())),
@@ -43,7 +46,7 @@ impl<'a> Recipient<'a> {
         let is_for_another = match target.audience {
             Audience::Anyone | Audience::Login(_) => false,
             Audience::User(_) | Audience::Nobody => {
-                !target.has_keyring && user.as_ref().is_none_or(|user| user.name != *login)
+                !target.has_keyring && user.as_ref().is_none_or(|user| user.name != machine.login)
             }
         };
         Ok(Self {
@@ -52,6 +55,7 @@ impl<'a> Recipient<'a> {
             whose: user.as_ref().map_or(otherwise, |user| Whose::User(user.name.clone())),
             user,
             tool_use,
+            system: machine.environment.system,
         })
     }
 
@@ -72,12 +76,13 @@ impl<'a> Recipient<'a> {
         let mut grant =
             opened.as_ref().unwrap_or(stored).grant(self.user.as_ref(), self.tool_use).map_err(LeftOut::Denied)?;
         grant.limits.has_folder = has_folder(&card.connection, target.project.as_deref());
+        grant.limits.pins = stored.pins_within(&grant.limits);
         let dialect = kind_of(target).dialect();
         let mut variables = Vec::new();
         if !target.has_keyring && !matches!(target.routing, Routing::Via(_)) {
             (grant.connection, variables) = variables_for_secrets(&card.code, &card.connection);
         }
-        let Entry { route, mut json } = match &target.routing {
+        let entry = match &target.routing {
             Routing::Auto => Entry::safest(&grant, dialect, &target.launcher),
             Routing::Direct => Entry::unguarded(&grant, dialect).map_err(LeftOut::NeedsGuard)?,
             Routing::Via(gateway) => {
@@ -89,10 +94,23 @@ impl<'a> Recipient<'a> {
                 entry
             }
         };
-        before.into_iter().for_each(|before| carry_over(&before.entry, &mut json));
-        let unpassed = Some(&grant.connection).filter(|_| !dialect.passes_variables());
+        if entry.is_too_long_for(self.system) {
+            return Err(LeftOut::TooLong);
+        }
+        let mut unpassed = Vec::new();
+        if !dialect.passes_variables() {
+            unpassed.extend(grant.connection.required_variables().into_iter().cloned());
+        }
+        // On Windows the guard finds them where `setx` saves them. An entry that is there already may have got them by hand.
+        if !unpassed.is_empty() && self.system != System::Windows && before.is_none_or(|before| before.withdrawn) {
+            return Err(LeftOut::NeedsVariables(unpassed));
+        }
+        let Entry { route, mut json } = entry;
+        if let Some(before) = before {
+            carry_over(&before.entry, &mut json);
+        }
         Ok(Offer {
-            unpassed: unpassed.into_iter().flat_map(Connection::required_variables).cloned().collect(),
+            unpassed,
             written: Written {
                 card: stored.id,
                 name: card.code.to_string(),

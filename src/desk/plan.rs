@@ -89,7 +89,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn recipient<'t>(&self, target: &'t Target) -> Result<Recipient<'t>> {
-        Recipient::of(self.tx, target, self.tool_use, &self.machine.login)
+        Recipient::of(self.tx, target, self.tool_use, self.machine)
     }
 
     pub fn written(&self, id: TargetId) -> Result<HashMap<CardId, Written>> {

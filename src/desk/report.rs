@@ -75,6 +75,8 @@ pub enum LeftOut {
     Denied(Vec<Reason>),
     OtherProject(PathBuf),
     NeedsGuard(Vec<Obstacle>),
+    NeedsVariables(Vec<VariableName>),
+    TooLong,
     TakenOut,
 }
 
@@ -240,6 +242,15 @@ impl CardReport {
             (Err(LeftOut::NeedsGuard(obstacles)), _) => {
                 tr!("Without the guard, some assistant that reads this file would not keep {}.", join(obstacles, ", "))
             }
+            (Err(LeftOut::NeedsVariables(names)), _) => tr!(
+                "This assistant passes no variable to a server, so {} would not arrive. Type the value on the card and export for yourself, or export on Windows, where the guard reads what setx has saved.",
+                join(names, ", ")
+            ),
+            (Err(LeftOut::TooLong), _) => {
+                tr!(
+                    "Its limits make a command line longer than this system can start. Allow fewer tools, or export it through the gateway."
+                )
+            }
             (Err(LeftOut::TakenOut), _) => tr!("The card was deleted or taken out of this file."),
         }
     }
@@ -277,7 +288,7 @@ impl fmt::Display for Note {
             }
             Self::Launcher(command) => tr!("mcpdesk is not on PATH, so guarded entries start {}", command),
             Self::KeyAsVariable { name, variable } => tr!("The key of {} stays in this keyring. Where the file is used, set the variable {} to it.", name, variable),
-            Self::VariableNotPassed { name, variable } => tr!("{} needs the variable {}, which this assistant's file cannot hand over. If the server does not start, set it for the whole desktop, or type the key on the card.", name, variable),
+            Self::VariableNotPassed { name, variable } => tr!("{} needs the variable {}, which this assistant's file cannot hand over. On Windows, save it with setx. Elsewhere, type the key on the card.", name, variable),
             Self::NotStrictJson => tr!("The file has a comment or a trailing comma. It is kept, but some assistants cannot read such a file."),
             Self::NeedsApproval(names) => {
                 tr!("piagent uses a repository's server only once it is approved: {}", join(names.iter().map(|name| format!("mcpdesk approve {name}")), "; "))

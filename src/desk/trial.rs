@@ -9,12 +9,12 @@ use tokio::sync::oneshot;
 use super::{At, Desk, Error, Mode, Outcome, Result, StoredCard};
 use crate::card::credentials::{Secret, take_out};
 use crate::card::text::join;
-use crate::card::tools::{Pins, Tool, compare};
+use crate::card::tools::{Accepted, Pins, Tool, compare};
 use crate::card::{CardId, Connection, Draft, Field, SecretId, Timeout, ToolList, Transport};
 use crate::clients::{Kind, Reading, State};
 use crate::gateway::{Login, Probe, ProbeError, SignInError, log_in, probe};
 use crate::machine::Environment;
-use crate::secrets::{Endpoint, MemoryVault, Redactor, Vault, resolve, seal};
+use crate::secrets::{Endpoint, Host, MemoryVault, Redactor, Vault, resolve, seal};
 use crate::store::StoredUser;
 use crate::store::Subject;
 
@@ -35,6 +35,8 @@ pub struct Trial {
     pub card: Option<CardId>,
     pub allowed_tools: Option<ToolList>,
     pub pins: Option<Pins>,
+    /// The tools may then be accepted, which must hold for an assistant of either era.
+    pub is_for_pins: bool,
 }
 
 impl Trial {
@@ -45,13 +47,10 @@ impl Trial {
             .iter()
             .try_for_each(|(id, secret)| seal(&vault, *id, secret, &destination))
             .map_err(|error| error.to_string())?;
-        resolve(
-            &self.connection,
-            &self.environment,
-            &(Arc::new(vault) as Arc<dyn Vault>),
-            user.map(|stored| stored.id.sign_in(&stored.user.name)).as_deref(),
-        )
-        .map_err(|error| error.to_string())
+        let vault: Arc<dyn Vault> = Arc::new(vault);
+        let sign_in = user.map(|stored| stored.id.sign_in(&stored.user.name));
+        let host = if sign_in.is_some() { Host::Gateway { user: sign_in.as_deref() } } else { Host::OwnComputer };
+        resolve(&self.connection, &self.environment, &vault, host).map_err(|error| error.to_string())
     }
 
     /// With a `user`, it is that person's sign-in on this computer's gateway.
@@ -74,7 +73,7 @@ impl Trial {
     /// The tools come compared with the stored ones. Dropping the other end of `cancel` cancels.
     pub fn run(&self, cancel: oneshot::Receiver<()>) -> std::result::Result<Probe, ProbeError> {
         let (endpoint, redactor) = self.endpoint(None).map_err(ProbeError::Failed)?;
-        let found = probe(endpoint, &redactor, self.timeout.duration().max(LEAST_PATIENCE), cancel)?;
+        let found = probe(endpoint, &redactor, self.timeout.duration().max(LEAST_PATIENCE), self.is_for_pins, cancel)?;
         Ok(Probe { tools: compare(self.known_tools.as_deref(), found.tools), ..found })
     }
 }
@@ -126,6 +125,7 @@ impl Desk {
             secrets.push((id, guess.text));
             Some(id)
         });
+        let is_for_pins = connection.options().pin;
         let (environment, vault) = (self.machine.environment.clone(), self.vault.clone());
         Trial {
             connection,
@@ -138,6 +138,7 @@ impl Desk {
             card: None,
             allowed_tools: None,
             pins: None,
+            is_for_pins,
         }
     }
 
@@ -157,9 +158,12 @@ impl Desk {
         self.change(mode, |change| {
             let stored = change.tx.card(card)?.ok_or(Error::DeletedMeanwhile)?;
             let offered = tools.iter().filter(|tool| tool.is_offered());
-            let pins = Pins::new(offered.clone().map(|tool| tool.digest.clone()).collect());
-            if pins != stored.accepted {
-                change.tx.put_pins(card, &pins)?;
+            let accepted: Accepted = offered
+                .clone()
+                .flat_map(|tool| tool.digests().map(|digest| (digest.clone(), tool.name.clone())))
+                .collect();
+            if accepted != *stored.accepted_names {
+                change.tx.put_accepted(card, &accepted)?;
                 change.tx.put_tools(card, tools)?;
                 change.record(
                     Subject::Tools(card),

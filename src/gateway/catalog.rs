@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::definition;
 use super::mirror::{Mirror, mirrors};
 use super::paging::{MOST_TOOLS, TooManyTools};
 use super::wire::{self, Object};
@@ -15,37 +15,53 @@ use crate::card::tools::digest;
 #[derive(Default)]
 pub struct Catalog(HashMap<String, Vec<Mirror>>);
 
-impl Catalog {
-    pub fn count(&self) -> usize {
-        self.0.len()
-    }
+/// Who a page of tools is for.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub limits: &'a Limits,
+    pub is_modern: bool,
+    /// Its calls repeat arguments in headers.
+    pub mirrors: bool,
+}
 
+impl Catalog {
     pub fn has(&self, tool: &str) -> bool {
         self.0.contains_key(tool)
     }
 
     pub fn headers_for(&self, tool: &str, params: &Object<'_>) -> Vec<(String, String)> {
         let Some(mirrors) = self.0.get(tool).filter(|mirrors| !mirrors.is_empty()) else { return Vec::new() };
-        let arguments = params.get("arguments").unwrap_or_default();
+        let arguments = params.value("arguments");
         mirrors.iter().filter_map(|mirror| mirror.header_for(&arguments)).collect()
     }
 
-    /// Takes in one page of a listing, and leaves only the admitted tools in it.
-    pub fn absorb(&mut self, page: &mut Object<'_>, limits: &Limits, mirrored: bool) -> Result<(), TooManyTools> {
-        let listed: Vec<&RawValue> = page.get("tools").unwrap_or_default();
+    /// Takes in one page of a listing, and leaves only the admitted tools in it. Gives those that are too broken to offer.
+    pub fn absorb(&mut self, page: &mut Object<'_>, reader: Reader<'_>) -> Result<Vec<String>, TooManyTools> {
+        let listed: Vec<Box<RawValue>> = page.get("tools").unwrap_or_default();
         if listed.len() > MOST_TOOLS {
             return Err(TooManyTools);
         }
-        // A tool that is listed again may have changed, and must be admitted anew.
-        listed
-            .iter()
-            .filter_map(|tool| Object::parse(tool.get())?.get::<String>("name"))
-            .for_each(|name| _ = self.0.remove(&name));
-        let admitted: Vec<_> = listed
-            .into_iter()
-            .filter(|tool| self.admit(tool, limits, mirrored).is_some())
-            .map(RawValue::to_owned)
-            .collect();
+        let (mut admitted, mut broken) = (Vec::new(), Vec::new());
+        for written in &listed {
+            let Some(mut tool) = Object::parse(written.get()) else { continue };
+            let Some(name) = tool.get::<String>("name") else { continue };
+            // A tool that is listed again may have changed, and must be admitted anew.
+            self.0.remove(&name);
+            let is_accepted = reader.limits.pins.as_ref().is_none_or(|pins| pins.contains(&digest(written.get())));
+            if !is_accepted || reader.limits.decide(&name) == Decision::Deny {
+                continue;
+            }
+            let mirrors = if reader.mirrors { mirrors(&tool.value("inputSchema")) } else { Some(Vec::new()) };
+            let Some(mirrors) = mirrors.filter(|_| definition::mend(&mut tool, reader.is_modern)) else {
+                broken.push(name);
+                continue;
+            };
+            if reader.limits.has_lists() {
+                definition::forget_views(&mut tool);
+            }
+            self.0.insert(name, mirrors);
+            admitted.push(tool);
+        }
         page.set("tools", &admitted);
         // This list is one person's, whatever the server said of its own.
         if page.raw("cacheScope").is_some() {
@@ -55,26 +71,21 @@ impl Catalog {
             self.0.clear();
             return Err(TooManyTools);
         }
-        Ok(())
-    }
-
-    fn admit(&mut self, tool: &RawValue, limits: &Limits, mirrored: bool) -> Option<()> {
-        if let Some(pins) = &limits.pins {
-            pins.get(&digest(serde_json::from_str(tool.get()).ok()?))?;
-        }
-        let tool = Object::parse(tool.get())?;
-        let name = tool.get::<String>("name").filter(|name| limits.decide(name) != Decision::Deny)?;
-        let mirrors =
-            if mirrored { mirrors(&tool.get::<Value>("inputSchema").unwrap_or_default())? } else { Vec::new() };
-        self.0.insert(name, mirrors);
-        Some(())
+        Ok(broken)
     }
 }
 
 /// Under a tool list, the server offers tools and nothing else.
 pub fn is_tool_business(method: &str) -> bool {
-    const METHODS: [&str; 7] =
-        [wire::INITIALIZE, "ping", wire::DISCOVER, wire::LIST_TOOLS, wire::CALL_TOOL, wire::SET_LEVEL, wire::LISTEN];
+    const METHODS: [&str; 7] = [
+        wire::INITIALIZE,
+        wire::PING,
+        wire::DISCOVER,
+        wire::LIST_TOOLS,
+        wire::CALL_TOOL,
+        wire::SET_LEVEL,
+        wire::LISTEN,
+    ];
     let is_hidden =
         ["notifications/resources/", "notifications/prompts/"].iter().any(|prefix| method.starts_with(prefix));
     METHODS.contains(&method) || method.starts_with("tasks/") || (method.starts_with("notifications/") && !is_hidden)

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tr::tr;
 
 use super::Outgoing;
 use super::upstream::{Event, Upstream, UpstreamError};
-use super::wire::{self, FromServer, Id};
+use super::wire::{self, FromServer, Id, Object};
+use crate::json::lossy_value;
 
 /// Some older servers never answer a request that they do not know.
 const TIME_TO_DISCOVER: Duration = Duration::from_secs(3);
@@ -15,8 +15,6 @@ const TIME_TO_DISCOVER: Duration = Duration::from_secs(3);
 /// These may quote the server.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
-    #[error("{}", tr!("The server refused: {}", _0))]
-    Refused(String),
     #[error(transparent)]
     Request(UpstreamError),
     #[error(transparent)]
@@ -25,7 +23,6 @@ pub enum Fault {
 
 pub struct Client {
     pub server: Upstream,
-    last_id: i64,
     /// What each request carries once the server has turned out to be modern.
     pub meta: Option<Value>,
 }
@@ -40,7 +37,7 @@ pub fn server_info(about: &Value) -> &Value {
 
 impl Client {
     pub fn new(server: Upstream) -> Self {
-        Self { server, last_id: 0, meta: None }
+        Self { server, meta: None }
     }
 
     /// Gives what the server says of itself.
@@ -55,13 +52,13 @@ impl Client {
             json!({ "protocolVersion": wire::LEGACY[0], "capabilities": capabilities, "clientInfo": ourselves() });
         match self.request(wire::INITIALIZE, params).await {
             Ok(about) => {
-                self.server.send(Outgoing::plain(json!({ "jsonrpc": "2.0", "method": wire::INITIALIZED }).to_string()));
-                Ok(about)
+                self.server.send(Outgoing::plain(wire::initialized()));
+                Ok(lossy_value(&about))
             }
-            Err(refusal @ (Fault::Refused(_) | Fault::Request(UpstreamError::Status { .. }))) => {
-                self.discover(capabilities).await.map_err(|_| refusal)
-            }
-            fault => fault,
+            Err(
+                refusal @ Fault::Request(UpstreamError::Refused(_) | UpstreamError::Status { status: 400 | 404, .. }),
+            ) => self.discover(capabilities).await.map_err(|_| refusal),
+            Err(fault) => Err(fault),
         }
     }
 
@@ -70,37 +67,36 @@ impl Client {
             json!({ wire::META_VERSION: wire::MODERN, wire::META_CAPABILITIES: capabilities, "io.modelcontextprotocol/clientInfo": ourselves() }),
         );
         // A lax older server answers anything with an empty result.
-        let about = self.request(wire::DISCOVER, json!({})).await?;
+        let about = lossy_value(&self.request(wire::DISCOVER, json!({})).await?);
         if about["supportedVersions"].is_array() {
             Ok(about)
         } else {
-            Err(Fault::Request(UpstreamError::WrongTransport))
+            Err(Fault::Request(UpstreamError::WrongTransport(String::new())))
         }
     }
 
-    pub async fn request(&mut self, method: &str, mut params: Value) -> Result<Value, Fault> {
-        self.last_id += 1;
-        // As text, so that a late answer is not taken for that to an assistant's request.
-        let id = Id::Text(format!("mcpdesk-{}", self.last_id));
-        self.meta.iter().for_each(|meta| params["_meta"] = meta.clone());
+    /// Gives the result as the server wrote it.
+    pub async fn request(&mut self, method: &str, mut params: Value) -> Result<String, Fault> {
+        let id = Id::own();
+        if let Some(meta) = &self.meta {
+            params["_meta"] = meta.clone();
+        }
         self.server.send(Outgoing::request(&id, method, &params));
         loop {
-            let line = match self.server.next().await {
-                Event::Message(line) => line,
+            match self.server.next().await {
+                Event::Answer(answered, line) if answered == id => {
+                    let result = Object::parse(&line).and_then(|answer| Some(answer.raw("result")?.get().to_owned()));
+                    let refusal = || UpstreamError::Refused(wire::error_in(&line).unwrap_or_default().1);
+                    return result.ok_or_else(|| Fault::Request(refusal()));
+                }
                 Event::Failed(failed, error) if failed == id => return Err(Fault::Request(error)),
-                Event::Failed(..) => continue,
                 Event::Lost(error) => return Err(Fault::Lost(error)),
-            };
-            match FromServer::parse(&line) {
-                Some(message) if message.answers(&id) => {
-                    let mut answer: Value = serde_json::from_str(&line).unwrap_or_default();
-                    let refusal = Fault::Refused(answer["error"]["message"].as_str().unwrap_or_default().to_owned());
-                    return answer.get_mut("result").map(Value::take).ok_or(refusal);
+                Event::Message(line) => {
+                    if let Some(FromServer { id: Some(theirs), method: Some(method), .. }) = FromServer::parse(&line) {
+                        self.server.send(Outgoing::plain(wire::answer_unattended(&theirs, &method)));
+                    }
                 }
-                Some(FromServer { id: Some(theirs), method: Some(method), .. }) if method == "ping" => {
-                    self.server.send(Outgoing::plain(wire::result(&theirs, &json!({}))))
-                }
-                _ => {}
+                Event::Answer(..) | Event::Failed(..) => {}
             }
         }
     }

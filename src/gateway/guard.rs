@@ -16,7 +16,7 @@ use super::wire::{self, FromAssistant};
 use super::{Delivery, MESSAGE_LIMIT, Relay};
 use crate::access::Grant;
 use crate::machine::Environment;
-use crate::secrets::{Redactor, ResolveError, Vault, resolve};
+use crate::secrets::{Host, Redactor, ResolveError, Vault, resolve};
 
 /// How long answers may still come after the assistant has said all that it will.
 pub(super) const LAST_ANSWERS: Duration = Duration::from_secs(3);
@@ -39,7 +39,7 @@ pub fn run_guard(
     vault: Arc<dyn Vault>,
     prompter: Option<Prompter>,
 ) -> Result<(), GuardError> {
-    let resolved = resolve(&grant.connection, environment, &vault, None);
+    let resolved = resolve(&grant.connection, environment, &vault, Host::OwnComputer);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     // A task, since waking the future of `block_on` itself costs a system call.
     let task = runtime.spawn(async move {
@@ -118,7 +118,7 @@ async fn pump(
                 None => leave_at = Some(Instant::now() + LAST_ANSWERS),
             },
             event = server.next() => match event {
-                Event::Message(line) => relay.from_server(line, Instant::now()),
+                Event::Answer(_, line) | Event::Message(line) => relay.from_server(line, Instant::now()),
                 Event::Failed(id, error) => relay.fail(&id, &error.to_string(), Instant::now()),
                 Event::Lost(error) => {
                     relay.fail_all(&error.to_string());
@@ -135,6 +135,7 @@ async fn pump(
         }
         relay.out.to_server.drain(..).for_each(|message| server.send(message));
         relay.out.to_window.drain(..).for_each(|(id, question)| windows.follow(prompter.as_ref(), id, question));
+        relay.out.begun_tasks.clear();
         relay.out.remarks.drain(..).for_each(|remark| log(&remark));
         for Delivery { line, .. } in relay.out.to_assistant.drain(..) {
             if write_line(&mut output, line).await.is_err() {

@@ -83,6 +83,7 @@ pub fn named_in(message: &FromAssistant<'_>) -> Option<String> {
     match message.method.as_deref()? {
         wire::CALL_TOOL | "prompts/get" => message.params().get("name"),
         "resources/read" => message.params().get("uri"),
+        "tasks/get" | "tasks/update" | "tasks/cancel" => message.params().get("taskId"),
         _ => None,
     }
 }

@@ -1,14 +1,17 @@
 //! MCP on the wire. Messages travel as raw JSON, and are rebuilt only where a limit requires it.
 
 mod approval;
+mod backoff;
 mod catalog;
 mod client;
 mod confinement;
+mod definition;
 mod guard;
 mod hub;
 mod lines;
 mod log;
 mod mirror;
+mod network;
 mod oauth;
 mod paging;
 mod probe;

@@ -1,17 +1,20 @@
 //! Connecting to a server once, as a client, to learn who it is and what tools it has.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
+use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 use tr::tr;
 
 use super::client::{Client, Fault, server_info};
-use super::paging::{NEXT_CURSOR, Paging};
-use super::upstream::Upstream;
-use super::wire;
+use super::paging::Paging;
+use super::upstream::{Upstream, UpstreamError};
+use super::wire::{self, Object};
 use crate::card::tools::{Tool, digest};
+use crate::json::lossy_value;
 use crate::secrets::{Content, Endpoint, Redactor};
 
 const LONGEST_DESCRIPTION: usize = 4000;
@@ -49,41 +52,66 @@ pub enum ProbeError {
 }
 
 /// Blocks until the server is gone again. Dropping the other end of `cancel` cancels.
+/// With `in_both_eras` it connects a second time, since a server may define a tool differently for a modern assistant.
 pub fn probe(
     endpoint: Endpoint,
     redactor: &Redactor,
     patience: Duration,
-    cancel: oneshot::Receiver<()>,
+    in_both_eras: bool,
+    mut cancel: oneshot::Receiver<()>,
 ) -> Result<Probe, ProbeError> {
     let failed = |cause: &dyn ToString| ProbeError::Failed(redactor.clear(&cause.to_string()));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
-    let outcome = runtime.block_on(async {
+    let mut connect = async |prefers_modern| {
         let started = Instant::now();
-        let server = Upstream::start(endpoint, redactor, |_| {}).map_err(|error| failed(&error))?;
+        let server = Upstream::start(endpoint.clone(), redactor, |_| {}).map_err(|error| failed(&error))?;
         let mut client = Client::new(server);
         let outcome = tokio::select! {
-            found = explore(&mut client, redactor, started) => found.map_err(|fault| failed(&fault)),
+            found = explore(&mut client, prefers_modern, redactor, started) => found.map_err(|fault| failed(&fault)),
             () = tokio::time::sleep(patience) => Err(ProbeError::TimedOut(patience)),
-            _ = cancel => Err(ProbeError::Cancelled),
+            _ = &mut cancel => Err(ProbeError::Cancelled),
         };
         client.server.close().await;
         outcome
+    };
+    let outcome = runtime.block_on(async {
+        let mut found = connect(false).await?;
+        if in_both_eras && found.protocol != wire::MODERN {
+            match connect(true).await {
+                Ok(modern) if modern.protocol == wire::MODERN => add_modern_digests(&mut found.tools, &modern.tools),
+                Err(ProbeError::Cancelled) => return Err(ProbeError::Cancelled),
+                // Some older servers exit on a request that they do not know.
+                Ok(_) | Err(_) => {}
+            }
+        }
+        Ok(found)
     });
     runtime.shutdown_background();
     outcome
 }
 
-async fn explore(client: &mut Client, redactor: &Redactor, started: Instant) -> Result<Probe, Box<dyn Error>> {
-    let about = client.greet(false, &json!({})).await?;
+async fn explore(
+    client: &mut Client,
+    prefers_modern: bool,
+    redactor: &Redactor,
+    started: Instant,
+) -> Result<Probe, Box<dyn Error>> {
+    let about = client.greet(prefers_modern, &json!({})).await?;
     let (mut tools, mut params, mut paging) = (Vec::new(), json!({}), Paging::default());
     loop {
-        let page = match client.request(wire::LIST_TOOLS, params).await {
-            Err(Fault::Refused(_)) if about["capabilities"]["tools"].is_null() => break,
-            page => page?,
+        let written = match client.request(wire::LIST_TOOLS, params).await {
+            Err(Fault::Request(UpstreamError::Refused(_)))
+                if about["capabilities"]["tools"].is_null() || paging.may_have_ended() =>
+            {
+                break;
+            }
+            written => written?,
         };
-        tools
-            .extend(page["tools"].as_array().into_iter().flatten().filter_map(|definition| tool(definition, redactor)));
-        let Some(cursor) = paging.turn(page.get(NEXT_CURSOR).cloned(), tools.len())? else { break };
+        let mut page = Object::parse(&written).unwrap_or_default();
+        paging.turn(&mut page)?;
+        let definitions: Vec<&RawValue> = page.get("tools").unwrap_or_default();
+        tools.extend(definitions.into_iter().filter_map(|definition| tool(definition.get(), redactor)));
+        let Some(cursor) = &paging.cursor else { break };
         params = json!({ "cursor": cursor });
     }
     let server = ["name", "version"].map(|key| server_info(&about)[key].as_str().unwrap_or_default()).join(" ");
@@ -93,14 +121,25 @@ async fn explore(client: &mut Client, redactor: &Redactor, started: Instant) -> 
     Ok(Probe { server, protocol, elapsed: started.elapsed(), tools })
 }
 
-fn tool(definition: &Value, redactor: &Redactor) -> Option<Tool> {
+fn tool(written: &str, redactor: &Redactor) -> Option<Tool> {
+    let definition = lossy_value(written);
     let description = redactor.clear_text(definition["description"].as_str().unwrap_or_default(), Content::Data);
     Some(Tool {
         name: redactor.clear_text(definition["name"].as_str()?, Content::Data),
         description: description.chars().take(LONGEST_DESCRIPTION).collect(),
         read_only: definition["annotations"]["readOnlyHint"] == true,
         destructive: definition["annotations"]["destructiveHint"] == true,
-        digest: digest(definition.clone()),
+        digest: digest(written),
         ..Tool::default()
     })
+}
+
+/// Only where the modern definition says what the administrator is shown.
+fn add_modern_digests(tools: &mut [Tool], modern: &[Tool]) {
+    let by_name: HashMap<_, _> = modern.iter().map(|tool| (&tool.name, tool)).collect();
+    for tool in tools {
+        let twin =
+            by_name.get(&tool.name).filter(|twin| twin.description == tool.description && twin.hint() == tool.hint());
+        tool.modern_digest = twin.map(|twin| twin.digest.clone()).filter(|digest| *digest != tool.digest);
+    }
 }

@@ -49,6 +49,10 @@ impl Windows {
     fn ask(&mut self, Prompter(program, arguments): &Prompter, id: Id, question: &Question) {
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+        // Gemini CLI passes an unset variable as an empty one, which X11 would take for a file's name.
+        if std::env::var_os("XAUTHORITY").is_some_and(|file| file.is_empty()) {
+            command.env_remove("XAUTHORITY");
+        }
         detach(command.as_std_mut());
         let (line, turn, own_id) = (serde_json::to_string(question).unwrap_or_default(), self.turn.clone(), id.clone());
         let answer = async move {

@@ -1,11 +1,13 @@
 //! Reading JSON-RPC messages without rebuilding them, and writing the few that are ours.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use uuid::Uuid;
 
 pub use crate::json::Object;
 
@@ -26,6 +28,9 @@ pub const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-1
 pub const DISCOVER: &str = "server/discover";
 pub const LISTEN: &str = "subscriptions/listen";
 pub const SUBSCRIBE: &str = "resources/subscribe";
+pub const UNSUBSCRIBE: &str = "resources/unsubscribe";
+pub const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
+pub const PING: &str = "ping";
 pub const SET_LEVEL: &str = "logging/setLevel";
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 pub const PROGRESS: &str = "notifications/progress";
@@ -47,6 +52,28 @@ pub const META_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities"
 pub enum Id {
     Number(i64),
     Text(String),
+}
+
+/// Random for each process, so that our ids equal none of the assistant's or the server's, even where that is mcpdesk too.
+static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("mcpdesk-{}-", Uuid::new_v4().simple()));
+
+impl Id {
+    /// For a request that mcpdesk makes itself. Nobody can guess it, which keeps a server from answering a question.
+    pub fn own() -> Self {
+        Self::Text(format!("{}{}", *OWN_PREFIX, Uuid::new_v4().simple()))
+    }
+
+    pub fn is_own(&self) -> bool {
+        matches!(self, Self::Text(text) if text.starts_with(OWN_PREFIX.as_str()))
+    }
+
+    /// The same for `2` and `"2"`, which some servers take for one another.
+    pub fn untyped(&self) -> Self {
+        match self {
+            Self::Text(text) => text.parse().map_or_else(|_| self.clone(), Self::Number),
+            Self::Number(_) => self.clone(),
+        }
+    }
 }
 
 /// Whether every parser reads these keys alike. Some ignore case, stop at a NUL, or keep the first of two equal keys.
@@ -134,10 +161,6 @@ impl<'a> FromServer<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
         from_object(line)
     }
-
-    pub fn answers(&self, request: &Id) -> bool {
-        self.method.is_none() && self.id.as_ref() == Some(request)
-    }
 }
 
 /// The message with one of its members replaced.
@@ -147,24 +170,50 @@ pub fn with_member(line: &str, key: &str, value: &impl Serialize) -> String {
     serde_json::to_string(&message).unwrap_or_default()
 }
 
+/// A request or a notification. Parameters that are raw JSON stay as they were written.
+#[derive(Serialize)]
+struct Request<'a, P> {
+    jsonrpc: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<&'a Id>,
+    method: &'a str,
+    params: &'a P,
+}
+
 pub fn request(id: &Id, method: &str, params: &impl Serialize) -> String {
-    json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string()
+    serde_json::to_string(&Request { jsonrpc: "2.0", id: Some(id), method, params }).unwrap_or_default()
+}
+
+pub fn notification(method: &str, params: &impl Serialize) -> String {
+    serde_json::to_string(&Request { jsonrpc: "2.0", id: None, method, params }).unwrap_or_default()
+}
+
+pub fn initialized() -> String {
+    json!({ "jsonrpc": "2.0", "method": INITIALIZED }).to_string()
 }
 
 pub fn cancellation(id: &Id, reason: &str) -> String {
     json!({ "jsonrpc": "2.0", "method": CANCELLED, "params": { "requestId": id, "reason": reason } }).to_string()
 }
 
-pub fn result(id: &Id, result: &Value) -> String {
-    json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string()
+pub fn result(id: &Id, result: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Answer<'a, R> {
+        jsonrpc: &'a str,
+        id: &'a Id,
+        result: &'a R,
+    }
+    serde_json::to_string(&Answer { jsonrpc: "2.0", id, result }).unwrap_or_default()
 }
 
 pub fn error(id: Option<&Id>, code: i32, message: &str) -> String {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }).to_string()
 }
 
-pub fn notification(method: &str, params: &impl Serialize) -> String {
-    json!({ "jsonrpc": "2.0", "method": method, "params": params }).to_string()
+/// The code and the message of an answer's error.
+pub fn error_in(answer: &str) -> Option<(i64, String)> {
+    let error = Object::parse(answer)?.value("error");
+    Some((error["code"].as_i64()?, error["message"].as_str()?.to_owned()))
 }
 
 /// Also the answer for a hidden tool.
@@ -174,6 +223,19 @@ pub fn unknown_tool(id: &Id, tool: &str) -> String {
 
 pub fn no_such_method(id: &Id) -> String {
     error(Some(id), METHOD_NOT_FOUND, "Method not found")
+}
+
+pub fn is_no_such_method(answer: &str) -> bool {
+    error_in(answer).is_some_and(|(code, _)| code == i64::from(METHOD_NOT_FOUND))
+}
+
+/// For a server's request that no assistant can be asked.
+pub fn answer_unattended(id: &Id, method: &str) -> String {
+    if method == PING { result(id, &Object::EMPTY) } else { no_such_method(id) }
+}
+
+pub fn no_such_task(id: &Id) -> String {
+    error(Some(id), INVALID_PARAMS, "Invalid params: no such task")
 }
 
 pub fn no_capabilities(id: Option<&Id>) -> String {
@@ -208,16 +270,16 @@ pub fn refusal(line: &str) -> Option<String> {
     })
 }
 
-/// The same request, without reading its parameters again.
-pub fn rebuilt(id: &Id, method: &str, params: &Object<'_>) -> String {
-    #[derive(Serialize)]
-    struct Request<'a> {
-        jsonrpc: &'a str,
-        id: &'a Id,
-        method: &'a str,
-        params: &'a Object<'a>,
+/// A whole list of tools, which is one person's.
+pub fn tools(id: &Id, modern: bool, tools: &[&RawValue]) -> String {
+    let mut page = Object::default();
+    page.set("tools", &tools);
+    if modern {
+        page.set("resultType", &"complete");
+        page.set("ttlMs", &0);
+        page.set("cacheScope", &"private");
     }
-    serde_json::to_string(&Request { jsonrpc: "2.0", id, method, params }).unwrap_or_default()
+    result(id, &page)
 }
 
 /// A call that did not succeed, told so that the model can read why.

@@ -6,14 +6,14 @@ use std::rc::Rc;
 use slint::ComponentHandle;
 
 use super::view::ApprovalWindow;
-use super::{WindowError, libraries, settings};
+use super::{WindowError, prepare, settings};
 use crate::gateway::Question;
 use crate::i18n::Language;
 use crate::machine::Environment;
 
 /// Whether the person allowed the call that standard input describes. Closing the window refuses it.
 pub fn ask(environment: &Environment) -> Result<bool, WindowError> {
-    libraries::check(environment)?;
+    prepare(environment)?;
     let line = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
     let Ok(Question { server, tool, arguments }) = serde_json::from_str(&line) else { return Ok(false) };
     let window = ApprovalWindow::new()?;

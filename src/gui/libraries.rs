@@ -14,6 +14,9 @@ const ON_X11: [(&str, &str); 4] = [
 ];
 
 pub fn check(environment: &Environment) -> Result<(), WindowError> {
+    if crate::system::has_display_without_rate() {
+        return Err(WindowError::NoRefreshRate);
+    }
     if !cfg!(target_os = "linux") {
         return Ok(());
     }

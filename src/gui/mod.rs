@@ -8,6 +8,7 @@ mod card;
 mod card_messages;
 mod dialogs;
 mod export;
+pub mod fonts;
 mod gateway;
 mod grid;
 mod help;
@@ -41,7 +42,7 @@ pub use view::MainWindow;
 
 use crate::desk::{self, Desk};
 use crate::i18n::Language;
-use crate::machine::Machine;
+use crate::machine::{Environment, Machine};
 use crate::secrets::{MemoryVault, Vault};
 
 pub struct Start {
@@ -60,6 +61,8 @@ pub enum WindowError {
     NoDisplay,
     #[error("{}", tr!("The window needs libraries that this system lacks. On Debian or Ubuntu: sudo apt install {}", _0.join(" ")))]
     MissingLibraries(Vec<&'static str>),
+    #[error("{}", tr!("This display reports a refresh rate of 0 Hz, and the window cannot be drawn on it. Choose a rate in the display's settings, or use the commands."))]
+    NoRefreshRate,
     #[error("{}", tr!("The window could not be opened: {}", _0))]
     Platform(#[from] slint::PlatformError),
     #[error("{}", tr!("A temporary folder could not be made: {}", _0))]
@@ -69,7 +72,7 @@ pub enum WindowError {
 }
 
 pub fn run(start: Start) -> Result<(), WindowError> {
-    libraries::check(&start.machine.environment)?;
+    prepare(&start.machine.environment)?;
     #[cfg(windows)]
     crate::system::windows::close_own_console();
     let language = start.language;
@@ -90,6 +93,20 @@ pub fn run(start: Start) -> Result<(), WindowError> {
         }
         Err(other) => Err(other),
     }
+}
+
+/// Rules out what the toolkit would panic on.
+fn prepare(environment: &Environment) -> Result<(), WindowError> {
+    libraries::check(environment).inspect_err(|error| {
+        // Started from an icon, it has no console to say this in.
+        if cfg!(windows) {
+            let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("mcpdesk");
+            dialog.set_description(error.to_string()).show();
+        }
+    })?;
+    slint::BackendSelector::new().select()?;
+    fonts::ensure_one();
+    Ok(())
 }
 
 /// Nothing outside its temporary folder is touched, the keyring included, and the folder goes when the window closes.

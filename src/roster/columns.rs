@@ -15,21 +15,23 @@ pub enum Meaning {
     Inactive,
     AccountControl,
     AccountExpires,
+    /// Empty unless the account is deleted.
+    DeletedAt,
     ObjectClass,
 }
 
 /// Without case, accents, spaces or marks. Of two columns with one meaning, the one named earlier here counts.
-const HEADINGS: [(Meaning, &str); 10] = [
+const HEADINGS: [(Meaning, &str); 11] = [
     (
         Meaning::Login,
-        "kullanicikodu samaccountname loginname login oturumadi oturumacmaadi usercode username userid uid kullaniciadi hesapadi userprincipalname upn kullanici user kod code",
+        "kullanicikodu samaccountname loginname login oturumadi oturumacmaadi usercode username userid uid kullaniciadi hesapadi userprincipalname kullaniciasiladi upn emailaddressrequired kullanici user kod code",
     ),
     (
         Meaning::FullName,
         "adisoyadi adsoyad adsoyadi advesoyad adivesoyadi isimsoyisim fullname displayname gorunenad tamadi tamad namesurname kullaniciadi name cn isim",
     ),
-    (Meaning::GivenName, "ad adi givenname firstname name isim"),
-    (Meaning::Surname, "soyad soyadi soyisim sn surname lastname"),
+    (Meaning::GivenName, "ad adi givenname firstname firstnamerequired name isim"),
+    (Meaning::Surname, "soyad soyadi soyisim sn surname lastname lastnamerequired"),
     (
         Meaning::Groups,
         "grup gruplar grubu gruplari grupadi grupkodu kullanicigrubu kullanicigruplari group groups groupname memberof",
@@ -44,6 +46,7 @@ const HEADINGS: [(Meaning, &str); 10] = [
     ),
     (Meaning::AccountControl, "useraccountcontrol"),
     (Meaning::AccountExpires, "accountexpires"),
+    (Meaning::DeletedAt, "softdeletiontimestamp deleteddatetime gecicisilmezamandamgasi"),
     (Meaning::ObjectClass, "objectclass"),
 ];
 
@@ -94,6 +97,10 @@ impl Columns {
         let twin =
             best.and_then(|best| (best + 1..self.headings.len()).find(|at| self.headings[*at] == self.headings[best]));
         twin.map_or(Ok(best), |twin| Err(CellFault::SecondColumn.at(rows[self.header].number, twin)))
+    }
+
+    pub fn has_address(&self) -> bool {
+        self.headings.iter().any(|heading| ["city", "postalcode", "streetaddress"].contains(&heading.as_str()))
     }
 
     /// A long report repeats its header on each page.

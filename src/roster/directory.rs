@@ -8,8 +8,6 @@ use std::time::Duration;
 use ldap3::adapters::PagedResults;
 use ldap3::{LdapConn, LdapConnSettings, LdapError, Scope, SearchEntry, parse_refs};
 use percent_encoding::percent_decode_str;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use tr::tr;
 use url::Url;
 
@@ -18,7 +16,9 @@ use super::entries::roster;
 use super::entry::{ATTRIBUTES, Entry, is_within};
 use crate::card::credentials::Secret;
 use crate::card::text::join;
+use crate::machine::Environment;
 use crate::progress::{Cancelled, Progress};
+use crate::trust::{NoCertificate, Trust, Untrusted};
 
 const PAGE: i32 = 500;
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -38,6 +38,7 @@ pub struct Directory {
     pub filter: String,
     /// The certificate of the company's own authority, instead of this system's trusted ones.
     pub authority: Option<PathBuf>,
+    pub environment: Environment,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -50,8 +51,10 @@ pub enum DirectoryError {
     NoPassword,
     #[error("{}", tr!("The password's environment variable {} is not set.", _0))]
     Unset(String),
-    #[error("{}", tr!("{} holds no certificate in PEM form. Export it as Base-64 encoded X.509.", _0.display()))]
-    Authority(PathBuf),
+    #[error(transparent)]
+    Authority(#[from] NoCertificate),
+    #[error("{}", _0.explain(&tr!("To trust it, save the certificate of its issuer, or this very one, as a file, and name that as your own authority (--ca FILE).")))]
+    Certificate(Box<Untrusted>),
     #[error("{}", tr!("No encrypted connection to the directory could be made: {}. Check the address, and name the certificate of your own authority if you have one.", _0))]
     Connection(String),
     #[error("{}", tr!("The directory refused the account or its password. Check both."))]
@@ -110,22 +113,17 @@ impl Directory {
     }
 
     fn connect(&self) -> Result<LdapConn, DirectoryError> {
-        let mut settings = LdapConnSettings::new().set_conn_timeout(PATIENCE).set_starttls(self.url.scheme() == "ldap");
-        if let Some(path) = &self.authority {
-            let mut roots = rustls::RootCertStore::empty();
-            roots.add_parsable_certificates(CertificateDer::pem_file_iter(path).into_iter().flatten().flatten());
-            if roots.is_empty() {
-                return Err(DirectoryError::Authority(path.clone()));
-            }
-            let config =
-                rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
-            let config = config
-                .with_safe_default_protocol_versions()
-                .map_err(|error| DirectoryError::Connection(error.to_string()))?;
-            settings = settings.set_config(Arc::new(config.with_root_certificates(roots).with_no_client_auth()));
-        }
-        LdapConn::from_url_with_settings(settings, &self.url)
-            .map_err(|error| DirectoryError::Connection(error.to_string()))
+        let trust = Arc::new(match &self.authority {
+            Some(authority) => Trust::only(authority)?,
+            None => Trust::new(&self.environment, None)?,
+        });
+        let tls = trust.client_config().map_err(|error| DirectoryError::Connection(error.to_string()))?;
+        let settings = LdapConnSettings::new().set_conn_timeout(PATIENCE).set_starttls(self.url.scheme() == "ldap");
+        LdapConn::from_url_with_settings(settings.set_config(tls.into()), &self.url).map_err(|error| {
+            trust.last_refusal().map_or(DirectoryError::Connection(error.to_string()), |refused| {
+                DirectoryError::Certificate(refused.into())
+            })
+        })
     }
 }
 

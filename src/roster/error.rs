@@ -20,6 +20,10 @@ pub enum RosterError {
     NoSuchSheet(String),
     #[error("{}", tr!("The file is neither CSV text nor a readable .xlsx workbook; it may be .xls, damaged or locked with a password. Save it as .xlsx."))]
     NotATable,
+    #[error("{}", tr!("The file is {}, which mcpdesk does not read. Save the users as CSV or .xlsx.", _0))]
+    OtherFormat(&'static str),
+    #[error("{}", tr!("The file holds what PowerShell shows on the screen, where long values are cut. Write it with Export-Csv -Encoding UTF8."))]
+    ScreenText,
     #[error("{}", tr!("The file has more than the limit of {} rows.", _0))]
     TooManyRows(usize),
     #[error("{}", tr!("The file could not be written: {}. Choose a new file in a folder that exists.", _0))]
@@ -50,10 +54,8 @@ pub enum CellFault {
     Contradicts(usize),
     #[error("{}", tr!("The spreadsheet has turned this into a number, a date or an error. Format the column as text, and type it again."))]
     NotText,
-    #[error("{}", tr!("Letters were lost when the file was saved. Save it again as .xlsx, or as CSV UTF-8."))]
+    #[error("{}", tr!("Letters were lost when the file was saved. Save it again as .xlsx, or as CSV UTF-8. In PowerShell, add -Encoding UTF8."))]
     Garbled,
-    #[error("{}", tr!("PowerShell wrote the name of a type instead of the groups. Export them with -join ';'."))]
-    TypeName,
     #[error("{}", tr!("There is a user {} already, and the spreadsheet may have dropped the zeros. Format the column as text.", _0))]
     LostZeros(String),
     #[error(transparent)]

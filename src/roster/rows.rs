@@ -8,7 +8,7 @@ use tr::tr;
 use unicode_normalization::UnicodeNormalization;
 
 use super::columns::{Columns, Meaning, key};
-use super::states::{Suspicion, is_active, needs_a_value};
+use super::states::{Suspicion, is_active, names_a_state, needs_a_value};
 use super::table::{self, Row};
 use super::{CellFault, Person, Roster, RosterError, groups};
 use crate::card::text::{fold_loosely, join};
@@ -24,6 +24,7 @@ struct Layout<'a> {
     /// The full name, or its two parts.
     names: Vec<usize>,
     groups: Vec<usize>,
+    has_unjoined_groups: bool,
     states: Vec<(Meaning, usize)>,
     class: Option<usize>,
     header: &'a Row,
@@ -60,9 +61,10 @@ pub fn read_file(
         table.rows[columns.header + 1..].iter().filter(|row| !columns.is_repeated_in(row) && layout.is_person(row));
     let unread: Vec<_> = (0..layout.header.cells.len())
         .filter(|at| !layout.used().any(|used| used == *at))
-        .map(|at| (at, Suspicion::of(&layout.header.cells[at].text)))
+        .map(|at| (at, layout.suspicion_of(at)))
         .collect();
     let never_empty = layout.columns_that_need_a_value(&table.rows);
+    let mut garbled_names = 0;
     progress.begin(table.rows.len());
     for row in body {
         progress.step()?;
@@ -70,7 +72,8 @@ pub fn read_file(
             roster.notes.push(tr!("Row {} is a total or a remark, and was passed over.", row.number));
             continue;
         }
-        let person = layout.person(row)?;
+        let mut person = layout.person(row)?;
+        garbled_names += usize::from(person.full_name.take_if(|name| has_lost_letters(name)).is_some());
         let may_bar = |(at, suspicion): &&(usize, Suspicion)| {
             row.cells.get(*at).is_some_and(|cell| suspicion.may_bar(&cell.text))
         };
@@ -104,20 +107,41 @@ pub fn read_file(
             }
         }
     }
+    if garbled_names > 0 {
+        roster.notes.push(format!(
+            "{} {}",
+            tr!("Full names that were not read: {}.", garbled_names),
+            CellFault::Garbled
+        ));
+    }
+    if layout.has_unjoined_groups {
+        roster.notes.push(tr!("PowerShell wrote the name of a type instead of the groups, so nobody's groups were read. Export them with -join ';'."));
+    }
     let unread =
         join(unread.iter().map(|(at, _)| &layout.header.cells[*at].text).filter(|heading| !heading.is_empty()), ", ");
     roster.notes.extend((!unread.is_empty()).then(|| tr!("These columns were not read: {}", unread)));
     Ok(roster)
 }
 
-/// A column headed State may be part of an address. The first of the `rows` is the header.
-fn is_address(column: usize, rows: &[Row]) -> bool {
+/// A column headed State may be part of an address, where `ON` is a province. The first of the `rows` is the header.
+fn is_address(column: usize, rows: &[Row], has_address: bool) -> bool {
     let mut texts = rows.iter().filter_map(|row| row.cells.get(column)).map(|cell| cell.text.as_str());
-    texts.next().is_some_and(|heading| key(heading) == "state") && {
-        let (known, unknown): (Vec<_>, Vec<_>) =
-            texts.filter(|text| !text.is_empty()).partition(|text| is_active(Meaning::Active, text).is_ok());
-        unknown.len() > known.len()
+    if texts.next().is_none_or(|heading| key(heading) != "state") {
+        return false;
     }
+    let (known, unknown): (Vec<_>, Vec<_>) =
+        texts.filter(|text| !text.is_empty()).partition(|text| is_active(Meaning::Active, text).is_ok());
+    unknown.len() > known.len() || (has_address && !known.into_iter().any(names_a_state))
+}
+
+/// What Export-Csv writes for a list that it was not told how to join.
+fn is_type_name(text: &str) -> bool {
+    text.starts_with("Microsoft.ActiveDirectory.") || text.starts_with("System.Object[")
+}
+
+/// A save in another code page makes a question mark of a Turkish letter, as Export-Csv does unless told otherwise.
+fn has_lost_letters(text: &str) -> bool {
+    text.contains('?')
 }
 
 fn is_number(text: &str) -> bool {
@@ -145,18 +169,25 @@ impl<'a> Layout<'a> {
             (Some(whole), ..) => vec![whole],
             (None, given, surname) => given.into_iter().chain(surname).collect(),
         };
-        let addresses: Vec<_> =
-            columns.all(Meaning::Active).filter(|at| is_address(*at, &rows[columns.header..])).collect();
+        let addresses: Vec<_> = columns
+            .all(Meaning::Active)
+            .filter(|at| is_address(*at, &rows[columns.header..], columns.has_address()))
+            .collect();
         let mut states = Vec::new();
-        for meaning in [Meaning::Active, Meaning::Inactive, Meaning::AccountControl, Meaning::AccountExpires] {
+        for meaning in
+            [Meaning::Active, Meaning::Inactive, Meaning::AccountControl, Meaning::AccountExpires, Meaning::DeletedAt]
+        {
             // Any other column of that meaning is looked at with the unread ones.
             states.extend(columns.one(meaning, &[&[login][..], &addresses].concat(), rows)?.map(|at| (meaning, at)));
         }
-        let groups = columns.all(Meaning::Groups).collect();
+        let has_type_names =
+            |at: &usize| rows.iter().any(|row| row.cells.get(*at).is_some_and(|cell| is_type_name(&cell.text)));
+        let (unjoined, groups): (Vec<_>, _) = columns.all(Meaning::Groups).partition(has_type_names);
         Ok(Self {
             login,
             names,
             groups,
+            has_unjoined_groups: !unjoined.is_empty(),
             states,
             class: one(Meaning::ObjectClass)?,
             header: &rows[columns.header],
@@ -167,6 +198,13 @@ impl<'a> Layout<'a> {
     fn used(&self) -> impl Iterator<Item = usize> {
         let states = self.states.iter().map(|(_, at)| at);
         [&self.login].into_iter().chain(&self.names).chain(&self.groups).chain(states).chain(&self.class).copied()
+    }
+
+    fn suspicion_of(&self, unread: usize) -> Suspicion {
+        let heading = &self.header.cells[unread].text;
+        // Get-ADUser gives the end of an account twice, and the number can be read in only one way.
+        let has_number = self.states.iter().any(|(meaning, _)| *meaning == Meaning::AccountExpires);
+        if has_number && key(heading) == "accountexpirationdate" { Suspicion::Harmless } else { Suspicion::of(heading) }
     }
 
     fn columns_that_need_a_value(&self, rows: &[Row]) -> Vec<usize> {
@@ -199,8 +237,9 @@ impl<'a> Layout<'a> {
         person.full_name = Some(parts.join(" ").trim().to_owned()).filter(|name| !name.is_empty());
         for at in &self.groups {
             let named = read(row, *at, |text| {
-                let is_type = text.starts_with("Microsoft.ActiveDirectory.") || text.starts_with("System.Object[");
-                if is_type { Err(CellFault::TypeName) } else { Ok(groups::split(text, self.known_groups)?) }
+                let named = groups::split(text, self.known_groups)?;
+                let is_garbled = |group: &Name| has_lost_letters(group.as_str()) && !self.known_groups.contains(group);
+                if named.iter().any(is_garbled) { Err(CellFault::Garbled) } else { Ok(named) }
             })?;
             person.groups.get_or_insert_default().extend(named);
         }
@@ -246,8 +285,7 @@ fn login(text: &str) -> Result<Name, CellFault> {
     match text {
         "" => Err(CellFault::NoLogin),
         _ if is_rounded || text.starts_with('#') => Err(CellFault::NotText),
-        // What a save in another code page makes of a Turkish letter.
-        _ if text.contains('?') => Err(CellFault::Garbled),
+        _ if has_lost_letters(text) => Err(CellFault::Garbled),
         _ => Ok(Name::login(text)?),
     }
 }

@@ -10,7 +10,7 @@ const NO: &str = "hayir h yanlis yok kapali 0 no n false off";
 const ACTIVE: &str = "aktif etkin calisiyor calisan active enabled employed allowed signinallowed";
 const INACTIVE: &str = "pasif devredisi ayrildi ayrilmis istenayrildi askida askiyaalindi engellendi engellenmis bloke kilitli silindi \
     aktifdegil calismiyor eskicalisan istifa emekli notactive resigned retired deprovisioned signinblocked \
-    inactive disabled deactivated suspended blocked terminated deleted archived";
+    inactive disabled deactivated suspended blocked terminated deleted archived archivedsuspended";
 /// The bit of userAccountControl.
 pub(super) const ACCOUNT_DISABLED: u32 = 2;
 
@@ -37,6 +37,7 @@ pub(super) fn is_active(meaning: Meaning, text: &str) -> Result<Option<bool>, Ce
         Meaning::AccountExpires => {
             word.parse().ok().map(|ticks| !has_expired(ticks, jiff::Timestamp::now().as_second()))
         }
+        Meaning::DeletedAt => Some(false),
         _ if is_among(&word, ACTIVE) => Some(true),
         _ if is_among(&word, INACTIVE) => Some(false),
         _ if is_among(&word, YES) => Some(meaning != Meaning::Inactive),
@@ -44,6 +45,11 @@ pub(super) fn is_active(meaning: Meaning, text: &str) -> Result<Option<bool>, Ce
         _ => None,
     };
     answer.map(Some).ok_or_else(|| CellFault::NotYesOrNo(text.chars().take(40).collect()))
+}
+
+/// Whether the text says so under any heading, as Aktif and Suspended do.
+pub(super) fn names_a_state(text: &str) -> bool {
+    [ACTIVE, INACTIVE].iter().any(|words| is_among(&word_in(text), words))
 }
 
 /// Whether an empty cell of this column may mean no. A directory leaves it empty when it may not show it, and a
@@ -68,16 +74,16 @@ pub(super) enum Suspicion {
 
 impl Suspicion {
     pub fn of(heading: &str) -> Self {
-        const BLOCKING: &str = "block lock suspen disabl deactiv inactiv terminat delet expir archiv leaver leaving left \
+        const BLOCKING: &str = "block lock suspen disabl deactiv inactiv terminat delet expir archiv leaver leaving leavedate left \
             departed resign offboard enddate exitdate lastday lastworking separation banned revoked denied engellen \
             hesapengel yasak bloke kilit pasif askida askiya ayril cikis fesih silin iptal bitis dondur devredisi kapali kapat";
         const STATUS: &str = "status state durum";
         const WHOSE_STATUS: &str =
             "employ worker account user sign login member okta personel calis hesap kullanici uyelik kayit oturum";
         const ADMITTING: &str = "activ enabled allow employed cansignin canlogin aktif etkin calisiyor girisizni";
-        // These are about a password, a mailbox or a way to sign in, or pass by themselves.
-        const HARMLESS: &str =
-            "password pwd parola sifre lockout lockedout clock mailbox mfa twofactor 2sv sync deneme probation";
+        // These are about a password, a mailbox, an invitation or a way to sign in, or pass by themselves.
+        const HARMLESS: &str = "password pwd parola sifre lockout lockedout clock mailbox mfa twofactor 2sv sync deneme probation \
+            accidental externaluser msexch msrtc dialin";
         let heading = key(heading);
         let has = |stems: &str| stems.split(' ').any(|stem| heading.contains(stem));
         if has(HARMLESS) {

@@ -1,12 +1,14 @@
 //! The cells of a CSV file or a workbook, as text.
 
 use std::io::Cursor;
+use std::sync::LazyLock;
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx};
+use regex::Regex;
 
 use super::RosterError;
 use super::columns::{Columns, HEADER_WITHIN};
-use crate::card::text::{decode, fold};
+use crate::card::text::{decode, fold, pattern};
 use crate::progress::Progress;
 
 const MOST_ROWS: usize = 1_000_000;
@@ -33,6 +35,9 @@ pub struct Table {
 
 pub fn read(bytes: &[u8], sheet: Option<&str>, progress: &Progress) -> Result<Table, RosterError> {
     progress.begin(0);
+    if let Some(refusal) = other_format(bytes) {
+        return Err(refusal);
+    }
     if bytes.starts_with(b"PK") {
         return Ok(Table { rows: workbook(bytes, sheet, progress)?, may_be_cut: false });
     }
@@ -56,6 +61,26 @@ pub fn read(bytes: &[u8], sheet: Option<&str>, progress: &Progress) -> Result<Ta
         Some(last) if last.cells[0].text != END => Err(RosterError::UnclosedQuote(last.number)),
         _ => Ok(Table { rows, may_be_cut: !text.ends_with(['\n', '\r']) }),
     }
+}
+
+/// The other forms that directories and spreadsheets save users in.
+fn other_format(bytes: &[u8]) -> Option<RosterError> {
+    static FORMATS: LazyLock<[(&str, Regex); 5]> = LazyLock::new(|| {
+        let starts = [
+            ("JSON", r#"^\s*(?:\{\s*"|\[\s*\{)"#),
+            ("XML/HTML", r"(?i)^\s*<(?:\?xml|!doctype|html|table|objs)"),
+            ("PDF", r"^%PDF-"),
+            ("OpenDocument", r"(?s)^PK.*mimetypeapplication/vnd\.oasis"),
+            ("LDIF", r"^(?:(?:#.*|version: 1)?\r?\n)*dn::? "),
+        ];
+        starts.map(|(name, start)| (name, pattern(start)))
+    });
+    static SCREEN: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\s*(?:\w+ +: .*\r?\n\w+ +: |\w+(?: +\w+)+ *\r?\n-+ +-)"));
+    let start = decode(&bytes[..bytes.len().min(4096)]);
+    let format =
+        FORMATS.iter().find(|(_, pattern)| pattern.is_match(&start)).map(|(name, _)| RosterError::OtherFormat(name));
+    format.or_else(|| SCREEN.is_match(&start).then_some(RosterError::ScreenText))
 }
 
 fn push(rows: &mut Vec<Row>, row: Row, progress: &Progress) -> Result<(), RosterError> {

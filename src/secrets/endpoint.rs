@@ -15,7 +15,7 @@ use crate::card::text::join;
 use crate::card::{Address, Connection, InputError, Local, OAuth, Part, Remote, Template, VariableName, is_exposed};
 use crate::machine::Environment;
 
-/// What a process that mcpdesk starts inherits. Anything else must be on its card.
+/// What a process inherits from a company's gateway. Anything else must be on its card.
 const BASE_ENVIRONMENT: [&str; 45] = [
     "PATH",
     "HOME",
@@ -70,12 +70,32 @@ fn is_base(name: &str) -> bool {
     name.starts_with("LC_") || BASE_ENVIRONMENT.iter().any(|base| base.eq_ignore_ascii_case(name))
 }
 
+/// Where a connection is made.
+#[derive(Clone, Copy)]
+pub enum Host<'a> {
+    /// A server gets the environment that the assistant would have given it.
+    OwnComputer,
+    /// Its environment holds every card's keys, so a server gets only the base. `user` picks a sign-in other than the host's own.
+    Gateway { user: Option<&'a str> },
+}
+
+impl Host<'_> {
+    fn passes_on(self, variable: &str) -> bool {
+        match self {
+            Self::OwnComputer => !variable.to_ascii_uppercase().starts_with("MCPDESK_"),
+            Self::Gateway { .. } => is_base(variable),
+        }
+    }
+}
+
 /// A connection with its values. It holds secrets, so it cannot be printed.
+#[derive(Clone)]
 pub enum Endpoint {
     Process(ProcessEndpoint),
     Remote(RemoteEndpoint),
 }
 
+#[derive(Clone)]
 pub struct ProcessEndpoint {
     pub command: String,
     pub arguments: Vec<String>,
@@ -85,12 +105,16 @@ pub struct ProcessEndpoint {
     pub launcher: Vec<OsString>,
 }
 
+#[derive(Clone)]
 pub struct RemoteEndpoint {
     pub url: Url,
     pub headers: Vec<(String, Secret)>,
     pub legacy_sse: bool,
     /// Where the tokens are, when the card signs in with OAuth.
     pub sign_in: Option<Locker>,
+    /// Names the proxy and the trusted certificates.
+    pub environment: Environment,
+    pub authority: Option<PathBuf>,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -103,12 +127,12 @@ pub enum ResolveError {
     Address(#[from] InputError),
 }
 
-/// Also gives the redactor that knows each value filled in. `user` picks a sign-in other than this computer's own.
+/// Also gives the redactor that knows each value filled in.
 pub fn resolve(
     connection: &Connection,
     environment: &Environment,
     vault: &Arc<dyn Vault>,
-    user: Option<&str>,
+    host: Host<'_>,
 ) -> Result<(Endpoint, Redactor), ResolveError> {
     let required = connection.required_variables().into_iter();
     let unset: Vec<_> = required.filter(|name| environment.get(name.as_str()).is_none()).cloned().collect();
@@ -123,12 +147,13 @@ pub fn resolve(
         redactor: Redactor::default(),
     };
     let endpoint = match connection {
-        Connection::Local(local) => Endpoint::Process(filler.process(local)?),
+        Connection::Local(local) => Endpoint::Process(filler.process(local, host)?),
         Connection::Remote(remote) if remote.address.fixed_origin().is_none() && !connection.secrets().is_empty() => {
             return Err(InputError::SecretForOpenHost.into());
         }
         Connection::Remote(remote) => {
             let endpoint = filler.remote(remote)?;
+            let user = if let Host::Gateway { user } = host { user } else { None };
             // A card that asks for less must not use the token of one that asks for more.
             let locker = |oauth: &OAuth| {
                 let (client, scopes) = (oauth.client_id.as_deref().unwrap_or_default(), oauth.scopes.join(" "));
@@ -178,9 +203,9 @@ impl Filler<'_> {
         template.0.iter().map(|part| self.part(part)).collect()
     }
 
-    fn process(&self, local: &Local) -> Result<ProcessEndpoint, VaultError> {
-        let base = self.environment.iter().filter(|(name, _)| is_base(name));
-        let mut variables: Vec<_> = base.map(|(name, value)| (name, value.to_owned())).collect();
+    fn process(&self, local: &Local, host: Host<'_>) -> Result<ProcessEndpoint, VaultError> {
+        let inherited = self.environment.iter().filter(|(name, _)| host.passes_on(name));
+        let mut variables: Vec<_> = inherited.map(|(name, value)| (name, value.to_owned())).collect();
         for (name, value) in &local.env {
             variables.push((name.as_str(), self.fill(value)?));
         }
@@ -218,6 +243,13 @@ impl Filler<'_> {
                 headers.push((name.to_owned(), Secret::new(format!("{scheme}{}", value.trim()))));
             }
         }
-        Ok(RemoteEndpoint { url, headers, legacy_sse: remote.legacy_sse, sign_in: None })
+        Ok(RemoteEndpoint {
+            url,
+            headers,
+            legacy_sse: remote.legacy_sse,
+            sign_in: None,
+            environment: self.environment.clone(),
+            authority: remote.options.authority.as_ref().map(PathBuf::from),
+        })
     }
 }

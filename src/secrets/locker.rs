@@ -9,7 +9,7 @@ use super::{Vault, VaultError};
 use crate::card::SecretId;
 use crate::card::credentials::Secret;
 
-/// Windows keeps 2,560 bytes of UTF-16 in an entry.
+/// In bytes, which are never fewer than the units of UTF-16 that Windows counts.
 const PIECE: usize = 1200;
 const MORE: char = '+';
 const LAST: char = '.';
@@ -45,13 +45,32 @@ impl Locker {
     }
 
     pub fn write(&self, secret: &Secret) -> Result<(), VaultError> {
-        let characters: Vec<_> = secret.expose().chars().collect();
-        let pieces = characters.chunks(PIECE);
-        let count = pieces.len();
-        pieces.enumerate().rev().try_for_each(|(number, piece)| {
-            let mark = if number + 1 == count { LAST } else { MORE };
-            self.vault.write(self.id(number), Secret::new([mark].iter().chain(piece).collect::<String>()))
-        })
+        let (mut pieces, mut rest) = (Vec::new(), secret.expose());
+        while !rest.is_empty() {
+            let piece;
+            (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE));
+            pieces.push(format!("{}{piece}", if rest.is_empty() { LAST } else { MORE }));
+        }
+        // The first piece last, so that a reader never finds a start without its end.
+        for (number, piece) in pieces.into_iter().enumerate().rev() {
+            self.vault.write(self.id(number), Secret::new(piece))?;
+        }
+        Ok(())
+    }
+
+    pub fn delete(&self) -> Result<(), VaultError> {
+        for number in 0.. {
+            match self.vault.delete(self.id(number)) {
+                Err(VaultError::NotFound) => break,
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    /// See [`Vault::take_turn`].
+    pub fn take_turn(&self) -> Option<std::fs::File> {
+        self.vault.take_turn(self.id(0))
     }
 }
 

@@ -2,13 +2,15 @@
 
 mod endpoint;
 mod escapes;
+mod keyring;
 mod locker;
 mod pieces;
 mod redactor;
 mod search;
 mod vault;
 
-pub use endpoint::{Endpoint, ProcessEndpoint, RemoteEndpoint, ResolveError, resolve};
+pub use self::keyring::OsKeyring;
+pub use endpoint::{Endpoint, Host, ProcessEndpoint, RemoteEndpoint, ResolveError, resolve};
 pub use locker::Locker;
 pub use redactor::{Content, Redactor};
-pub use vault::{MemoryVault, OsKeyring, Vault, VaultError, release, seal};
+pub use vault::{MemoryVault, Vault, VaultError, release, seal};

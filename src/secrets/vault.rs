@@ -1,8 +1,8 @@
-//! Typed secrets in the operating system's keyring, each tied to the address or command that it was saved for.
+//! Typed secrets, each tied to the address or command that it was saved for.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
-use std::time::Duration;
+use std::fs::File;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
 use sha2::{Digest, Sha256};
@@ -10,12 +10,6 @@ use tr::tr;
 
 use crate::card::credentials::Secret;
 use crate::card::{DESTINATION_END, SecretId};
-
-const SERVICE: &str = "mcpdesk";
-/// For a service, whose keyring nobody is there to unlock.
-const SWITCH: &str = "MCPDESK_KEYRING";
-/// A locked keyring blocks on its prompt; this is the time to answer it.
-const PATIENCE: Duration = Duration::from_secs(25);
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum VaultError {
@@ -35,6 +29,11 @@ pub trait Vault: Send + Sync {
     fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError>;
     fn read(&self, id: SecretId) -> Result<Secret, VaultError>;
     fn delete(&self, id: SecretId) -> Result<(), VaultError>;
+
+    /// Waits until no other process is renewing this secret, and holds them off while the file is open.
+    fn take_turn(&self, _id: SecretId) -> Option<File> {
+        None
+    }
 }
 
 /// The destination is kept in the keyring itself: the guard has no database, and its arguments are anyone's to write.
@@ -99,40 +98,8 @@ impl Vault for MemoryVault {
     fn delete(&self, id: SecretId) -> Result<(), VaultError> {
         self.entries().remove(&id).map(drop).ok_or(VaultError::NotFound)
     }
-}
 
-pub struct OsKeyring;
-
-impl OsKeyring {
-    /// Runs on a thread of its own, which can be left behind if the keyring never answers.
-    fn with_entry<T: Send + 'static>(
-        id: SecretId,
-        action: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
-    ) -> Result<T, VaultError> {
-        if std::env::var_os(SWITCH).is_some_and(|value| value == "off") {
-            return Err(VaultError::Missing);
-        }
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || sender.send(keyring::Entry::new(SERVICE, &id.to_string()).and_then(action)).is_ok());
-        receiver.recv_timeout(PATIENCE).map_err(|_| VaultError::Locked)?.map_err(|error| match error {
-            keyring::Error::NoDefaultStore => VaultError::Missing,
-            keyring::Error::NoStorageAccess(_) => VaultError::Locked,
-            keyring::Error::NoEntry => VaultError::NotFound,
-            other => VaultError::Refused(other.to_string()),
-        })
-    }
-}
-
-impl Vault for OsKeyring {
-    fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError> {
-        Self::with_entry(id, move |entry| entry.set_password(content.expose()))
-    }
-
-    fn read(&self, id: SecretId) -> Result<Secret, VaultError> {
-        Self::with_entry(id, |entry| entry.get_password().map(Secret::new))
-    }
-
-    fn delete(&self, id: SecretId) -> Result<(), VaultError> {
-        Self::with_entry(id, |entry| entry.delete_credential())
+    fn take_turn(&self, id: SecretId) -> Option<File> {
+        self.behind(id)?.take_turn(id)
     }
 }

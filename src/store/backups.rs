@@ -38,6 +38,7 @@ impl Store {
             .prefix(".mcpdesk-")
             .tempfile_in(folder)
             .map_err(|error| failed(path, error.kind()))?;
+        crate::system::restrict_to_owner(copy.path()).map_err(|error| failed(path, error))?;
         self.connection
             .execute("VACUUM INTO ?1", [copy.path().to_string_lossy()])
             .map_err(|error| failed(path, error))?;

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use foldhash::HashSet;
+use std::sync::Arc;
+
 use rusqlite::{Params, params};
 
 use super::{Result, Tx, invalid, json, parsed, word};
-use crate::access::{Grant, Limits, Reason, decide};
+use crate::access::{Decision, Grant, Limits, Reason, decide};
 use crate::card::text::join;
-use crate::card::tools::Pins;
+use crate::card::tools::{Accepted, Pins};
 use crate::card::{
     Approval, Card, CardId, Code, Connection, ConnectionText, KEYRING_PREFIX, Local, Part, Row, SecretId, Template,
     Timeout, ToolList, ToolUse, User, Who, WhoKind, Word,
@@ -28,6 +30,8 @@ pub struct StoredCard {
     pub revision: i64,
     pub card: Card,
     pub accepted: Pins,
+    /// The same, with their names.
+    pub accepted_names: Arc<Accepted>,
     /// Why what is stored cannot be read. `card` is then an inactive stand-in, which gives nobody anything.
     pub fault: Option<String>,
 }
@@ -43,6 +47,13 @@ impl StoredCard {
     /// `None` unless the card has `PIN=1`.
     pub fn pins(&self) -> Option<&Pins> {
         self.card.connection.options().pin.then_some(&self.accepted)
+    }
+
+    /// Only those of tools that `limits` admit, which keeps a command line short.
+    pub fn pins_within(&self, limits: &Limits) -> Option<Pins> {
+        let is_needed = |name: &str| name.is_empty() || limits.decide(name) != Decision::Deny;
+        let needed = self.accepted_names.iter().filter(|(_, name)| is_needed(name));
+        self.pins().map(|_| Pins::new(needed.map(|(digest, _)| digest.clone()).collect()))
     }
 
     pub fn version(&self) -> Version {
@@ -127,25 +138,29 @@ impl Tx<'_> {
     ) -> Result<Vec<StoredCard>> {
         let cards = format!(
             "SELECT id, revision, code, project, name, active, transport, address, api_key, command, arguments, parameters,
-                    allowed_tools, approval, timeout_ms, position, note, all_users, coalesce(digests, '[]'), awaits_users
+                    allowed_tools, approval, timeout_ms, position, note, all_users, coalesce(digests, '{{}}'), awaits_users
              FROM cards c LEFT JOIN card_pins ON card_id = id WHERE {filter} ORDER BY position, key, project"
         );
         self.all(&cards, params, |row| {
             let id = row.get(0)?;
             let rows = rows_by_card.remove(&id).unwrap_or_default();
             let read = || -> rusqlite::Result<_> {
-                let accepted = Pins::new(parsed(row, 18, |json| serde_json::from_str(json))?);
+                let accepted: Accepted = parsed(row, 18, |json| serde_json::from_str(json))?;
                 Ok((read_card(row, rows.into_iter().collect::<rusqlite::Result<_>>()?)?, accepted))
             };
             let (id, revision) = (CardId(id), row.get(1)?);
             // One card that was damaged from outside must not take the others with it.
             Ok(match read() {
-                Ok((card, accepted)) => StoredCard { id, revision, card, accepted, fault: None },
+                Ok((card, names)) => {
+                    let accepted = Pins::new(names.keys().cloned().collect());
+                    StoredCard { id, revision, card, accepted, accepted_names: names.into(), fault: None }
+                }
                 Err(error) => StoredCard {
                     id,
                     revision,
                     card: stand_in(row),
                     accepted: Pins::default(),
+                    accepted_names: Arc::default(),
                     fault: Some(cause_of(error)),
                 },
             })

@@ -38,7 +38,7 @@ use tr::tr;
 pub use watch::{Files, Watch};
 
 use crate::card::Word;
-use crate::machine::{create_private_folder, private_file};
+use crate::machine::{create_private_folder, open_private};
 
 /// "MCPD", which tells our databases from other SQLite files.
 const APPLICATION_ID: i32 = 0x4D43_5044;
@@ -194,7 +194,7 @@ pub fn is_database(path: &Path) -> bool {
 /// An existing file is never opened here: closing it would drop SQLite's locks on it.
 fn create_if_missing(path: &Path) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), create_private_folder)?;
-    match private_file().create_new(true).open(path) {
+    match open_private(path, std::fs::File::options().create_new(true)) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }

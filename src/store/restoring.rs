@@ -27,7 +27,10 @@ impl Store {
         let prepare = || {
             // Not `fs::copy`, which would carry over a read-only mode.
             let copied = std::fs::File::open(backup).and_then(|mut from| {
-                std::io::copy(&mut from, &mut crate::machine::private_file().create(true).open(&path)?)
+                std::io::copy(
+                    &mut from,
+                    &mut crate::machine::open_private(&path, std::fs::File::options().create(true))?,
+                )
             });
             copied.map_err(|error| cannot_open(error.to_string()))?;
             let copy = Self::connect(path.clone())?;

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use rusqlite::ErrorCode;
 
 use super::{Result, Store, StoreError};
-use crate::machine::private_file;
+use crate::machine::open_private;
 
 /// Held from a change until its files are written, so that two processes never interleave them.
 pub struct Turn {
@@ -33,7 +33,7 @@ impl Store {
     }
 
     pub fn take_turn(&self) -> Result<Turn> {
-        let lock = private_file().create(true).open(self.lock_file());
+        let lock = open_private(&self.lock_file(), File::options().create(true));
         let lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(|error| self.cannot_open(&error))?;
         Ok(Turn { lock, database: self.path.clone() })
     }
@@ -46,7 +46,7 @@ impl Store {
         let time = modified(&self.path);
         if time != modified(&self.lock_file()) {
             self.check()?;
-            _ = private_file().open(self.lock_file()).map(|lock| time.map(|time| lock.set_modified(time)));
+            _ = File::options().write(true).open(self.lock_file()).map(|lock| time.map(|time| lock.set_modified(time)));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use rusqlite::params;
 
 use super::{Result, Tx, json, parsed};
 use crate::card::CardId;
-use crate::card::tools::{Pins, Tool};
+use crate::card::tools::{Accepted, Tool};
 
 impl Tx<'_> {
     /// `None` before the first test.
@@ -20,8 +20,11 @@ impl Tx<'_> {
         self.run("INSERT OR REPLACE INTO card_tools (card_id, tools) VALUES (?1, ?2)", params![card.0, json(&tools)?])
     }
 
-    pub fn put_pins(&self, card: CardId, pins: &Pins) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO card_pins (card_id, digests) VALUES (?1, ?2)", params![card.0, json(&**pins)?])
+    pub fn put_accepted(&self, card: CardId, accepted: &Accepted) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO card_pins (card_id, digests) VALUES (?1, ?2)",
+            params![card.0, json(accepted)?],
+        )
     }
 
     pub fn is_unvetted(&self, command: &str) -> Result<bool> {

@@ -3,7 +3,9 @@
 #[cfg(windows)]
 pub mod windows;
 
+use std::io;
 use std::process::Command;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum System {
@@ -54,6 +56,33 @@ impl System {
         if self == Self::Windows { format!("setx {variable} ...") } else { format!("export {variable}=...") }
     }
 
+    /// Whether the system starts a command line of these words. Windows limits the line, and Linux each word.
+    pub fn can_start<'a>(self, mut words: impl Iterator<Item = &'a str>) -> bool {
+        const SPACE_AND_QUOTES: usize = 3;
+        match self {
+            Self::Windows => words.map(|word| word.encode_utf16().count() + SPACE_AND_QUOTES).sum::<usize>() < 32_767,
+            Self::MacOs | Self::Unix => words.all(|word| word.len() < 128 * 1024),
+        }
+    }
+
+    /// Renames or removes a file. On Windows that fails while a virus scanner or an indexer has it open, for a moment.
+    pub fn once_free(self, mut change: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+        const ACCESS_DENIED: i32 = 5;
+        const SHARING_VIOLATION: i32 = 32;
+        const LOCK_VIOLATION: i32 = 33;
+        let is_held = |error: &io::Error| {
+            self == Self::Windows
+                && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION | LOCK_VIOLATION))
+        };
+        for pause in [10, 30, 100, 300, 500, 1000, 1000] {
+            match change() {
+                Err(error) if is_held(&error) => std::thread::sleep(Duration::from_millis(pause)),
+                outcome => return outcome,
+            }
+        }
+        change()
+    }
+
     pub fn code_font(self) -> &'static str {
         match self {
             Self::Windows => "Consolas",
@@ -71,9 +100,47 @@ pub fn detach(command: &mut Command) -> &mut Command {
     }
 }
 
+cfg_select! {
+    windows => {
+        pub use windows::{has_display_without_rate, proxy_skips_plain_names, restrict_to_owner, saved_variable};
+    }
+    _ => {
+        /// The mode that a file is created with has done that.
+        pub fn restrict_to_owner(_path: &std::path::Path) -> io::Result<()> {
+            Ok(())
+        }
+
+        pub fn saved_variable(_name: &str) -> Option<String> {
+            None
+        }
+
+        pub fn proxy_skips_plain_names() -> bool {
+            false
+        }
+
+        pub fn has_display_without_rate() -> bool {
+            false
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::System::{Unix, Windows};
+
+    #[test]
+    fn only_windows_tries_again_while_a_file_is_held() {
+        for (system, is_done) in [(Windows, true), (Unix, false)] {
+            let mut errors = [32, 5].map(std::io::Error::from_raw_os_error).into_iter();
+            assert_eq!(system.once_free(|| errors.next().map_or(Ok(()), Err)).is_ok(), is_done);
+        }
+    }
+
+    #[test]
+    fn windows_limits_the_whole_command_line() {
+        let word = "a".repeat(20_000);
+        assert_eq!([Windows, Unix].map(|system| system.can_start([&*word, &*word].into_iter())), [false, true]);
+    }
 
     #[test]
     fn a_word_stays_text_in_each_shell() {

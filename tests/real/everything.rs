@@ -1,13 +1,11 @@
 //! The protocol's reference server behind the guard, on all three transports.
 
-use std::net::TcpStream;
-
 use serde_json::json;
 
 use crate::daemons::on_each_transport;
-use crate::rig::{Running, certificates, free_port, search_path};
+use crate::rig::search_path;
 use crate::support::assistant::{Assistant, text_of};
-use crate::support::{Sandbox, eventually, rig_folder};
+use crate::support::{Sandbox, rig_folder};
 
 #[test]
 fn lists_hold_and_everything_else_passes() {
@@ -72,16 +70,4 @@ fn the_connection_test_starts_a_server_through_npx() {
         sandbox.path("project").display()
     ));
     sandbox.ok("test files").says("read_text_file").says("write_file");
-}
-
-#[test]
-fn a_test_names_a_certificate_that_is_not_trusted() {
-    let (sandbox, port) = (Sandbox::new(), free_port());
-    certificates(&sandbox);
-    let flags =
-        ["s_server", "-www", "-cert", "server.pem", "-key", "server.key", "-accept", &format!("127.0.0.1:{port}")];
-    let _server = Running::start(sandbox.command("openssl").current_dir(&sandbox.root).args(flags));
-    eventually("the server listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
-    sandbox.ok(&format!("add erp --scope none --url https://localhost:{port}/mcp"));
-    sandbox.run("test erp").exits(1).says("certificate is not trusted");
 }

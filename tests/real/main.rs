@@ -7,11 +7,13 @@ mod support;
 
 mod active_directory;
 mod assistants;
+mod certificates;
 mod clients;
 mod confinement;
 mod conformance;
 mod daemons;
 mod desktop;
+mod differential;
 mod directory;
 mod disks;
 mod everything;

@@ -23,7 +23,7 @@ pub fn answer(request: &Value, call: impl FnOnce(&str, &Value) -> Value) -> Opti
             json!({ "tools": (0..=10_000).map(|number| json!({ "name": format!("t{number}") })).collect::<Value>() })
         }
         "tools/list" if std::env::args().any(|argument| argument == "--endless-pages") => {
-            json!({ "tools": [], "nextCursor": "again" })
+            json!({ "tools": [], "nextCursor": id.to_string() })
         }
         "tools/list" if params["cursor"] == "" => json!({ "tools": listed(&TOOLS[3..]) }),
         "tools/list" => json!({ "tools": listed(&TOOLS[..3]), "nextCursor": "" }),

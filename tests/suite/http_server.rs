@@ -26,6 +26,15 @@ impl Request {
         self.headers.get(name).map_or("", |value| str::from_utf8(value.as_bytes()).unwrap())
     }
 
+    pub fn is(&self, method: &str) -> bool {
+        self.body["method"] == method
+    }
+
+    /// A response with this result, which may be JSON that no library would write.
+    pub fn result(&self, result: impl std::fmt::Display) -> Response {
+        reply(200, &[JSON], format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, self.body["id"]))
+    }
+
     pub fn answer(&self) -> Option<Value> {
         answer(&self.body, |tool, _| text(format!("ran {tool}")))
     }
@@ -95,6 +104,7 @@ pub fn reply(status: u16, headers: &[(&str, &str)], body: impl Into<Body>) -> Re
         .unwrap()
 }
 
+pub const JSON: (&str, &str) = ("content-type", "application/json");
 pub const STREAM: (&str, &str) = ("content-type", "text/event-stream");
 
 /// Answers in indented JSON, which must still reach the assistant as one line.

@@ -4,7 +4,7 @@ use mcpdesk::card::{Draft, Field, InputError, Name, Scope};
 use mcpdesk::clients::GuardLine;
 use mcpdesk::desk::{Desk, Error, ExportRequest, Mode, StoredCard};
 use mcpdesk::machine::Environment;
-use mcpdesk::secrets::{Endpoint, ResolveError, VaultError, resolve};
+use mcpdesk::secrets::{Endpoint, Host, ResolveError, VaultError, resolve};
 
 use crate::in_process::{TestVault, desk, local, remote};
 use crate::support::{PROJECT, Sandbox};
@@ -52,7 +52,7 @@ fn planted_keys_reach_their_servers_and_no_byte_on_disk() {
             &GuardLine::read(&sandbox.servers(PROJECT)[code]).unwrap().connection,
             &Environment::default(),
             &(vault.clone() as _),
-            None,
+            Host::OwnComputer,
         )
         .unwrap()
         .0
@@ -79,7 +79,8 @@ fn a_key_is_released_only_to_what_it_was_saved_for() {
     let stored = save(&desk, &Draft { key: "planted".into(), ..remote("erp") }, None).unwrap();
     let moved = Draft { address: "https://other.example.com/mcp".into(), ..Draft::for_editing(&stored.card) };
     assert_eq!(save(&desk, &moved, Some(&stored)), Err(vec![(Field::Key, InputError::SecretElsewhere)]));
-    let refused = resolve(&moved.connection().unwrap(), &Environment::default(), &(vault.clone() as _), None).err();
+    let refused =
+        resolve(&moved.connection().unwrap(), &Environment::default(), &(vault.clone() as _), Host::OwnComputer).err();
     assert_eq!(refused, Some(ResolveError::Keyring(VaultError::OtherDestination)));
     let open_host = Draft { address: "https://${HOST}/mcp".into(), key: "planted".into(), ..remote("open") };
     assert_eq!(save(&desk, &open_host, None), Err(vec![(Field::Address, InputError::SecretForOpenHost)]));
@@ -96,7 +97,11 @@ fn a_key_goes_over_plain_http_only_to_this_machine_or_when_the_card_says() {
         let draft =
             Draft { address: "${URL}".into(), key: "@AD".into(), parameters: parameters.into(), ..remote("erp") };
         let environment = [("URL", url), ("AD", "planted")].into_iter().collect();
-        assert_eq!(resolve(&draft.connection().unwrap(), &environment, &vault, None).is_ok(), passes, "{url}");
+        assert_eq!(
+            resolve(&draft.connection().unwrap(), &environment, &vault, Host::OwnComputer).is_ok(),
+            passes,
+            "{url}"
+        );
     }
 }
 

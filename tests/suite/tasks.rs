@@ -57,3 +57,26 @@ fn an_id_that_the_server_gives_again_is_no_longer_the_earlier_users() {
     }
     assert_eq!(clients.map(|client| ask(&client, "tasks/result")["result"].is_object()), [false, true]);
 }
+
+#[test]
+fn a_task_is_fetched_at_the_address_of_all_servers_and_from_a_shared_one() {
+    for flags in ["", "--param SHARED=1"] {
+        let (server, sandbox) = (Server::start(one_task), Sandbox::with_company());
+        sandbox.ok(&format!("add erp --scope none --approval never {flags} --url {}", server.url));
+        let gateway = Gateway::start(&sandbox, "");
+        let [ayse, mehmet] = ["ayse", "mehmet"].map(|user| gateway.client(&sandbox, user, "/mcp").greeted(json!({})));
+        ayse.begin("tools/call", json!({ "name": "erp__read_note", "task": {} })).answer();
+        assert!(ask(&mehmet, "tasks/result")["error"].is_object());
+        assert_eq!(ask(&ayse, "tasks/result")["result"], text("salaries"), "{flags}");
+    }
+}
+
+#[test]
+fn a_modern_request_about_a_task_names_it_in_a_header() {
+    let server = Server::start(one_task);
+    let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
+    let mut assistant = server.guard("", "");
+    assistant.request("tools/call", json!({ "name": "read_note", "_meta": meta }));
+    assistant.request("tasks/get", json!({ "taskId": "t1", "_meta": meta }));
+    assert_eq!(server.requests().last().unwrap().header("mcp-name"), "t1");
+}

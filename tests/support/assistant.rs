@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
+use mcpdesk::json::lossy_value;
 use serde_json::{Value, json};
 
 use super::{PROGRAM, Run, Sandbox};
@@ -69,8 +70,8 @@ impl Assistant {
 
     #[track_caller]
     pub fn next(&mut self) -> Value {
-        serde_json::from_str(&self.lines.recv_timeout(Duration::from_secs(40)).expect("a message from the guard"))
-            .unwrap()
+        let line = self.lines.recv_timeout(Duration::from_secs(40)).expect("a message from the guard");
+        Some(lossy_value(&line)).filter(Value::is_object).expect(&line)
     }
 
     pub fn begin(&mut self, method: &str, params: Value) -> u64 {

@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use mcpdesk::json::lossy_value;
 use serde_json::{Value, json};
 
 use super::Sandbox;
@@ -72,9 +73,10 @@ pub struct Reply {
 impl Reply {
     /// `None` when the response has ended.
     pub fn next(&mut self) -> Option<Value> {
-        (&mut self.body).lines().find_map(|line| {
-            serde_json::from_str::<Value>(line.unwrap().trim_start_matches("data: ")).ok().filter(Value::is_object)
-        })
+        (&mut self.body)
+            .lines()
+            .map(|line| lossy_value(line.unwrap().trim_start_matches("data: ")))
+            .find(Value::is_object)
     }
 
     #[track_caller]
@@ -149,7 +151,9 @@ impl Client {
         if let Some(capabilities) = &self.modern {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
             params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = capabilities.clone();
-            client = client.with("Mcp-Method", method).with("Mcp-Name", params["name"].as_str().unwrap_or_default());
+            client = client
+                .with("Mcp-Method", method)
+                .with("Mcp-Name", params["name"].as_str().or(params["taskId"].as_str()).unwrap_or_default());
         }
         client.send("POST", &json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string())
     }

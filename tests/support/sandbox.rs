@@ -84,7 +84,7 @@ impl Sandbox {
         if cfg!(windows) {
             let own = [("USERPROFILE", "home"), ("APPDATA", "home/.config"), ("LOCALAPPDATA", "home/.local/share")];
             all.extend(own.map(|(name, folder)| (name, self.path(folder))));
-            let inherited = ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP"].into_iter();
+            let inherited = ["SYSTEMROOT", "COMSPEC", "TEMP"].into_iter();
             all.extend(inherited.filter_map(|name| Some((name, std::env::var_os(name)?.into()))));
         }
         let all = all.into_iter().map(|(name, value)| (name.to_owned(), value.to_str().unwrap().to_owned()));

@@ -8,6 +8,7 @@ use crate::card::{
     is_sendable_header,
 };
 use crate::clients::Dialect;
+use crate::clients::dialect::Unit;
 
 const ADDRESSES: [&str; 5] = ["httpUrl", "url", "serverUrl", "baseUrl", "uri"];
 
@@ -123,6 +124,8 @@ impl Reader<'_> {
         // Codex has no such transport.
         let seems_sse = named.is_none() && path.trim_end_matches('/').ends_with("/sse") && !self.is(&Dialect::CODEX);
         self.remarks.extend(seems_sse.then_some(Remark::TakenForSse));
+        // Cline takes an address with no type for that transport.
+        let named = named.or(self.is(&Dialect::CLINE).then_some(Transport::Sse));
         let by_name =
             |key, name: &str| VariableName::parse(name.trim()).map(Template::variable).ok_or(Unreadable::NotAName(key));
         let mut key = self
@@ -188,12 +191,14 @@ impl Reader<'_> {
         let number = scalar(&value)
             .and_then(|text| text.parse::<f64>().ok())
             .ok_or_else(|| Unreadable::Value(key.to_owned()))?;
-        // Pi and Cline count this key in seconds, and the others in milliseconds.
-        let seems_seconds =
-            key == "timeout" && number < 1000.0 && !self.is(&Dialect::CLAUDE_CODE) && !self.is(&Dialect::GEMINI);
-        let is_seconds = key == "tool_timeout_sec" || (key == "timeout" && self.is(&Dialect::PI));
-        let timeout =
-            Timeout::from_millis((number * if is_seconds || seems_seconds { 1000.0 } else { 1.0 }).round() as i64).ok();
+        let known = self.origin.dialect.and_then(|dialect| dialect.timeouts.iter().find(|(own, _)| *own == key));
+        let is_seconds = key == "tool_timeout_sec" || known.is_some_and(|(_, unit)| *unit == Unit::Seconds);
+        // Assistants differ on this key. Pi reads `.mcp.json` too, and Cline allows up to an hour.
+        let most_seconds = if self.has_clines_keys { 3600.0 } else { 999.0 };
+        let is_open = known.is_none() || self.is(&Dialect::SHARED);
+        let seems_seconds = key == "timeout" && is_open && number <= most_seconds;
+        let millis = (number * if is_seconds || seems_seconds { 1000.0 } else { 1.0 }).round() as i64;
+        let timeout = Timeout::from_millis(millis.min(Timeout::LONGEST_MILLIS.into())).ok();
         match timeout {
             None => self.remarks.push(Remark::NotKept(key.to_owned())),
             Some(_) => self.remarks.extend((seems_seconds && !is_seconds).then_some(Remark::TakenForSeconds(number))),

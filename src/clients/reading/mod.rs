@@ -79,13 +79,16 @@ struct Reader<'a> {
     keys: Map<String, Value>,
     origin: Origin<'a>,
     remarks: Vec<Remark>,
+    /// It has a key that Cline, or an assistant derived from it, writes.
+    has_clines_keys: bool,
 }
 
 impl Reading {
     pub fn of(entry: &Value, origin: Origin<'_>) -> Result<Self, Unreadable> {
         let mut keys = entry.as_object().cloned().ok_or(Unreadable::NoServer)?;
         keys.retain(|_, value| !value.is_null());
-        let mut reader = Reader { keys, origin, remarks: Vec::new() };
+        let has_clines_keys = ["autoApprove", "alwaysAllow", "transportType"].iter().any(|key| keys.contains_key(*key));
+        let mut reader = Reader { keys, origin, remarks: Vec::new(), has_clines_keys };
         reader.remarks.extend(is_switched_off(entry).then_some(Remark::SwitchedOff));
         let is_guarded =
             entry["args"][0] == "guard" && entry["command"].as_str().is_some_and(|own| own.contains("mcpdesk"));

@@ -18,6 +18,7 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
         | (?<slash>\$\{/\})
         | \$env:(?<shell>[A-Za-z_]\w*)
         | \{env:(?<short>[A-Za-z_]\w*)\}
+        | \{file:(?<file>(?u:[^{}]+))\}
         | \$(?<bare>[A-Za-z_]\w*)",
     )
 });
@@ -72,6 +73,10 @@ impl Reader<'_> {
         let group = |name| found.name(name).map(|group| group.as_str());
         if let Some(prompt) = group("prompt") {
             return Some(self.variable_for(&found[0], prompt));
+        }
+        if let Some(file) = group("file") {
+            let name = format!("MCPDESK_{}__{}", self.origin.name, file.rsplit(['/', '\\']).next().unwrap_or(file));
+            return self.is(&Dialect::OPENCODE).then(|| self.variable_for(&found[0], &name));
         }
         let name = group("name").or(group("shell")).or(group("short")).or(group("bare").filter(|_| expands_bare));
         let workspace = self.origin.workspace;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::card::Client;
 use crate::card::text::decode;
+use crate::card::{Client, Scope};
 use crate::clients::approvals::{Approvals, Standing};
 use crate::clients::source::Source;
-use crate::clients::{FileError, FileFault, Kind, LARGEST_MIB, read_bytes, switched};
+use crate::clients::{FileError, FileFault, Kind, LARGEST_MIB, plain_pi_file, read_bytes, switched};
 use crate::desk::exports::Place;
 use crate::desk::{Desk, Result};
 
@@ -52,6 +52,7 @@ impl Desk {
                 let mut paths: Vec<_> =
                     Kind::all().filter(is_asked).map(|kind| kind.file(&self.machine, project)).collect();
                 paths.dedup();
+                paths.extend(plain_pi_file(&self.machine).filter(|_| is_asked(&Scope::PiGlobal.into())));
                 for path in paths {
                     match self.read_source(&path, None) {
                         Ok(source) => configs.sources.extend(source),

@@ -81,8 +81,14 @@ impl Desk {
             account = Some((settings.account.clone(), password));
         }
         let authority = Some(settings.authority.clone()).filter(|path| !path.is_empty()).map(Into::into);
-        let directory =
-            Directory { url, base: settings.base.clone(), account, filter: settings.filter.clone(), authority };
+        let directory = Directory {
+            url,
+            base: settings.base.clone(),
+            account,
+            filter: settings.filter.clone(),
+            authority,
+            environment: self.machine.environment.clone(),
+        };
         Ok(DirectoryReading { roster: directory.read(&self.progress)?, settings, typed: new })
     }
 

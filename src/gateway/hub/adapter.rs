@@ -1,19 +1,22 @@
 //! Makes a greeted server look like a fresh one of the assistant's own era. It does no I/O.
 
-use std::collections::HashSet;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use super::eras::Bridge;
+use super::subscriptions::Subscriptions;
 use crate::gateway::Outgoing;
 use crate::gateway::client::server_info;
-use crate::gateway::relay::own_id;
-use crate::gateway::upstream::Purpose;
+use crate::gateway::upstream::{Event, Purpose, UpstreamError};
 use crate::gateway::wire::{self, FromAssistant, Id};
 
 pub enum Step {
     ToRelay(String),
     ToServer(Outgoing),
+    /// The request with this id of the relay's will get no answer.
+    Failed(Id, UpstreamError),
+    Lost(UpstreamError),
 }
 
 pub struct Adapter {
@@ -21,8 +24,7 @@ pub struct Adapter {
     /// What a modern server wants in each request.
     meta: Option<Value>,
     bridge: Option<Bridge>,
-    /// The resources that a modern server has been asked to tell of.
-    followed: HashSet<String>,
+    subscriptions: Subscriptions,
     pub steps: Vec<Step>,
 }
 
@@ -31,31 +33,51 @@ pub fn introduction(about: &Value, request: &FromAssistant<'_>) -> Value {
     let mut capabilities = Some(about["capabilities"].clone()).filter(Value::is_object).unwrap_or_else(|| json!({}));
     // The cards change the list, whatever the server does.
     capabilities["tools"] = json!({ "listChanged": true });
+    // A modern server need not name itself, and a legacy assistant rejects a handshake that names nobody.
+    let mut server = server_info(about).as_object().cloned().unwrap_or_default();
+    for key in ["name", "version"] {
+        if !server.get(key).is_some_and(Value::is_string) {
+            server.insert(key.to_owned(), "".into());
+        }
+    }
     let mut result = if request.method.as_deref() == Some(wire::INITIALIZE) {
         let asked = request.params().text("protocolVersion");
         let version =
             wire::LEGACY.into_iter().find(|version| asked.as_deref() == Some(version)).unwrap_or(wire::LEGACY[0]);
-        json!({ "protocolVersion": version, "capabilities": capabilities, "serverInfo": server_info(about) })
+        json!({ "protocolVersion": version, "capabilities": capabilities, "serverInfo": server })
     } else {
-        json!({ "resultType": "complete", "supportedVersions": [wire::MODERN], "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private", "_meta": { wire::META_SERVER: server_info(about) } })
+        json!({ "resultType": "complete", "supportedVersions": [wire::MODERN], "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private", "_meta": { wire::META_SERVER: server } })
     };
-    about.get("instructions").into_iter().for_each(|text| result["instructions"] = text.clone());
+    if let Some(instructions) = about["instructions"].as_str() {
+        result["instructions"] = instructions.into();
+    }
     result
 }
 
 impl Adapter {
     pub fn new(about: Value, meta: Option<Value>, assistant_is_modern: bool, is_shared: bool) -> Self {
         let bridge = (meta.is_some() != assistant_is_modern).then(|| Bridge::new(is_shared));
-        let mut adapter = Self { about, meta, bridge, followed: HashSet::new(), steps: Vec::new() };
-        adapter.listen(&json!({ "toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true }));
+        let mut adapter = Self { about, meta, bridge, subscriptions: Subscriptions::default(), steps: Vec::new() };
+        adapter.listen(json!({ "toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true }));
         adapter
     }
 
     /// A modern server tells only what it is asked to.
-    fn listen(&mut self, kinds: &Value) {
-        let request =
-            |meta| Outgoing::request(&own_id(), wire::LISTEN, &json!({ "_meta": meta, "notifications": kinds }));
-        self.steps.extend(self.meta.as_ref().map(request).map(Step::ToServer));
+    fn listen(&mut self, kinds: Value) {
+        if let Some(meta) = &self.meta {
+            self.subscriptions.add(kinds, meta, &mut self.steps);
+        }
+    }
+
+    /// When [`Adapter::listen_again`] is next due.
+    pub fn wake(&self) -> Option<Instant> {
+        self.subscriptions.wake()
+    }
+
+    pub fn listen_again(&mut self, now: Instant) {
+        if let Some(meta) = &self.meta {
+            self.subscriptions.reopen(meta, now, &mut self.steps);
+        }
     }
 
     pub fn send(&mut self, message: Outgoing) {
@@ -81,24 +103,27 @@ impl Adapter {
             }
             (wire::SUBSCRIBE, Some(_)) => {
                 let uri: String = FromAssistant::parse(line)?.params().get("uri")?;
-                if self.followed.insert(uri.clone()) {
-                    self.listen(&json!({ "resourceSubscriptions": [uri] }));
-                }
+                self.listen(json!({ "resourceSubscriptions": [uri] }));
             }
             _ => return None,
         }
         Some(json!({}))
     }
 
-    pub fn receive(&mut self, line: String) {
-        match &mut self.bridge {
-            Some(bridge) => bridge.receive(line, self.meta.is_some(), &mut self.steps),
-            None => self.steps.push(Step::ToRelay(line)),
+    pub fn receive(&mut self, event: Event, now: Instant) {
+        if self.meta.is_some() && self.subscriptions.take(&event, now, &mut self.steps) {
+            return;
         }
-    }
-
-    /// The id under which the relay knows a request that failed.
-    pub fn failed(&mut self, id: Id) -> Id {
-        self.bridge.as_mut().and_then(|bridge| bridge.take(&id)).unwrap_or(id)
+        match (event, &mut self.bridge) {
+            (Event::Answer(_, line) | Event::Message(line), Some(bridge)) => {
+                bridge.receive(line, self.meta.is_some(), &mut self.steps)
+            }
+            (Event::Answer(_, line) | Event::Message(line), None) => self.steps.push(Step::ToRelay(line)),
+            (Event::Failed(id, error), bridge) => {
+                let id = bridge.as_mut().and_then(|bridge| bridge.take(&id)).unwrap_or(id);
+                self.steps.push(Step::Failed(id, error));
+            }
+            (Event::Lost(error), _) => self.steps.push(Step::Lost(error)),
+        }
     }
 }

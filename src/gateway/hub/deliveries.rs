@@ -6,7 +6,7 @@ use super::incidents::Incident;
 use super::journal::Entry;
 use super::{Hub, Incoming, LaneKey, Peer, SessionId, Sink};
 use crate::gateway::mirror::unwrapped;
-use crate::gateway::relay::{About, own_id};
+use crate::gateway::relay::About;
 use crate::gateway::upstream::Purpose;
 use crate::gateway::wire::{self, Id, Object};
 use crate::gateway::{Delivery, Outgoing, Question};
@@ -61,11 +61,11 @@ impl Hub {
                 self.ask(lane, from.map(|from| (from.peer.session, from.sink)), question, None, line);
             }
             About::Void(question) => self.withdraw(&question),
-            About::Request(id, method) if method == "ping" => {
+            About::Request(id, method) if method == wire::PING => {
                 self.drive(lane, |relay, now| relay.take(wire::result(&id, &json!({})), now))
             }
             About::Request(id, _) => {
-                let (question, to) = (own_id(), self.audience(lane, |_| true).filter(|_| !lane.abilities.modern));
+                let (question, to) = (Id::own(), self.audience(lane, |_| true).filter(|_| !lane.abilities.modern));
                 let line = wire::with_member(&line, "id", &question);
                 self.ask(lane, to, question, Some(id), line);
             }

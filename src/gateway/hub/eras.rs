@@ -9,9 +9,10 @@ use serde_json::{Map, Value, json};
 use super::adapter::Step;
 use crate::access::Grant;
 use crate::gateway::Outgoing;
-use crate::gateway::relay::own_id;
+use crate::gateway::definition::wrap_structured_content;
 use crate::gateway::upstream::Purpose;
 use crate::gateway::wire::{self, FromAssistant, FromServer, Id, Object};
+use crate::json::lossy_value;
 
 const STATE: &str = "requestState";
 const RESPONSES: &str = "inputResponses";
@@ -67,7 +68,7 @@ impl Bridge {
                 steps.extend(
                     self.open
                         .extract_if(is_it)
-                        .map(|(own, _)| Step::ToServer(Outgoing::plain(wire::cancellation(&own, "cancelled")))),
+                        .map(|(own, _)| Step::ToServer(Outgoing::cancellation(&own, "cancelled"))),
                 );
             }
             (Purpose::Other, Some(_)) => self.take_response(&parsed, &message.line, steps),
@@ -79,7 +80,7 @@ impl Bridge {
                 self.send_round(
                     id.clone(),
                     method,
-                    Outgoing { line: wire::rebuilt(id, method, &params), ..message.clone() },
+                    Outgoing { line: wire::request(id, method, &params), ..message.clone() },
                     0,
                     steps,
                 );
@@ -90,9 +91,13 @@ impl Bridge {
                 }
                 let mut own: Map<_, _> = params.get("_meta").unwrap_or_default();
                 own.retain(|key, _| !key.starts_with("io.modelcontextprotocol/"));
-                params.set("_meta", &own);
-                let own = own_id();
-                steps.push(Step::ToServer(Outgoing::plain(wire::rebuilt(&own, method, &params))));
+                if own.is_empty() {
+                    params.remove("_meta")
+                } else {
+                    params.set("_meta", &own)
+                }
+                let own = Id::own();
+                steps.push(Step::ToServer(Outgoing::request(&own, method, &params)));
                 self.open.insert(
                     own,
                     Open { id: id.clone(), method: method.clone(), since: Instant::now(), state: State::Running },
@@ -126,7 +131,7 @@ impl Bridge {
         }
         // Neither code may be sent in the modern era.
         if let Some(mut error) =
-            message.get::<Value>("error").filter(|error| error["code"] == -32002 || error["code"] == -32042)
+            Some(message.value("error")).filter(|error| error["code"] == -32002 || error["code"] == -32042)
         {
             error["code"] = if error["code"] == -32002 { wire::INVALID_PARAMS } else { wire::INTERNAL_ERROR }.into();
             message.set("error", &error);
@@ -146,8 +151,7 @@ impl Bridge {
         let Some(open) = self.open.values_mut().filter(may_ask).max_by_key(|open| open.since) else {
             return steps.push(Step::ToServer(Outgoing::plain(wire::no_such_method(&question))));
         };
-        let (request, state) =
-            (serde_json::from_str::<Value>(line).unwrap_or_default(), uuid::Uuid::new_v4().to_string());
+        let (request, state) = (lossy_value(line), uuid::Uuid::new_v4().to_string());
         let requests = json!({ QUESTION: { "method": request["method"], "params": request["params"] } });
         steps.push(Step::ToRelay(wire::result(
             &open.id,
@@ -186,8 +190,12 @@ impl Bridge {
     }
 
     fn send_round(&mut self, id: Id, method: &str, request: Outgoing, number: usize, steps: &mut Vec<Step>) {
-        let own = own_id();
-        steps.push(Step::ToServer(Outgoing { line: wire::with_member(&request.line, "id", &own), ..request.clone() }));
+        let own = Id::own();
+        steps.push(Step::ToServer(Outgoing {
+            line: wire::with_member(&request.line, "id", &own),
+            headers: request.headers.clone(),
+            purpose: Purpose::Request(own.clone(), method.to_owned()),
+        }));
         let state = State::Round {
             request: request.into(),
             number,
@@ -204,16 +212,21 @@ impl Bridge {
         let (Some(result), Some(Open { state: State::Round { state, asked, .. }, .. })) =
             (asking, self.open.get_mut(own))
         else {
-            return steps.extend(self.take(own).map(|id| Step::ToRelay(wire::with_member(line, "id", &id))));
+            return steps.extend(self.take(own).map(|id| Step::ToRelay(for_legacy_assistant(line, &id))));
         };
-        *state = result.get(STATE).unwrap_or_default();
-        for (key, request) in result.get::<Map<_, _>>("inputRequests").unwrap_or_default() {
+        *state = result.value(STATE);
+        for (key, request) in result.value("inputRequests").as_object().cloned().unwrap_or_default() {
             // Not one of the relay's own ids, whose answers it keeps for itself.
             let question = Id::Text(uuid::Uuid::new_v4().to_string());
+            let mut params = request["params"].as_object().cloned().unwrap_or_default();
+            // Before 2026-07-28, a question that opens a page had an id of its own.
+            if request["params"]["mode"] == "url" {
+                params.entry("elicitationId").or_insert_with(|| json!(question));
+            }
             steps.push(Step::ToRelay(wire::request(
                 &question,
                 request["method"].as_str().unwrap_or_default(),
-                &request.get("params").unwrap_or(&json!({})),
+                &params,
             )));
             asked.insert(question, key);
         }
@@ -226,7 +239,7 @@ impl Bridge {
             Some((own.clone(), asked.remove(response.id.as_ref()?)?, responses))
         });
         let Some((own, key, responses)) = asker else { return };
-        match response.result.and_then(|result| serde_json::from_str(result.get()).ok()) {
+        match response.result.map(|result| lossy_value(result.get())) {
             Some(result) => {
                 responses.insert(key, result);
                 self.go_on(&own, steps);
@@ -259,7 +272,17 @@ impl Bridge {
         {
             if value.is_null() { params.remove(key) } else { params.set(key, &value) }
         }
-        let request = Outgoing { line: wire::rebuilt(&id, &method, &params), ..*request.clone() };
+        let request = Outgoing { line: wire::request(&id, &method, &params), ..*request.clone() };
         self.send_round(id, &method, request, number + 1, steps);
+    }
+}
+
+fn for_legacy_assistant(answer: &str, id: &Id) -> String {
+    match FromServer::parse(answer).and_then(|answer| answer.result) {
+        Some(mut result) => {
+            wrap_structured_content(&mut result);
+            wire::result(id, &result)
+        }
+        None => wire::with_member(answer, "id", id),
     }
 }

@@ -2,49 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
 use tr::tr;
 
-use super::listing::Shelf;
-use super::{Hub, LinkKey, Principal};
+use super::shelf::Shelf;
+use super::{Abilities, Hub, LinkKey, Principal};
 use crate::card::{CardId, Connection};
 use crate::gateway::Relay;
-use crate::gateway::approval::can_ask;
 use crate::gateway::log::log;
 use crate::secrets::Redactor;
 use crate::store::Ending;
 
 /// After this, even its list of tools is forgotten.
 const KEPT_FOR: Duration = Duration::from_secs(8 * 60 * 60);
-
-/// What a server may ask of an assistant.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Abilities {
-    pub modern: bool,
-    form: bool,
-    url: bool,
-    sampling: bool,
-}
-
-impl Abilities {
-    pub fn of(capabilities: Option<Value>, modern: bool) -> Self {
-        let has = |pointer| capabilities.as_ref().is_some_and(|capabilities| capabilities.pointer(pointer).is_some());
-        Self { modern, url: has("/elicitation/url"), sampling: has("/sampling"), form: can_ask(capabilities) }
-    }
-
-    pub fn capabilities(self) -> Value {
-        let elicitation = match (self.form, self.url) {
-            (true, true) => Some(json!({ "form": {}, "url": {} })),
-            (false, true) => Some(json!({ "url": {} })),
-            (form, false) => form.then(|| json!({})),
-        };
-        elicitation
-            .map(|modes| ("elicitation", modes))
-            .into_iter()
-            .chain(self.sampling.then(|| ("sampling", json!({}))))
-            .collect()
-    }
-}
+/// Of one person on one card. Each kind of assistant has a lane, and there is no end to what one may say of itself.
+const MOST_KINDS: usize = 16;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct LaneKey {
@@ -67,18 +38,32 @@ impl Hub {
     pub(super) fn lane(&mut self, key: &LaneKey) -> Option<&mut Lane> {
         if !self.lanes.contains_key(key) {
             let grant = self.policy.grant(&key.principal, key.card).filter(|_| !self.tasks.is_closed)?;
+            self.make_room_for_lane(key);
             let is_shared = grant.connection.options().shared && self.setup.is_company;
             let link =
                 if is_shared { LinkKey::Shared(key.card, key.abilities.modern) } else { LinkKey::Own(key.clone()) };
             let mut relay =
                 Relay::new(grant, self.links.get(&link).map_or_else(Redactor::default, |link| link.redactor.clone()));
-            (relay.assistant_can_ask, relay.has_window) = (key.abilities.form, self.setup.window.is_some());
+            (relay.assistant_can_ask, relay.has_window) = (key.abilities.can_ask, self.setup.window.is_some());
             relay.always_mirrors =
                 self.setup.is_company || relay.grant().connection.transport() == crate::card::Transport::Http;
             self.lanes
                 .insert(key.clone(), Lane { relay, link, shelf: Shelf::default(), used: Instant::now(), fault: None });
         }
         self.lanes.get_mut(key)
+    }
+
+    fn make_room_for_lane(&mut self, new: &LaneKey) {
+        let siblings = self.lanes.iter().filter(|(key, _)| key.card == new.card && key.principal == new.principal);
+        let siblings: Vec<_> = siblings.map(|(key, lane)| (lane.used, key)).collect();
+        if siblings.len() >= MOST_KINDS
+            && let Some(oldest) = siblings.into_iter().min_by_key(|(used, _)| *used).map(|(_, key)| key.clone())
+        {
+            self.drop_lane(
+                &oldest,
+                &tr!("You use this server from too many kinds of assistant, so the call was stopped. It may have run."),
+            );
+        }
     }
 
     /// Lets the lane's relay act, and carries out what it then wants sent.
@@ -97,15 +82,15 @@ impl Hub {
         out.to_assistant.into_iter().for_each(|delivery| self.deliver(key, delivery));
     }
 
-    /// A remote server may give an id again, as after a restart. It is then no longer the earlier owner's.
+    /// A server that several lanes reach may give an id again, as after a restart. It is then no longer the earlier owner's.
     fn claim_task(&mut self, owner: &LaneKey, task: &str) {
         let address = |lane: &Lane| match &lane.relay.grant().connection {
             Connection::Remote(remote) => Some(remote.address.clone()),
             Connection::Local(_) => None,
         };
-        let Some(server) = self.lanes.get(owner).and_then(address) else { return };
+        let Some((link, server)) = self.lanes.get(owner).map(|lane| (lane.link.clone(), address(lane))) else { return };
         for (key, lane) in &mut self.lanes {
-            if key != owner && address(lane).as_ref() == Some(&server) {
+            if key != owner && (lane.link == link || (server.is_some() && address(lane) == server)) {
                 lane.relay.forget_task(task);
             }
         }
@@ -166,7 +151,7 @@ impl Hub {
                 Some(grant) if grant == *lane.relay.grant() => {}
                 Some(grant) if grant.connection == lane.relay.grant().connection && !has_queue => {
                     lane.relay.regrant(grant);
-                    lane.shelf.outdate();
+                    lane.shelf.withdraw();
                 }
                 _ => self.drop_lane(&key, &tr!("The card was changed, so the call was stopped. It may have run.")),
             }

@@ -16,7 +16,7 @@ use crate::gateway::upstream::{Purpose, UpstreamError};
 use crate::gateway::wire::{self, FromServer, Id, Object};
 use crate::secrets::Redactor;
 
-/// A server that could not be started is not tried again for this long.
+/// A process that could not be started is not tried again for this long.
 const PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -31,6 +31,8 @@ pub struct Link {
     serial: i64,
     pub connection: Connection,
     pub redactor: Redactor,
+    /// What the server says of how to use it, cleared of secrets.
+    pub instructions: Option<String>,
     /// `None` while it waits for room.
     sender: Option<UnboundedSender<Outgoing>>,
     /// Until the server has been greeted.
@@ -51,7 +53,10 @@ pub struct Tasks {
 }
 
 pub enum Report {
-    Ready(Redactor),
+    Ready {
+        redactor: Redactor,
+        instructions: Option<String>,
+    },
     Message(String),
     Failed(Id, UpstreamError),
     /// Cleared of secrets.
@@ -134,9 +139,17 @@ impl Hub {
 
     fn open_link(&mut self, key: LinkKey, connection: Connection) {
         let is_process = connection.transport() == Transport::Stdio;
-        let (open, lanes, redactor) = Default::default();
-        let link =
-            Link { serial: self.number(), connection, redactor, sender: None, queue: Some(Vec::new()), open, lanes };
+        let (open, lanes, redactor, instructions) = Default::default();
+        let link = Link {
+            serial: self.number(),
+            connection,
+            redactor,
+            instructions,
+            sender: None,
+            queue: Some(Vec::new()),
+            open,
+            lanes,
+        };
         self.links.insert(key.clone(), link);
         if is_process {
             self.tasks.waiting.push_back(key);
@@ -180,9 +193,7 @@ impl Hub {
 
     fn start_link(&mut self, key: LinkKey) {
         let (user, abilities) = match &key {
-            LinkKey::Own(lane) => {
-                (self.policy.sign_in_of(&lane.principal).filter(|_| self.setup.is_company), lane.abilities)
-            }
+            LinkKey::Own(lane) => (self.policy.sign_in_of(&lane.principal), lane.abilities.clone()),
             // Nothing says whose call such a server's question is about.
             LinkKey::Shared(_, modern) => (None, Abilities::of(None, *modern)),
         };
@@ -201,6 +212,7 @@ impl Hub {
         let (hub, serial) = (SharedHub(hub), link.serial);
         let start = Start {
             connection: link.connection.with_preset_defaults(stored.card.code.as_str()),
+            timeout: stored.card.timeout.unwrap_or_default(),
             user,
             is_shared: matches!(key, LinkKey::Shared(..)),
             abilities,
@@ -250,12 +262,13 @@ impl Hub {
                     self.fail(lane, &error.unquoted(), |relay, now| relay.fail(&id, &error.to_string(), now))
                 });
             }
-            (Report::Ready(redactor), _) => {
+            (Report::Ready { redactor, instructions }, _) => {
                 for lane in self.lanes.values_mut().filter(|lane| lane.link == *key) {
                     lane.relay.redactor = redactor.clone();
-                    lane.shelf.forget();
+                    lane.shelf.doubt();
                 }
                 link.redactor = redactor;
+                link.instructions = instructions;
                 // What waited must still be allowed.
                 self.follow_database();
                 let Some(link) = self.links.get_mut(key).filter(|link| link.serial == serial) else { return };
@@ -263,7 +276,9 @@ impl Hub {
                 link.lanes.clone().iter().for_each(|lane| self.subscribe_again(lane));
             }
             (Report::NotStarted(cause), _) => {
-                self.tasks.failures.insert(key.clone(), (Instant::now(), cause.clone()));
+                if link.connection.transport() == Transport::Stdio {
+                    self.tasks.failures.insert(key.clone(), (Instant::now(), cause.clone()));
+                }
                 self.lose_link(key, &cause, &cause);
             }
             (Report::Lost(error), LinkKey::Own(_)) => self.lose_link(key, &error.to_string(), &error.unquoted()),
@@ -295,19 +310,14 @@ impl Hub {
         let (Some(link), Some(message)) = (self.links.get_mut(key), FromServer::parse(&line)) else { return };
         let lanes: Vec<_> = match (message.id, message.method.as_deref()) {
             (Some(id), None) => link.open.remove(&id).into_iter().collect(),
-            (Some(id), Some(method)) => {
-                let answer = if method == "ping" {
-                    wire::result(&id, &serde_json::json!({}))
-                } else {
-                    wire::no_such_method(&id)
-                };
-                return link.pass(Outgoing::plain(answer));
-            }
+            (Some(id), Some(method)) => return link.pass(Outgoing::plain(wire::answer_unattended(&id, method))),
             (None, Some(wire::PROGRESS)) => {
                 let token = message.params.and_then(|params| Object::parse(params.get())?.get("progressToken"));
                 token.and_then(|id| link.open.get(&id)).cloned().into_iter().collect()
             }
             (None, Some(method)) if super::listeners::is_news(method) => link.lanes.iter().cloned().collect(),
+            // Each relay lets through only those about its own tasks.
+            (None, Some(method)) if method.starts_with("notifications/tasks") => link.lanes.iter().cloned().collect(),
             (None, _) => Vec::new(),
         };
         match lanes.as_slice() {

@@ -13,10 +13,10 @@ use crate::gateway::wire::{self, Id};
 const MOST_FOR_ONE_PERSON: usize = 64;
 const MOST_RESOURCES: usize = 1000;
 const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
-const UPDATED: &str = "notifications/resources/updated";
-const RESOURCES: &str = "resourceSubscriptions";
+pub const UPDATED: &str = "notifications/resources/updated";
+pub const RESOURCES: &str = "resourceSubscriptions";
 /// Each with its word in a subscription.
-const LISTS: [(&str, &str); 3] = [
+pub const LISTS: [(&str, &str); 3] = [
     (wire::TOOLS_CHANGED, "toolsListChanged"),
     ("notifications/prompts/list_changed", "promptsListChanged"),
     ("notifications/resources/list_changed", "resourcesListChanged"),
@@ -132,13 +132,13 @@ impl Hub {
             .map(str::to_owned)
             .collect();
         let acknowledgement = json!({ "_meta": { wire::META_SUBSCRIPTION: request.id }, "notifications": kinds });
-        request.from.sink.tell(wire::notification("notifications/subscriptions/acknowledged", &acknowledgement));
+        request.from.sink.tell(wire::notification(wire::ACKNOWLEDGED, &acknowledgement));
         let stream = Some(request.from.sink.clone());
         self.add_listener(
             Some(request.id.clone()),
             Listener {
                 peer: peer.clone(),
-                abilities: request.abilities,
+                abilities: request.abilities.clone(),
                 stream,
                 kinds: Some(kinds),
                 resources,

@@ -3,6 +3,7 @@
 //! A *lane* is one person's use of one card, and has a relay. A *link* is one running server: a lane's own, or
 //! the one that all lanes of a shared card use. A *listener* is where an assistant hears what it did not ask for.
 
+mod abilities;
 mod adapter;
 mod deliveries;
 mod eras;
@@ -16,15 +17,18 @@ mod names;
 mod policy;
 mod requests;
 mod running;
+mod shelf;
+mod subscriptions;
 mod tokens;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
+use abilities::Abilities;
 use deliveries::{Asked, Call};
 use journal::Journal;
-use lanes::{Abilities, Lane, LaneKey};
+use lanes::{Lane, LaneKey};
 use links::{Link, LinkKey};
 use listeners::Listener;
 use listing::Waiter;

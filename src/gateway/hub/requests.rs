@@ -2,18 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::adapter::introduction;
 use super::deliveries::{Asker, Call};
 use super::incidents::Incident;
 use super::journal::Entry;
+use super::listing::TIME_TO_LIST;
 use super::{Abilities, Hub, LaneKey, LinkKey, Peer, Principal, Sink, names};
 use crate::card::CardId;
-use crate::gateway::client::ourselves;
 use crate::gateway::wire::{self, FromAssistant, Id, Object};
 use crate::store::Ending;
 
-const LEGACY_ONLY: [&str; 5] = [wire::INITIALIZE, "ping", wire::SET_LEVEL, wire::SUBSCRIBE, UNSUBSCRIBE];
-const UNSUBSCRIBE: &str = "resources/unsubscribe";
+const LEGACY_ONLY: [&str; 5] = [wire::INITIALIZE, wire::PING, wire::SET_LEVEL, wire::SUBSCRIBE, wire::UNSUBSCRIBE];
 
 /// What comes with a message.
 #[derive(Clone)]
@@ -38,7 +36,7 @@ pub(super) struct Request<'a> {
 
 impl Request<'_> {
     pub fn lane(&self, card: CardId) -> LaneKey {
-        LaneKey { principal: self.from.peer.principal.clone(), card, abilities: self.abilities }
+        LaneKey { principal: self.from.peer.principal.clone(), card, abilities: self.abilities.clone() }
     }
 
     pub fn answer(&self, result: &Value) {
@@ -96,10 +94,10 @@ impl Hub {
         ) {
             (None, _) if method == wire::INITIALIZE => {
                 let abilities = Abilities::of(message.params().get("capabilities"), false);
-                self.open_session(from, abilities);
+                self.open_session(from, abilities.clone());
                 Ok(abilities)
             }
-            (None, _) => Ok(self.session(&from.peer).map(|listener| listener.abilities).unwrap_or_default()),
+            (None, _) => Ok(self.session(&from.peer).map(|listener| listener.abilities.clone()).unwrap_or_default()),
             (Some(version), _) if version != wire::MODERN => {
                 let error = json!({ "code": wire::UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": { "supported": [wire::MODERN], "requested": version } });
                 Err(json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string())
@@ -113,12 +111,11 @@ impl Hub {
     fn dispatch(&mut self, request: Request<'_>) {
         let card = request.from.peer.code.as_ref().map(|code| self.policy.card_called(code).map(|stored| stored.id));
         match (request.method, card) {
-            ("ping", _) => request.answer(&json!({})),
+            (wire::PING, _) => request.answer(&json!({})),
             (wire::LISTEN, _) if request.abilities.modern => self.listen(&request),
             (wire::CALL_TOOL, _) => self.call_tool(&request, card),
-            (wire::INITIALIZE | wire::DISCOVER, None) => {
-                request.answer(&introduction(&json!({ "serverInfo": ourselves() }), request.message))
-            }
+            (wire::INITIALIZE | wire::DISCOVER, None) => self.introduce_all(&request),
+            (method, None) if method.starts_with("tasks/") && method != "tasks/list" => self.ask_about_task(&request),
             (wire::LIST_TOOLS, None) => self.list_all(&request),
             (_, None) => request.from.sink.answer(wire::no_such_method(request.id)),
             (_, Some(card)) => self.ask_server(&request, card),
@@ -133,7 +130,7 @@ impl Hub {
         else {
             self.note_incident(&request.from.peer.principal, Incident::Withheld(card), None);
             if request.method == wire::LIST_TOOLS {
-                return request.from.sink.answer(super::listing::page(request, Vec::new()));
+                return request.from.sink.answer(wire::tools(request.id, request.abilities.modern, &[]));
             }
             // The same for a server that is not there and one that is not theirs.
             return request.from.sink.answer(wire::error(
@@ -142,20 +139,32 @@ impl Hub {
                 &tr::tr!("You have no server of this name."),
             ));
         };
-        if let (wire::SUBSCRIBE | UNSUBSCRIBE, Some(uri), Some(session)) =
+        if let (wire::SUBSCRIBE | wire::UNSUBSCRIBE, Some(uri), Some(session)) =
             (request.method, request.message.params().get::<String>("uri"), self.session(&request.from.peer))
         {
             session.follow(uri, request.method == wire::SUBSCRIBE);
         }
         match request.method {
             // Another session may still want these from the same server.
-            UNSUBSCRIBE => request.answer(&json!({})),
+            wire::UNSUBSCRIBE => request.answer(&json!({})),
             wire::SET_LEVEL if is_shared => request.answer(&json!({})),
-            // A task's id would be good for anyone.
-            method if is_shared && method.starts_with("tasks/") => {
-                request.from.sink.answer(wire::no_such_method(request.id))
-            }
             _ => self.forward(request, &lane, request.message.params().clone(), None),
+        }
+    }
+
+    /// Among all of a person's servers, the one at which they began the task.
+    fn ask_about_task(&mut self, request: &Request<'_>) {
+        let params = request.message.params();
+        let mut lanes = self.lanes_for(request);
+        lanes.retain(|key| self.lanes.get(key).is_some_and(|lane| lane.relay.has_task(params)));
+        match lanes.as_slice() {
+            [] => request.from.sink.answer(wire::no_such_task(request.id)),
+            [lane] => self.forward(request, lane, params.clone(), None),
+            _ => {
+                let cause =
+                    tr::tr!("Two of your servers have a task with this id. Connect to each at an address of its own.");
+                request.from.sink.answer(wire::error(Some(request.id), wire::INVALID_PARAMS, &cause));
+            }
         }
     }
 
@@ -171,7 +180,8 @@ impl Hub {
         };
         let mut lane = card.map(|card| request.lane(card)).filter(|key| self.lane(key).is_some());
         if let Some(key) = lane.clone().filter(|_| own.is_none() && names::may_be_shortened(&tool)) {
-            if self.must_wait(request, std::slice::from_ref(&key)) {
+            let is_listed = self.lanes.get(&key).is_some_and(|lane| lane.shelf.real_name(&name).is_some());
+            if !is_listed && self.must_wait(request, std::slice::from_ref(&key), TIME_TO_LIST) {
                 return;
             }
             match self.lanes.get(&key).and_then(|lane| lane.shelf.real_name(&name)) {
@@ -216,7 +226,7 @@ impl Hub {
         let asker =
             Asker { from: request.from.clone(), id: request.id.clone(), number, progress, wants_logs, is_cached, tool };
         self.calls.insert(id.clone(), Call { lane: lane.clone(), asker: Some(asker), is_page: false });
-        self.drive(lane, |relay, now| relay.take(wire::rebuilt(&id, request.method, &params), now));
+        self.drive(lane, |relay, now| relay.take(wire::request(&id, request.method, &params), now));
     }
 
     /// A request of the hub's own, in the lane's era unless it is a subscription.
@@ -225,7 +235,7 @@ impl Hub {
             params["_meta"] =
                 json!({ wire::META_VERSION: wire::MODERN, wire::META_CAPABILITIES: lane.abilities.capabilities() });
         }
-        let id = crate::gateway::relay::own_id();
+        let id = Id::own();
         self.calls.insert(id.clone(), Call { lane: lane.clone(), asker: None, is_page: method == wire::LIST_TOOLS });
         self.drive(lane, |relay, now| relay.take(wire::request(&id, method, &params), now));
     }

@@ -1,7 +1,7 @@
 //! The task of one link: it starts the server, greets it, and passes lines until either side ends.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -9,19 +9,18 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::adapter::{Adapter, Step};
 use super::links::Report;
 use super::{Abilities, Setup};
-use crate::card::Connection;
+use crate::card::{Connection, Timeout};
 use crate::gateway::client::{Client, Fault};
 use crate::gateway::log::log;
-use crate::gateway::upstream::{Event, Upstream, UpstreamError};
+use crate::gateway::upstream::{Upstream, UpstreamError};
 use crate::gateway::{Confinement, Outgoing, ProbeError};
-use crate::secrets::{Endpoint, Redactor, resolve};
-
-const TIME_TO_START: Duration = Duration::from_secs(60);
+use crate::secrets::{Content, Endpoint, Host, Redactor, resolve};
 
 #[derive(Clone)]
 pub struct Start {
     pub connection: Connection,
-    /// Whose sign-in to use, where it is not this computer's own.
+    pub timeout: Timeout,
+    /// Whose sign-in a company's gateway uses, unless it is the host's own.
     pub user: Option<String>,
     pub is_shared: bool,
     pub abilities: Abilities,
@@ -31,15 +30,18 @@ pub struct Start {
 
 pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report: impl Fn(Report)) {
     let mut client = None;
+    // A short timeout for calls must not fail a server that is slow to start.
+    let time_to_start = start.timeout.duration().max(Timeout::default().duration());
     let greeted = tokio::select! {
-        greeted = tokio::time::timeout(TIME_TO_START, greet(&start, &mut client)) => Some(greeted.unwrap_or_else(|_| Err(ProbeError::TimedOut(TIME_TO_START).to_string()))),
+        greeted = tokio::time::timeout(time_to_start, greet(&start, &mut client)) => Some(greeted.unwrap_or_else(|_| Err(ProbeError::TimedOut(time_to_start).to_string()))),
         // Nothing is sent before the server is ready, so this is the end of the link.
         _ = outgoing.recv() => None,
     };
     match (greeted, &mut client) {
         (Some(Ok((about, redactor))), Some(client)) => {
+            let instructions = about["instructions"].as_str().map(|text| redactor.clear_text(text, Content::Data));
             let mut adapter = Adapter::new(about, client.meta.clone(), start.abilities.modern, start.is_shared);
-            report(Report::Ready(redactor));
+            report(Report::Ready { redactor, instructions });
             pump(&mut adapter, &mut client.server, outgoing, &report).await;
         }
         (Some(Err(cause)), _) => report(Report::NotStarted(cause)),
@@ -56,7 +58,10 @@ async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Red
     loop {
         let Start { connection, user, setup, .. } = start.clone();
         let needs_keyring = !connection.secrets().is_empty();
-        let fill = move || resolve(&connection, &setup.environment, &setup.vault, user.as_deref());
+        let fill = move || {
+            let host = if setup.is_company { Host::Gateway { user: user.as_deref() } } else { Host::OwnComputer };
+            resolve(&connection, &setup.environment, &setup.vault, host)
+        };
         let resolved = if needs_keyring {
             tokio::task::spawn_blocking(fill).await.map_err(|error| error.to_string())?
         } else {
@@ -87,18 +92,20 @@ async fn pump(
             match step {
                 Step::ToRelay(line) => report(Report::Message(line)),
                 Step::ToServer(message) => server.send(message),
+                Step::Failed(id, error) => report(Report::Failed(id, error)),
+                Step::Lost(error) => return report(Report::Lost(error)),
             }
         }
+        let wake = adapter.wake();
         tokio::select! {
             message = outgoing.recv() => match message {
                 Some(message) => adapter.send(message),
                 None => return,
             },
-            event = server.next() => match event {
-                Event::Message(line) => adapter.receive(line),
-                Event::Failed(id, error) => report(Report::Failed(adapter.failed(id), error)),
-                Event::Lost(error) => return report(Report::Lost(error)),
-            },
+            event = server.next() => adapter.receive(event, Instant::now()),
+            () = tokio::time::sleep_until(wake.unwrap_or_else(Instant::now).into()), if wake.is_some() => {
+                adapter.listen_again(Instant::now());
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use http_body_util::Full;
-use hyper::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
+use hyper::header::CONTENT_TYPE;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use rmcp::transport::auth::{AuthorizationRequest, AuthorizationSession, CredentialStore, InMemoryCredentialStore};
@@ -12,10 +12,11 @@ use tokio::sync::{mpsc, oneshot};
 use tr::tr;
 use url::Url;
 
-use super::{Kept, SignInError, manager};
+use super::{Kept, SignInError, failed, issuer};
 use crate::card::credentials::Secret;
 use crate::card::{OAuth, is_exposed};
-use crate::gateway::upstream::web::Web;
+use crate::gateway::upstream::UpstreamError;
+use crate::gateway::upstream::web::{Web, challenge_in};
 use crate::gateway::wire;
 use crate::secrets::{Locker, Redactor, RemoteEndpoint};
 
@@ -28,10 +29,6 @@ pub struct Login {
     pub client_secret: Option<Secret>,
     /// For such a client's fixed redirect address; 0 takes any.
     pub port: u16,
-}
-
-fn failed(cause: impl ToString) -> SignInError {
-    SignInError::Failed(cause.to_string())
 }
 
 /// Blocks until the tokens are in the keyring. `browse` gets the page to open. Dropping the other end of `cancel` cancels.
@@ -54,10 +51,14 @@ pub fn log_in(
 }
 
 /// What the server says to a caller with no token names its issuer and the scopes to ask for.
-async fn challenge(endpoint: RemoteEndpoint) -> Option<String> {
-    let web = Web::new(endpoint, &Redactor::default()).ok()?;
+async fn challenge(web: &Web) -> Result<Option<String>, SignInError> {
     let request = web.post(&web.url, wire::request(&wire::Id::Number(0), wire::LIST_TOOLS, &serde_json::json!({})));
-    Some(web.send(request).await.ok()?.headers().get(WWW_AUTHENTICATE)?.to_str().ok()?.to_owned())
+    match web.send(request, true).await {
+        Ok(response) => Ok(challenge_in(&response).map(str::to_owned)),
+        // Its metadata may still be found.
+        Err(UpstreamError::Redirected { .. } | UpstreamError::OtherOrigin(_)) => Ok(None),
+        Err(error) => Err(failed(error)),
+    }
 }
 
 async fn sign_in(
@@ -67,9 +68,8 @@ async fn sign_in(
     browse: impl FnOnce(&Url),
 ) -> Result<(), SignInError> {
     let (earlier, store) = (Kept::read(locker).await?, InMemoryCredentialStore::new());
-    let mut manager = manager(&endpoint.url, &store).await?;
-    let issuer = manager.resolve_metadata_from_challenge(challenge(endpoint).await.as_deref()).await?;
-    manager.set_metadata(issuer.metadata);
+    let web = Web::new(endpoint, &Redactor::default()).map_err(failed)?;
+    let mut manager = issuer::manager(&web.url, &web.network, challenge(&web).await?.as_deref(), &store).await?;
     let mut scopes = if login.oauth.scopes.is_empty() {
         manager.select_initial_scopes(&[]).await
     } else {

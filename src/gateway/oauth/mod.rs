@@ -1,16 +1,18 @@
 //! Servers that sign in with OAuth. rmcp speaks the protocol; the tokens live in the keyring.
 
+mod issuer;
 mod login;
 
 pub use login::{Login, log_in};
 use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, CredentialStore, InMemoryCredentialStore, OAuthClientConfig, StoredCredentials,
+    AuthError, CredentialStore, InMemoryCredentialStore, OAuthClientConfig, StoredCredentials,
 };
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use tr::tr;
 use url::Url;
 
+use super::network::Network;
 use crate::card::credentials::Secret;
 use crate::secrets::{Locker, VaultError};
 
@@ -40,6 +42,10 @@ impl From<AuthError> for SignInError {
             other => Self::Failed(other.to_string()),
         }
     }
+}
+
+fn failed(cause: impl ToString) -> SignInError {
+    SignInError::Failed(cause.to_string())
 }
 
 /// What the keyring holds.
@@ -73,42 +79,30 @@ impl Kept {
     }
 }
 
-/// An intranet server may name an intranet issuer; a public one may not.
-async fn manager(url: &Url, store: &InMemoryCredentialStore) -> Result<AuthorizationManager, AuthError> {
-    let is_private = |address: std::net::SocketAddr| match address.ip() {
-        std::net::IpAddr::V4(ip) => ip.is_private() || ip.is_loopback(),
-        std::net::IpAddr::V6(ip) => ip.is_unique_local() || ip.is_loopback(),
-    };
-    let addresses = tokio::net::lookup_host(format!("{}:0", url.host_str().unwrap_or_default())).await;
-    let mut manager = if addresses.is_ok_and(|mut addresses| addresses.all(is_private)) {
-        AuthorizationManager::new_allowing_private_addresses(url.clone()).await?
-    } else {
-        AuthorizationManager::new(url.clone()).await?
-    };
-    manager.set_credential_store(store.clone());
-    Ok(manager)
-}
-
 /// One connection's use of a sign-in.
 pub struct Bearer {
     url: Url,
+    network: Network,
     locker: Locker,
     kept: Mutex<Option<Kept>>,
 }
 
 impl Bearer {
-    pub fn new(url: Url, locker: Locker) -> Self {
-        Self { url, locker, kept: Mutex::default() }
+    pub fn new(url: Url, network: Network, locker: Locker) -> Self {
+        Self { url, network, locker, kept: Mutex::default() }
     }
 
     /// `None` before any sign-in. `refused` is a token that the server has just turned down.
     pub async fn token(&self, refused: Option<&Secret>) -> Result<Option<Secret>, SignInError> {
         let mut kept = self.kept.lock().await;
         let usable = |kept: &Option<Kept>| kept.as_ref()?.token().filter(|token| Some(token) != refused);
-        if usable(&kept).is_none() {
-            // Another process may have renewed it, and a refresh token is often good only once.
-            *kept = Kept::read(&self.locker).await?;
+        if let Some(token) = usable(&kept) {
+            return Ok(Some(token));
         }
+        // A refresh token is often good only once, so one process renews it and the others find the new one.
+        let locker = self.locker.clone();
+        let _turn = tokio::task::spawn_blocking(move || locker.take_turn()).await;
+        *kept = Kept::read(&self.locker).await?;
         if usable(&kept).is_none()
             && let Some(old) = kept.as_mut()
         {
@@ -121,7 +115,7 @@ impl Bearer {
     async fn renewed(&self, old: &Kept) -> Result<StoredCredentials, SignInError> {
         let store = InMemoryCredentialStore::new();
         store.save(old.credentials.clone()).await?;
-        let mut manager = manager(&self.url, &store).await?;
+        let mut manager = issuer::manager(&self.url, &self.network, None, &store).await?;
         if !manager.initialize_from_store().await? {
             return Err(SignInError::Needed);
         }
@@ -130,7 +124,14 @@ impl Bearer {
                 OAuthClientConfig::new(&old.credentials.client_id, self.url.as_str()).with_client_secret(secret),
             )?;
         }
-        manager.refresh_token().await?;
+        match manager.refresh_token().await {
+            // Some issuers, such as Microsoft Entra, want the scopes named again.
+            Err(AuthError::TokenRefreshFailed(_)) if !old.credentials.granted_scopes.is_empty() => {
+                manager.set_refresh_scopes(old.credentials.granted_scopes.clone());
+                manager.refresh_token().await?
+            }
+            outcome => outcome?,
+        };
         store.load().await?.ok_or(SignInError::Needed)
     }
 

@@ -5,18 +5,15 @@ mod requests;
 mod tasks;
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tasks::Tasks;
 use tr::tr;
-use uuid::Uuid;
 
 use super::approval::{Call, Tickets};
 use super::catalog::Catalog;
 use super::paging::Paging;
-use super::upstream::Purpose;
 use super::wire::{self, Id};
 use super::{Outgoing, Question};
 use crate::access::Grant;
@@ -78,6 +75,8 @@ pub struct Relay {
     pub has_window: bool,
     open: HashMap<Id, Open>,
     lookup: Option<Lookup>,
+    /// The assistant's own listing, as far as it has got.
+    listing: Paging,
     /// The progress tokens of requests that were given up, whose notifications must stop.
     silenced: Vec<Value>,
     /// No deadline is earlier. It is not moved when a request ends, so that a busy relay seldom resets its timer.
@@ -88,11 +87,23 @@ pub struct Relay {
 /// A request of the assistant's that has no answer yet.
 struct Open {
     stage: Stage,
-    /// `None` unless it is a call.
-    tool: Option<String>,
+    subject: Subject,
     modern: bool,
     progress_token: Option<Value>,
     deadline: Option<Instant>,
+}
+
+enum Subject {
+    Tool(String),
+    /// A page of the tool list, by its cursor.
+    Page(Option<Value>),
+    Other,
+}
+
+impl Open {
+    fn tool(&self) -> Option<&str> {
+        if let Subject::Tool(name) = &self.subject { Some(name) } else { None }
+    }
 }
 
 enum Stage {
@@ -114,18 +125,6 @@ struct Lookup {
     waiting: Vec<Id>,
 }
 
-/// Random for each process, so that our ids equal none of the assistant's or the server's, even where that is mcpdesk too.
-static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("mcpdesk-{}-", Uuid::new_v4().simple()));
-
-/// The server sees some of these, and must not be able to guess that of a question.
-pub(super) fn own_id() -> Id {
-    Id::Text(format!("{}{}", *OWN_PREFIX, Uuid::new_v4().simple()))
-}
-
-fn is_own(id: &Id) -> bool {
-    matches!(id, Id::Text(text) if text.starts_with(OWN_PREFIX.as_str()))
-}
-
 impl Relay {
     pub fn new(grant: Grant, redactor: Redactor) -> Self {
         Self {
@@ -139,6 +138,7 @@ impl Relay {
             has_window: false,
             open: HashMap::new(),
             lookup: None,
+            listing: Paging::default(),
             silenced: Vec::new(),
             wake: None,
             out: Outbox::default(),
@@ -169,6 +169,10 @@ impl Relay {
         self.tasks.forget(id);
     }
 
+    pub fn has_task(&self, params: &wire::Object<'_>) -> bool {
+        self.tasks.holds(params, &self.grant.limits)
+    }
+
     pub fn is_idle(&self) -> bool {
         self.open.is_empty()
     }
@@ -193,7 +197,7 @@ impl Relay {
             let Some(open) = self.give_up(&id, "timeout") else { continue };
             let cause = match open.stage {
                 Stage::Asked { .. } => tr!("Nobody answered the question in time, so the call was not made."),
-                _ if open.tool.is_some() => tr!(
+                _ if open.tool().is_some() => tr!(
                     "The server did not answer within the timeout of {} ms.",
                     self.grant.timeout.unwrap_or_default()
                 ),
@@ -243,7 +247,7 @@ impl Relay {
 
     fn answer_failure(&mut self, id: &Id, open: &Open, ending: Ending, cause: &str) {
         let text = format!("{}: {}", self.grant.code, self.redactor.clear(cause));
-        let answer = if open.tool.is_some() {
+        let answer = if open.tool().is_some() {
             wire::tool_failure(id, open.modern, &text)
         } else {
             wire::error(Some(id), wire::INTERNAL_ERROR, &text)
@@ -256,10 +260,7 @@ impl Relay {
         const MOST_SILENCED: usize = 256;
         let open = self.open.remove(id)?;
         match &open.stage {
-            Stage::Sent { .. } => self.out.to_server.push(Outgoing {
-                purpose: Purpose::Cancel(id.clone()),
-                ..Outgoing::plain(wire::cancellation(id, reason))
-            }),
+            Stage::Sent { .. } => self.out.to_server.push(Outgoing::cancellation(id, reason)),
             Stage::Asked { .. } => self.void_question(&open.stage, reason),
             Stage::Held { .. } => {
                 self.lookup.iter_mut().for_each(|lookup| lookup.waiting.retain(|waiting| waiting != id));

@@ -2,24 +2,21 @@
 
 use std::time::Instant;
 
-use serde_json::Value;
 use tr::tr;
 
 use super::requests::Passed;
-use super::{About, Open, Relay, Stage, tasks};
+use super::{About, Open, Relay, Stage, Subject, tasks};
 use crate::gateway::Outgoing;
-use crate::gateway::catalog::{hide_other_capabilities, is_tool_business};
-use crate::gateway::paging::NEXT_CURSOR;
+use crate::gateway::catalog::{Reader, hide_other_capabilities, is_tool_business};
+use crate::gateway::paging::{Paging, TooManyTools};
 use crate::gateway::wire::{self, FromServer, Id, Object};
 use crate::secrets::Content;
 use crate::store::Ending;
 
 impl Relay {
+    /// For a line that is valid JSON-RPC. Any other is passed over.
     pub fn from_server(&mut self, line: String, now: Instant) {
-        let Some(message) = FromServer::parse(&line) else {
-            let start: String = self.redactor.clear(&line).chars().take(200).collect();
-            return self.out.remarks.push(tr!("The server wrote something that is not an MCP message: {}", start));
-        };
+        let Some(message) = FromServer::parse(&line) else { return };
         let about = match (message.id.clone(), message.method.clone()) {
             (Some(id), Some(method)) => About::Request(id, method),
             (None, Some(method)) => About::Notice(method),
@@ -50,6 +47,13 @@ impl Relay {
                     (Some(open), Some(_)) => {
                         self.answer_failure(&id, &open, Ending::Failed, &tr!("The server's answer cannot be read."));
                         Forward::Not
+                    }
+                    (Some(Open { subject: Subject::Page(cursor), modern, .. }), None)
+                        if cursor == self.listing.cursor && self.listing.may_have_ended() =>
+                    {
+                        return self
+                            .out
+                            .deliver(About::Answer(id.clone(), Ending::Done), wire::tools(&id, modern, &[]));
                     }
                     _ => Forward::AsItIs,
                 }
@@ -91,13 +95,13 @@ impl Relay {
 
     /// Goes by what the result holds, not by what was asked: a reused id must not let a list through unfiltered.
     fn result(&mut self, id: &Id, open: Open, mut result: Object<'_>, line: &str, now: Instant) -> Forward {
-        let (has_lists, mirrored) = (self.grant.limits.has_lists(), self.mirrors(open.modern));
-        if let Some(tool) = &open.tool {
+        let has_lists = self.grant.limits.has_lists();
+        if let Some(tool) = open.tool() {
             self.out.begun_tasks.extend(self.tasks.note_begun(tool, &result, now));
         }
         let mut changed = self.tasks.keep_own(&mut result, &self.grant.limits);
-        if (has_lists || mirrored) && result.raw("tools").is_some() {
-            if let Err(error) = self.catalog.absorb(&mut result, &self.grant.limits, mirrored) {
+        if matches!(open.subject, Subject::Page(_)) || (has_lists && result.raw("tools").is_some()) {
+            if let Err(error) = self.filter_page(&open, &mut result) {
                 self.answer_failure(id, &open, Ending::Failed, &error.to_string());
                 return Forward::Not;
             }
@@ -116,22 +120,38 @@ impl Relay {
         if changed { Forward::Instead(wire::with_member(line, "result", &result)) } else { Forward::AsItIs }
     }
 
-    fn take_page(&mut self, page: Option<Object<'_>>, line: &str, now: Instant) {
-        let Some(mut page) = page else {
-            let error = serde_json::from_str::<Value>(line).unwrap_or_default();
-            let cause =
-                tr!("The server did not list its tools: {}", error["error"]["message"].as_str().unwrap_or_default());
-            return self.finish_lookup(Err(cause), now);
-        };
-        let Some(mut lookup) = self.lookup.take() else { return };
-        let absorbed = lookup.found.absorb(&mut page, &self.grant.limits, self.mirrors(lookup.meta.is_some()));
-        match absorbed.and_then(|()| lookup.paging.turn(page.get(NEXT_CURSOR), lookup.found.count())) {
-            Ok(Some(cursor)) => self.ask_for_page(lookup, Some(cursor)),
-            end => {
-                self.lookup = Some(lookup);
-                self.finish_lookup(end.map(drop).map_err(|error| error.to_string()), now);
+    fn filter_page(&mut self, open: &Open, page: &mut Object<'_>) -> Result<(), TooManyTools> {
+        if let Subject::Page(cursor) = &open.subject {
+            // In a gateway, another of the person's assistants may be listing too.
+            if cursor.is_none() || *cursor != self.listing.cursor {
+                self.listing = Paging::default();
             }
+            self.listing.turn(page)?;
         }
+        let reader = Reader { limits: &self.grant.limits, is_modern: open.modern, mirrors: self.mirrors(open.modern) };
+        for name in self.catalog.absorb(page, reader)? {
+            let remark = tr!("The tool {} is left out, since its input schema breaks the protocol's rules.", name);
+            self.out.remarks.push(self.redactor.clear(&remark));
+        }
+        Ok(())
+    }
+
+    fn take_page(&mut self, page: Option<Object<'_>>, line: &str, now: Instant) {
+        let Some(mut lookup) = self.lookup.take() else { return };
+        let is_modern = lookup.meta.is_some();
+        let reader = Reader { limits: &self.grant.limits, is_modern, mirrors: self.mirrors(is_modern) };
+        let outcome = match page {
+            Some(mut page) => {
+                match lookup.paging.turn(&mut page).and_then(|()| lookup.found.absorb(&mut page, reader)) {
+                    Ok(_) if lookup.paging.cursor.is_some() => return self.ask_for_page(lookup),
+                    outcome => outcome.map(drop).map_err(|error| error.to_string()),
+                }
+            }
+            None if lookup.paging.may_have_ended() => Ok(()),
+            None => Err(tr!("The server did not list its tools: {}", wire::error_in(line).unwrap_or_default().1)),
+        };
+        self.lookup = Some(lookup);
+        self.finish_lookup(outcome, now);
     }
 
     pub(super) fn finish_lookup(&mut self, outcome: Result<(), String>, now: Instant) {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tr::tr;
 
-use super::{About, Lookup, Open, Relay, Stage, is_own, own_id};
+use super::{About, Lookup, Open, Relay, Stage, Subject};
 use crate::access::{Decision, Grant};
 use crate::card::Timeout;
 use crate::gateway::approval::{Call, ELICIT, Redeemed, can_ask, is_accepted};
@@ -75,18 +75,19 @@ impl Relay {
                 let modern = meta.raw(wire::META_VERSION).is_some();
                 let open = Open {
                     stage: Stage::Sent { approved: None },
-                    tool: (method == wire::CALL_TOOL).then(|| message.params().get("name").unwrap_or_default()),
+                    subject: match method.as_str() {
+                        wire::CALL_TOOL => Subject::Tool(message.params().get("name").unwrap_or_default()),
+                        wire::LIST_TOOLS => Subject::Page(message.params().get("cursor").flatten()),
+                        _ => Subject::Other,
+                    },
                     modern,
                     progress_token: meta.get("progressToken"),
                     deadline: None,
                 };
                 self.silenced.retain(|token| Some(token) != open.progress_token.as_ref());
                 let verdict = if !self.tasks.admits(&method, &message, &self.grant.limits) {
-                    Verdict::Answer(
-                        Ending::Denied,
-                        wire::error(Some(&id), wire::INVALID_PARAMS, "Invalid params: no such task"),
-                    )
-                } else if open.tool.is_some() {
+                    Verdict::Answer(Ending::Denied, wire::no_such_task(&id))
+                } else if open.tool().is_some() {
                     self.decide_call(&id, &message, &line, passed, now)
                 } else {
                     self.decide_other(&id, &method, &message, &line)
@@ -102,7 +103,7 @@ impl Relay {
             // Some servers would run a call that has no id, though nobody could be asked about it.
             (None, Some(method)) if !method.starts_with("notifications/") => {}
             (None, Some(_)) => self.out.to_server.push(Outgoing::plain(line)),
-            (Some(id), None) if is_own(&id) => self.take_answer(&id, is_accepted(message.result), now),
+            (Some(id), None) if id.is_own() => self.take_answer(&id, is_accepted(message.result), now),
             (_, None) => self.out.to_server.push(Outgoing::plain(line)),
         }
     }
@@ -188,7 +189,7 @@ impl Relay {
             Verdict::Answer(ending, answer) => return self.out.deliver(About::Answer(id, ending), answer),
             Verdict::Hold(approved) => (Stage::Held { line, approved }, self.patience(method)),
             Verdict::Ask(params) => {
-                let question = own_id();
+                let question = Id::own();
                 self.out.deliver(
                     About::Question { call: id.clone(), question: question.clone() },
                     wire::request(&question, ELICIT, &params),
@@ -196,7 +197,7 @@ impl Relay {
                 (Stage::Asked { line, question, in_window: false }, Some(Grant::TIME_TO_ANSWER))
             }
             Verdict::AskInWindow(shown) => {
-                let question = own_id();
+                let question = Id::own();
                 self.out.to_window.push((question.clone(), Some(shown)));
                 (Stage::Asked { line, question, in_window: true }, Some(Grant::TIME_TO_ANSWER))
             }
@@ -239,24 +240,21 @@ impl Relay {
         }
         let required = [wire::META_VERSION, wire::META_CAPABILITIES].map(|key| Some((key, meta.get::<Value>(key)?)));
         let meta = required[0].is_some().then(|| required.into_iter().flatten().collect());
-        self.ask_for_page(
-            Lookup {
-                id: own_id(),
-                meta,
-                found: Catalog::default(),
-                paging: Paging::default(),
-                waiting: vec![call.clone()],
-            },
-            None,
-        );
+        self.ask_for_page(Lookup {
+            id: Id::own(),
+            meta,
+            found: Catalog::default(),
+            paging: Paging::default(),
+            waiting: vec![call.clone()],
+        });
     }
 
-    pub(super) fn ask_for_page(&mut self, lookup: Lookup, cursor: Option<Value>) {
-        let params: Value = [("_meta", lookup.meta.clone()), ("cursor", cursor)]
+    pub(super) fn ask_for_page(&mut self, lookup: Lookup) {
+        let params: Value = [("_meta", lookup.meta.clone()), ("cursor", lookup.paging.cursor.clone())]
             .into_iter()
             .filter_map(|(key, value)| Some((key, value?)))
             .collect();
-        let id = own_id();
+        let id = Id::own();
         self.out.to_server.push(Outgoing::request(&id, wire::LIST_TOOLS, &params));
         self.lookup = Some(Lookup { id, ..lookup });
     }

@@ -108,9 +108,10 @@ fn modern_headers(headers: &HeaderMap, message: &FromAssistant<'_>) -> Result<Ve
     if message.meta().raw(wire::META_CAPABILITIES).is_none() {
         return Err(wire::no_capabilities(id));
     }
-    for (name, expected) in
-        [(VERSION, Some(version)), ("mcp-method", message.method.clone()), ("mcp-name", named_in(message))]
-    {
+    // The extension for tasks asks for this header too, and not every client knows that.
+    let is_about_task = message.method.as_deref().is_some_and(|method| method.starts_with("tasks/"));
+    let named = named_in(message).filter(|_| !is_about_task || headers.contains_key("mcp-name"));
+    for (name, expected) in [(VERSION, Some(version)), ("mcp-method", message.method.clone()), ("mcp-name", named)] {
         if expected.is_some() && header(headers, name).and_then(unwrapped) != expected {
             return Err(wire::error(id, wire::HEADER_MISMATCH, &format!("Header mismatch: {name}")));
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::ServeError;
-use crate::machine::private_file;
+use crate::machine::open_private;
 
 /// Two files beside the database. The gateway holds a lock on one while it runs, and the other has its address; removing that asks it to stop.
 pub struct Presence {
@@ -34,7 +34,7 @@ impl Presence {
     }
 
     pub(super) fn claim(&self) -> Result<File, ServeError> {
-        let file = private_file().create(true).open(&self.lock)?;
+        let file = open_private(&self.lock, File::options().create(true))?;
         // Someone who is only looking holds it for a moment.
         let is_ours =
             (0..20).any(|_| file.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(10))).is_ok());

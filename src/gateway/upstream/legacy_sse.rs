@@ -1,76 +1,183 @@
 //! The HTTP+SSE transport of 2024-11-05: all answers come on one stream, whose first event says where to post.
+//! The stream is the session, so when it ends the next request opens another.
 
-use std::convert::Infallible;
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
-use futures_util::StreamExt;
-use reqwest::header::ACCEPT;
-use tokio::sync::mpsc;
+use futures_util::{Stream, StreamExt};
+use sse_stream::Sse;
+use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 use url::Url;
 
-use super::web::{self, EVENT_STREAM, Web};
-use super::{Event, Link, Outgoing, UpstreamError};
-use crate::gateway::wire::{self, FromAssistant};
+use super::handshake::{Handshake, tools_may_have_changed};
+use super::reading::Arrival;
+use super::web::{self, Web};
+use super::{Link, Outgoing, Purpose, UpstreamError};
+use crate::gateway::wire::{self, FromAssistant, Id};
 
-pub(super) async fn run(web: Web, Link { outgoing, events, stop }: Link) {
+/// A streamable HTTP server may open a stream too, and then never names an endpoint.
+const TIME_TO_BEGIN: Duration = Duration::from_secs(30);
+
+struct Transport {
+    web: Web,
+    arrivals: mpsc::Sender<Arrival>,
+    handshake: Handshake,
+    session: Mutex<Option<Arc<Session>>>,
+}
+
+struct Session {
+    endpoint: Url,
+    waiting: Arc<Waiting>,
+    /// Dropping it closes the stream.
+    _reader: JoinSet<()>,
+}
+
+/// The requests that wait for an answer on a stream. `None` once that has ended.
+struct Waiting(Mutex<Option<HashSet<Id>>>);
+
+pub(super) async fn run(web: Web, Link { outgoing, arrivals, stop }: Link) {
+    let transport = Transport { web, arrivals, handshake: Handshake::default(), session: Mutex::default() };
     tokio::select! {
         _ = stop => {}
-        Err(error) = converse(Arc::new(web), outgoing, &events) => drop(events.send(Event::Lost(error)).await),
+        () = dispatch(transport.into(), outgoing) => {}
     }
 }
 
-async fn converse(
-    web: Arc<Web>,
-    outgoing: mpsc::UnboundedReceiver<Outgoing>,
-    events: &mpsc::Sender<Event>,
-) -> Result<Infallible, UpstreamError> {
-    let response = web.succeed(web.client.get(web.url.clone()).header(ACCEPT, EVENT_STREAM)).await?;
-    if !web::is_event_stream(&response) {
-        return Err(UpstreamError::WrongTransport);
-    }
-    let mut stream = web::events(response);
-    let mut unsent = Some(outgoing);
-    let mut posting = JoinSet::new();
-    while let Some(event) = stream.next().await.transpose()? {
-        if event.event.as_deref() != Some("endpoint") {
-            if let Some(line) = web::message_in(event) {
-                _ = events.send(Event::Message(line)).await;
-            }
-        } else if let Some(outgoing) = unsent.take() {
-            let endpoint =
-                web.url.join(event.data.unwrap_or_default().trim()).map_err(|_| UpstreamError::WrongTransport)?;
-            if endpoint.origin() != web.url.origin() {
-                return Err(UpstreamError::OtherOrigin);
-            }
-            posting.spawn(post_all(web.clone(), endpoint, outgoing, events.clone()));
+async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) {
+    let mut posts = JoinSet::new();
+    while let Some(message) = outgoing.recv().await {
+        while posts.try_join_next().is_some() {}
+        let Some(parsed) = FromAssistant::parse(&message.line) else { continue };
+        transport.handshake.record(&parsed);
+        let is_handshake = matches!(parsed.method.as_deref(), Some(wire::INITIALIZE | wire::INITIALIZED));
+        let transport = transport.clone();
+        // Some servers accept a post only when its call is done, which must not hold up the next.
+        if is_handshake {
+            transport.send(message).await;
+        } else {
+            posts.spawn(transport.send(message));
         }
     }
-    Err(if unsent.is_some() { UpstreamError::WrongTransport } else { UpstreamError::Closed })
 }
 
-async fn post_all(
-    web: Arc<Web>,
-    endpoint: Url,
-    mut outgoing: mpsc::UnboundedReceiver<Outgoing>,
-    events: mpsc::Sender<Event>,
-) {
-    let mut requests = JoinSet::new();
-    while let Some(Outgoing { line, .. }) = outgoing.recv().await {
-        let Some(FromAssistant { id, method, .. }) = FromAssistant::parse(&line) else { continue };
-        let in_order = matches!(method.as_deref(), Some(wire::INITIALIZE | wire::INITIALIZED));
-        let (request, web, events) = (web.post(&endpoint, line), web.clone(), events.clone());
-        let post = async move {
-            if let (Err(error), Some(id), Some(_)) = (web.succeed(request).await, id, method) {
-                _ = events.send(Event::Failed(id, error)).await;
+impl Transport {
+    async fn send(self: Arc<Self>, Outgoing { line, purpose, .. }: Outgoing) {
+        if let Purpose::Request(id, method) = purpose {
+            if let Err(error) = self.request(&id, &method, line).await {
+                _ = self.arrivals.send(Arrival::Failed(id, error)).await;
+            }
+            return;
+        }
+        // Anything else means nothing outside the session that it was meant for.
+        let Some(session) = self.session.lock().await.clone() else { return };
+        if let Purpose::Cancel(id) = purpose {
+            session.waiting.remove(&id).await;
+        }
+        _ = self.web.send(self.web.post(&session.endpoint, line), true).await;
+    }
+
+    async fn request(&self, id: &Id, method: &str, line: String) -> Result<(), UpstreamError> {
+        let mut is_second_try = false;
+        loop {
+            let session = self.session_for(id, method).await?;
+            let post = self.web.send(self.web.post(&session.endpoint, line.clone()), web::is_repeatable(method)).await;
+            if post.as_ref().is_ok_and(|response| response.status().is_success()) {
+                return Ok(());
+            }
+            session.waiting.remove(id).await;
+            let refusal = self.web.refusal(post?).await;
+            let ping = self.web.post(&session.endpoint, self.handshake.ping());
+            if is_second_try || !self.web.has_lost_session(&refusal, ping).await {
+                return Err(refusal.error);
+            }
+            session.waiting.end(&self.arrivals, UpstreamError::Closed).await;
+            is_second_try = true;
+        }
+    }
+
+    /// A live session, in which the request now waits.
+    async fn session_for(&self, id: &Id, method: &str) -> Result<Arc<Session>, UpstreamError> {
+        let mut current = self.session.lock().await;
+        if let Some(session) = &*current
+            && session.waiting.add(id).await
+        {
+            return Ok(session.clone());
+        }
+        let opened = timeout(TIME_TO_BEGIN, self.open(id, method != wire::INITIALIZE)).await;
+        let session = opened.map_err(|_| UpstreamError::WrongTransport(String::new()))??;
+        Ok(current.insert(session.into()).clone())
+    }
+
+    async fn open(&self, first_request: &Id, repeats_handshake: bool) -> Result<Session, UpstreamError> {
+        let response = self.web.succeed(self.web.get_stream(), true).await?;
+        let base = response.url().clone();
+        let mut stream = web::events(self.web.as_stream(response).await?);
+        let no_endpoint = || UpstreamError::WrongTransport(String::new());
+        let endpoint = loop {
+            let event = stream.next().await.ok_or_else(no_endpoint)??;
+            if event.event.as_deref() == Some("endpoint") {
+                break base.join(event.data.unwrap_or_default().trim()).map_err(|_| no_endpoint())?;
             }
         };
-        // Some servers accept a post only when its call is done, which must not hold up the next.
-        if in_order {
-            post.await;
-        } else {
-            requests.spawn(post);
+        self.web.check_site(&base, &endpoint)?;
+        if let Some((id, initialize)) = self.handshake.initialize().filter(|_| repeats_handshake) {
+            self.web.succeed(self.web.post(&endpoint, initialize), true).await?;
+            while !web::messages_in_event(stream.next().await.ok_or(UpstreamError::Closed)??)
+                .iter()
+                .any(|arrival| arrival.answers(&id))
+            {}
+            for line in [wire::initialized()].into_iter().chain(self.handshake.settings()) {
+                self.web.succeed(self.web.post(&endpoint, line), true).await?;
+            }
+            _ = self.arrivals.send(tools_may_have_changed()).await;
         }
-        while requests.try_join_next().is_some() {}
+        let waiting = Arc::new(Waiting(Mutex::new(Some(HashSet::from([first_request.untyped()])))));
+        let mut reader = JoinSet::new();
+        reader.spawn(read(stream, waiting.clone(), self.arrivals.clone()));
+        Ok(Session { endpoint, waiting, _reader: reader })
     }
+}
+
+impl Waiting {
+    /// False when the stream has ended.
+    async fn add(&self, id: &Id) -> bool {
+        self.0.lock().await.as_mut().map(|waiting| waiting.insert(id.untyped())).is_some()
+    }
+
+    async fn remove(&self, id: &Id) {
+        if let Some(waiting) = &mut *self.0.lock().await {
+            waiting.remove(&id.untyped());
+        }
+    }
+
+    /// The requests may have run, so they fail and are not sent again.
+    async fn end(&self, arrivals: &mpsc::Sender<Arrival>, cause: UpstreamError) {
+        let lost = self.0.lock().await.take();
+        for id in lost.into_iter().flatten() {
+            _ = arrivals.send(Arrival::Failed(id, cause.clone())).await;
+        }
+    }
+}
+
+async fn read(
+    mut stream: impl Stream<Item = Result<Sse, UpstreamError>> + Unpin,
+    waiting: Arc<Waiting>,
+    arrivals: mpsc::Sender<Arrival>,
+) {
+    let cause = loop {
+        let event = match stream.next().await.unwrap_or(Err(UpstreamError::Closed)) {
+            Ok(event) => event,
+            Err(cause) => break cause,
+        };
+        for arrival in web::messages_in_event(event) {
+            if let Arrival::Answer(id, _) = &arrival {
+                waiting.remove(id).await;
+            }
+            _ = arrivals.send(arrival).await;
+        }
+    };
+    waiting.end(&arrivals, cause).await;
 }

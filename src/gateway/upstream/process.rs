@@ -9,7 +9,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
-use super::{Event, Link, Outgoing, UpstreamError};
+use super::reading::{Arrival, messages_in};
+use super::{Link, Outgoing, UpstreamError};
 use crate::gateway::MESSAGE_LIMIT;
 use crate::gateway::lines::{Line, Lines, lossy, write_line};
 use crate::secrets::{ProcessEndpoint, Redactor};
@@ -60,11 +61,11 @@ pub(super) fn start(
         .for_each(crate::gateway::stdio::widen);
 
     Ok(async move {
-        let Link { outgoing, events, stop } = link;
+        let Link { outgoing, arrivals, stop } = link;
         let (heard, last_words) = watch::channel(VecDeque::new());
         let (hang, has_hung) = oneshot::channel();
         let mut writer = tokio::spawn(write(outgoing, stdin, hang));
-        let mut reader = tokio::spawn(read(stdout, events.clone()));
+        let mut reader = tokio::spawn(read(stdout, arrivals.clone()));
         let logger = tokio::spawn(copy_log(stderr, redactor, log, heard));
         let mut too_large = false;
         tokio::select! {
@@ -81,8 +82,8 @@ pub(super) fn start(
         }
         _ = timeout(TIME_TO_DRAIN, logger).await;
         let last_words = last_words.borrow().iter().cloned().collect();
-        _ = events
-            .send(Event::Lost(if too_large {
+        _ = arrivals
+            .send(Arrival::Lost(if too_large {
                 UpstreamError::TooLarge
             } else {
                 UpstreamError::Exited { status, last_words }
@@ -132,12 +133,16 @@ async fn write(
 }
 
 /// Gives the line that ended the reading, if one did.
-async fn read(stdout: impl AsyncRead + Unpin, events: mpsc::Sender<Event>) -> Option<Line> {
+async fn read(stdout: impl AsyncRead + Unpin, arrivals: mpsc::Sender<Arrival>) -> Option<Line> {
     let mut lines = Lines::new(stdout, MESSAGE_LIMIT);
     loop {
         match lines.next().await? {
             // With nobody listening it is still read, so that the server can end in good order.
-            Line::Whole(line) => _ = events.send(Event::Message(lossy(line))).await,
+            Line::Whole(line) => {
+                for arrival in messages_in(lossy(line)) {
+                    _ = arrivals.send(arrival).await;
+                }
+            }
             Line::TooLong => return Some(Line::TooLong),
         }
     }

@@ -5,37 +5,40 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use reqwest::header::{ACCEPT, HeaderValue};
+use reqwest::header::HeaderValue;
 use reqwest::{RequestBuilder, Response, StatusCode};
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
-use super::web::{self, EVENT_STREAM, Web};
-use super::{Event, Link, Outgoing, UpstreamError};
+use super::handshake::{Handshake, tools_may_have_changed};
+use super::reading::{Arrival, as_answer_to, messages_in};
+use super::web::{self, Refusal, Web};
+use super::{Link, Outgoing, Purpose, UpstreamError};
+use crate::gateway::backoff::{Backoff, FIRST_PAUSE};
 use crate::gateway::mirror::{header_value, named_in};
 use crate::gateway::wire::{self, FromAssistant, FromServer, Id};
 
 const SESSION: &str = "Mcp-Session-Id";
 const VERSION: &str = "MCP-Protocol-Version";
-const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const TIME_TO_SAY_GOODBYE: Duration = Duration::from_secs(1);
 const TIME_FOR_A_NOTIFICATION: Duration = Duration::from_secs(10);
 
 /// What a legacy handshake settled.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 struct Session {
     id: Option<HeaderValue>,
     version: Option<String>,
+    /// A server that has started again may give the same id.
+    renewals: u64,
 }
 
 struct Transport {
     web: Web,
-    events: mpsc::Sender<Event>,
+    arrivals: mpsc::Sender<Arrival>,
     session: watch::Sender<Session>,
-    /// The assistant's `initialize`, kept to begin a new session when the server has ended this one.
-    handshake: Mutex<Option<(Id, String)>>,
+    handshake: Handshake,
+    renewing: Mutex<()>,
 }
 
 /// A message to post, with what its headers need.
@@ -43,6 +46,7 @@ struct Post {
     line: String,
     /// For a request.
     id: Option<Id>,
+    may_repeat: bool,
     /// Only a modern message has these, and it belongs to no session.
     modern_headers: Option<Vec<(String, String)>>,
 }
@@ -54,62 +58,66 @@ struct Position {
     retry: Option<Duration>,
 }
 
-pub(super) async fn run(web: Web, Link { outgoing, events, stop }: Link) {
-    let transport = Arc::new(Transport { web, events, session: watch::Sender::default(), handshake: Mutex::default() });
+pub(super) async fn run(web: Web, Link { outgoing, arrivals, stop }: Link) {
+    let (session, handshake, renewing) = Default::default();
+    let transport = Arc::new(Transport { web, arrivals, session, handshake, renewing });
     tokio::select! {
         _ = stop => {}
         () = dispatch(transport.clone(), outgoing) => {}
     }
-    let session = transport.session.borrow().clone();
+    let (session, web) = (transport.session(), &transport.web);
     if session.id.is_some() {
-        _ = timeout(
-            TIME_TO_SAY_GOODBYE,
-            transport.web.send(session.apply(transport.web.client.delete(transport.web.url.clone()))),
-        )
-        .await;
+        _ = timeout(TIME_TO_SAY_GOODBYE, web.send(session.apply(web.client.delete(web.url.clone())), false)).await;
     }
 }
 
 async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) {
     let mut tasks = JoinSet::new();
     let mut running: HashMap<Id, (AbortHandle, bool)> = HashMap::new();
-    let mut listening = false;
-    while let Some(Outgoing { line, headers, .. }) = outgoing.recv().await {
+    let mut is_listening = false;
+    while let Some(Outgoing { line, headers, purpose }) = outgoing.recv().await {
         while tasks.try_join_next().is_some() {}
         running.retain(|_, (task, _)| !task.is_finished());
-        let Some(message) = FromAssistant::parse(&line) else { continue };
-        let method = message.method.clone().unwrap_or_default();
-        let cancelled =
-            message.params().get("requestId").filter(|_| method == wire::CANCELLED).and_then(|id| running.remove(&id));
-        if let Some((task, modern)) = cancelled {
+        if let Purpose::Cancel(id) = &purpose
+            && let Some((task, is_modern)) = running.remove(id)
+        {
             task.abort();
             // Closing the stream is the whole of a modern cancellation.
-            if modern {
+            if is_modern {
                 continue;
             }
         }
+        let Some(message) = FromAssistant::parse(&line) else { continue };
+        transport.handshake.record(&message);
+        let method = message.method.clone().unwrap_or_default();
         let post = Post {
             id: message.method.as_ref().and(message.id.clone()),
+            may_repeat: web::is_repeatable(&method),
             modern_headers: modern_headers(&message, headers),
             line,
         };
         match (method.as_str(), post.id.clone()) {
             // What follows needs the session, so these two are waited for.
             (wire::INITIALIZE, Some(id)) => {
-                *transport.handshake.lock().await = Some((id.clone(), post.line.clone()));
-                let answer = transport.shake_hands(&id, post.line).await;
-                transport.deliver(id, answer).await;
+                let answer = transport.shake_hands(&id, post.line).await.map(|(session, answer)| {
+                    transport.session.send_replace(session);
+                    answer
+                });
+                transport.deliver(answer.unwrap_or_else(|error| Arrival::Failed(id, error))).await;
             }
             (wire::INITIALIZED, None) => {
                 _ = timeout(TIME_FOR_A_NOTIFICATION, transport.send(&post)).await;
-                if !std::mem::replace(&mut listening, true) {
+                if !is_listening {
+                    is_listening = true;
                     tasks.spawn(transport.clone().listen());
                 }
             }
             (_, id) => {
-                let modern = post.modern_headers.is_some();
+                let is_modern = post.modern_headers.is_some();
                 let task = tasks.spawn(transport.clone().exchange(post));
-                running.extend(id.map(|id| (id, (task, modern))));
+                if let Some(id) = id {
+                    running.insert(id, (task, is_modern));
+                }
             }
         }
     }
@@ -123,103 +131,158 @@ fn modern_headers(message: &FromAssistant<'_>, mut headers: Vec<(String, String)
 }
 
 impl Session {
-    fn apply(&self, request: RequestBuilder) -> RequestBuilder {
-        let request = self.id.iter().fold(request, |request, id| request.header(SESSION, id));
-        self.version.iter().fold(request, |request, version| request.header(VERSION, version))
+    fn apply(&self, mut request: RequestBuilder) -> RequestBuilder {
+        if let Some(id) = &self.id {
+            request = request.header(SESSION, id);
+        }
+        if let Some(version) = &self.version {
+            request = request.header(VERSION, version);
+        }
+        request
     }
 }
 
+/// What a post got.
+enum Reply {
+    Accepted(Response),
+    Refused(Refusal),
+}
+
 impl Transport {
+    fn session(&self) -> Session {
+        self.session.borrow().clone()
+    }
+
     fn post(&self, line: String) -> RequestBuilder {
         self.web.post(&self.web.url, line)
     }
 
-    async fn deliver(&self, id: Id, answer: Result<String, UpstreamError>) {
-        _ = self.events.send(answer.map_or_else(|error| Event::Failed(id, error), Event::Message)).await;
+    async fn deliver(&self, arrival: Arrival) {
+        _ = self.arrivals.send(arrival).await;
     }
 
     async fn exchange(self: Arc<Self>, post: Post) {
-        let response = self.send(&post).await;
+        let reply = self.send(&post).await;
         let Some(id) = post.id else { return };
-        let answer = async { self.answer_in(response?, &id, post.modern_headers.is_none()).await }.await;
-        self.deliver(id, answer).await;
+        let is_legacy = post.modern_headers.is_none();
+        let answer = match reply {
+            // The answer then comes on the session's own stream.
+            Ok(Reply::Accepted(response)) if is_legacy && response.status() == StatusCode::ACCEPTED => return,
+            Ok(reply) => self.answer_in(reply, &id, is_legacy).await,
+            Err(error) => Err(error),
+        };
+        self.deliver(answer.unwrap_or_else(|error| Arrival::Failed(id, error))).await;
     }
 
-    async fn send(&self, post: &Post) -> Result<Response, UpstreamError> {
-        let request = self.post(post.line.clone());
+    async fn reply_to(&self, request: RequestBuilder, may_repeat: bool) -> Result<Reply, UpstreamError> {
+        let response = self.web.send(request, may_repeat).await?;
+        Ok(if response.status().is_success() {
+            Reply::Accepted(response)
+        } else {
+            Reply::Refused(self.web.refusal(response).await)
+        })
+    }
+
+    async fn send(&self, post: &Post) -> Result<Reply, UpstreamError> {
+        let mut request = self.post(post.line.clone());
         if let Some(headers) = &post.modern_headers {
-            return self
-                .web
-                .send(headers.iter().fold(request, |request, (name, value)| request.header(name, value)))
-                .await;
+            for (name, value) in headers {
+                request = request.header(name, value);
+            }
+            return self.reply_to(request, post.may_repeat).await;
         }
-        let session = self.session.borrow().clone();
-        let response = self.web.send(session.apply(request)).await?;
-        if response.status() != StatusCode::NOT_FOUND || session.id.is_none() || post.id.is_none() {
-            return Ok(response);
+        let session = self.session();
+        match self.reply_to(session.apply(request), post.may_repeat).await? {
+            Reply::Refused(refusal) if post.id.is_some() && self.has_lost(&session, &refusal).await => {
+                self.renew(&session).await?;
+                self.reply_to(self.session().apply(self.post(post.line.clone())), post.may_repeat).await
+            }
+            reply => Ok(reply),
         }
-        // The session has ended, so the request was not run and can be sent again.
-        self.renew(&session).await?;
-        let renewed = self.session.borrow().clone();
-        self.web.send(renewed.apply(self.post(post.line.clone()))).await
     }
 
-    async fn shake_hands(&self, id: &Id, line: String) -> Result<String, UpstreamError> {
-        let response = self.web.send(self.post(line)).await?;
-        let session = response.headers().get(SESSION).cloned();
-        let answer = self.answer_in(response, id, false).await?;
-        if let Some(result) = FromServer::parse(&answer).and_then(|answer| answer.result) {
-            self.session.send_replace(Session { id: session, version: result.get("protocolVersion") });
+    async fn has_lost(&self, session: &Session, refusal: &Refusal) -> bool {
+        session.id.is_some()
+            && self.web.has_lost_session(refusal, session.apply(self.post(self.handshake.ping()))).await
+    }
+
+    /// Gives the session, and the server's answer.
+    async fn shake_hands(&self, id: &Id, line: String) -> Result<(Session, Arrival), UpstreamError> {
+        let reply = self.reply_to(self.post(line), true).await?;
+        let mut session = Session { renewals: self.session().renewals + 1, ..Session::default() };
+        if let Reply::Accepted(response) = &reply {
+            session.id = response.headers().get(SESSION).cloned();
         }
-        Ok(answer)
+        let answer = self.answer_in(reply, id, false).await?;
+        if let Arrival::Answer(_, line) = &answer {
+            session.version = FromServer::parse(line).and_then(|answer| answer.result?.get("protocolVersion"));
+        }
+        Ok((session, answer))
     }
 
-    /// The assistant talks over stdio and knows of no session, so the new handshake is ours to make.
-    async fn renew(&self, ended: &Session) -> Result<(), UpstreamError> {
-        let handshake = self.handshake.lock().await;
-        let Some((id, line)) = handshake.as_ref().filter(|_| *self.session.borrow() == *ended) else { return Ok(()) };
-        self.shake_hands(id, line.clone()).await?;
-        let session = self.session.borrow().clone();
-        let initialized = serde_json::json!({ "jsonrpc": "2.0", "method": wire::INITIALIZED }).to_string();
-        self.web.succeed(session.apply(self.post(initialized))).await.map(drop)
+    /// The new session is used only once it is whole, so after a failure the next request tries again.
+    async fn renew(&self, lost: &Session) -> Result<(), UpstreamError> {
+        let _turn = self.renewing.lock().await;
+        let is_renewed = self.session().renewals != lost.renewals;
+        let Some((id, line)) = self.handshake.initialize().filter(|_| !is_renewed) else { return Ok(()) };
+        let (session, answer) = self.shake_hands(&id, line).await?;
+        if let Arrival::Answer(_, line) = &answer
+            && let Some((_, cause)) = wire::error_in(line)
+        {
+            return Err(UpstreamError::Refused(self.web.quote(&cause)));
+        }
+        self.web.succeed(session.apply(self.post(wire::initialized())), true).await?;
+        for setting in self.handshake.settings() {
+            self.web.send(session.apply(self.post(setting)), true).await?;
+        }
+        self.deliver(tools_may_have_changed()).await;
+        self.session.send_replace(session);
+        Ok(())
     }
 
-    /// The answer to request `id`. Whatever else its stream carries is passed on as it comes.
-    async fn answer_in(&self, mut response: Response, id: &Id, resumable: bool) -> Result<String, UpstreamError> {
-        let status = response.status();
-        if !status.is_success() || !web::is_event_stream(&response) {
-            let body = web::body(response).await?;
-            let is_denial = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
-            return match FromServer::parse(&body) {
-                Some(answer) if answer.answers(id) && !is_denial => Ok(body),
-                // A modern server names its versions in such an error, which the assistant needs whole.
-                Some(FromServer { error: Some(_), .. }) if status == StatusCode::BAD_REQUEST => {
-                    Ok(wire::with_member(&body, "id", id))
-                }
-                _ if status.is_success() => Err(UpstreamError::WrongTransport),
-                _ => Err(self.web.refusal(status, &body)),
-            };
+    /// The answer to request `id`. Whatever else comes with it is passed on.
+    async fn answer_in(&self, reply: Reply, id: &Id, is_resumable: bool) -> Result<Arrival, UpstreamError> {
+        let mut response = match reply {
+            Reply::Accepted(response) => response,
+            Reply::Refused(refusal) => return error_answer(refusal, id),
+        };
+        if !web::is_event_stream(&response) {
+            return self.answer_in_body(self.web.body(response).await?, id).await;
         }
         let mut position = Position::default();
         loop {
             match self.read_stream(response, Some(id), &mut position).await {
-                Ok(answer) => return Ok(answer),
-                Err(UpstreamError::Closed) if resumable && position.last_event.is_some() => {}
-                Err(error) => return Err(error),
+                Err(UpstreamError::Closed) if is_resumable && position.last_event.is_some() => {}
+                outcome => return outcome,
             }
-            sleep(position.retry.unwrap_or(FIRST_RETRY)).await;
-            response = self.open_stream(&position).await?;
+            sleep(position.retry.unwrap_or(FIRST_PAUSE)).await;
+            response = match self.open_stream(&self.session(), &position).await? {
+                Reply::Accepted(response) => self.web.as_stream(response).await?,
+                // Whatever the status, the request was sent and may have run.
+                Reply::Refused(_) => return Err(UpstreamError::Closed),
+            };
         }
     }
 
-    async fn open_stream(&self, position: &Position) -> Result<Response, UpstreamError> {
-        let request =
-            self.session.borrow().apply(self.web.client.get(self.web.url.clone()).header(ACCEPT, EVENT_STREAM));
-        let response = self
-            .web
-            .succeed(position.last_event.iter().fold(request, |request, id| request.header("Last-Event-ID", id)))
-            .await?;
-        if web::is_event_stream(&response) { Ok(response) } else { Err(UpstreamError::WrongTransport) }
+    async fn answer_in_body(&self, body: String, id: &Id) -> Result<Arrival, UpstreamError> {
+        let mut unmatched = String::new();
+        for arrival in messages_in(body) {
+            match arrival {
+                answer if answer.answers(id) => return Ok(answer),
+                Arrival::Answer(_, text) | Arrival::Noise(text) => unmatched = text,
+                other => self.deliver(other).await,
+            }
+        }
+        let answer = as_answer_to(id, &unmatched).map(|line| Arrival::Answer(id.clone(), line));
+        answer.ok_or_else(|| UpstreamError::WrongTransport(self.web.quote(&unmatched)))
+    }
+
+    async fn open_stream(&self, session: &Session, position: &Position) -> Result<Reply, UpstreamError> {
+        let mut request = session.apply(self.web.get_stream());
+        if let Some(id) = &position.last_event {
+            request = request.header("Last-Event-ID", id);
+        }
+        self.reply_to(request, true).await
     }
 
     async fn read_stream(
@@ -227,16 +290,25 @@ impl Transport {
         response: Response,
         awaited: Option<&Id>,
         position: &mut Position,
-    ) -> Result<String, UpstreamError> {
+    ) -> Result<Arrival, UpstreamError> {
         let mut stream = web::events(response);
         while let Some(mut event) = stream.next().await.transpose()? {
             position.last_event = event.id.take().or(position.last_event.take());
             position.retry = event.retry.map(Duration::from_millis).or(position.retry);
-            let Some(line) = web::message_in(event) else { continue };
-            if awaited.is_some_and(|id| FromServer::parse(&line).is_some_and(|message| message.answers(id))) {
-                return Ok(line);
+            for arrival in web::messages_in_event(event) {
+                let answer = match (awaited, &arrival) {
+                    (Some(id), _) if arrival.answers(id) => return Ok(arrival),
+                    // An error that bears no id.
+                    (Some(id), Arrival::Noise(text)) => {
+                        as_answer_to(id, text).map(|line| Arrival::Answer(id.clone(), line))
+                    }
+                    _ => None,
+                };
+                match answer {
+                    Some(answer) => return Ok(answer),
+                    None => self.deliver(arrival).await,
+                }
             }
-            _ = self.events.send(Event::Message(line)).await;
         }
         Err(UpstreamError::Closed)
     }
@@ -245,29 +317,47 @@ impl Transport {
     async fn listen(self: Arc<Self>) {
         let mut sessions = self.session.subscribe();
         loop {
+            let session = sessions.borrow_and_update().clone();
             tokio::select! {
                 _ = sessions.changed() => {}
-                () = async { self.listen_in_session().await; std::future::pending().await } => {}
+                () = async { self.listen_in(&session).await; std::future::pending().await } => {}
             }
         }
     }
 
     /// Ends when the server says that it has no such stream.
-    async fn listen_in_session(&self) {
-        let mut position = Position::default();
-        let mut pause = FIRST_RETRY;
+    async fn listen_in(&self, session: &Session) {
+        let (mut position, mut backoff, mut has_stream) = (Position::default(), Backoff::default(), false);
         loop {
-            pause = match self.open_stream(&position).await {
-                Ok(response) => {
+            match self.open_stream(session, &position).await {
+                Ok(Reply::Accepted(response)) if web::is_event_stream(&response) => {
+                    has_stream = true;
                     _ = self.read_stream(response, None, &mut position).await;
-                    position.retry.unwrap_or(FIRST_RETRY)
+                    backoff = Backoff::starting_at(position.retry.unwrap_or(FIRST_PAUSE));
                 }
-                Err(UpstreamError::Unreachable(_) | UpstreamError::Status { status: 500.., .. }) => {
-                    (pause * 2).clamp(FIRST_RETRY, LONGEST_RETRY)
+                Ok(Reply::Refused(Refusal { error, .. })) | Err(error) if error.is_passing() => {}
+                Ok(Reply::Refused(refusal)) if has_stream => {
+                    // The server may have forgotten no more than the position.
+                    if position.last_event.take().is_none() && self.has_lost(session, &refusal).await {
+                        _ = self.renew(session).await;
+                    }
                 }
-                Err(_) => return,
-            };
-            sleep(pause).await;
+                _ => return,
+            }
+            sleep(backoff.next_pause()).await;
         }
     }
+}
+
+/// A refusal's own JSON-RPC error is passed on whole, since a modern server names its versions in one.
+fn error_answer(Refusal { status, body, error }: Refusal, id: &Id) -> Result<Arrival, UpstreamError> {
+    let is_for_request =
+        || FromServer::parse(&body).and_then(|answer| answer.id).is_some_and(|own| own.untyped() == id.untyped());
+    let is_the_servers_word = match status {
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS => false,
+        StatusCode::BAD_REQUEST => true,
+        _ => is_for_request(),
+    };
+    let answer = as_answer_to(id, &body).filter(|_| is_the_servers_word);
+    answer.map(|line| Arrival::Answer(id.clone(), line)).ok_or(error)
 }
