@@ -36,7 +36,9 @@ fn each_way_of_trusting_works_in_the_test_the_guard_and_the_gateway() {
     ] {
         let (mut sandbox, url, _server) = serving(&format!("{NEW} {flags} && mkdir folder && cp {trusted} folder"));
         let on_card = format!("--param CA={}", sandbox.path(trusted).display());
-        for (variable, place) in [("SSL_CERT_FILE", trusted), ("NODE_EXTRA_CA_CERTS", trusted), ("SSL_CERT_DIR", "folder"), ("", "")] {
+        for (variable, place) in
+            [("SSL_CERT_FILE", trusted), ("NODE_EXTRA_CA_CERTS", trusted), ("SSL_CERT_DIR", "folder"), ("", "")]
+        {
             sandbox.variables.clear();
             let flags = if variable.is_empty() { format!("--url {url} {on_card}") } else { format!("--url {url}") };
             if !variable.is_empty() {
@@ -46,7 +48,9 @@ fn each_way_of_trusting_works_in_the_test_the_guard_and_the_gateway() {
             sandbox.ok("test erp").says("greet");
             let gateway = Gateway::start(&sandbox, "");
             let answers = [
-                Assistant::start(&mut sandbox.mcpdesk(&format!("guard {flags}"))).greeted(json!({})).call("fail", json!({})),
+                Assistant::start(&mut sandbox.mcpdesk(&format!("guard {flags}")))
+                    .greeted(json!({}))
+                    .call("fail", json!({})),
                 gateway.client(&sandbox, "ayse", "/mcp/erp").greeted(json!({})).call("fail", json!({})),
             ];
             assert_eq!(answers.each_ref().map(text_of), ["Dönem kapalı"; 2]);
@@ -66,7 +70,8 @@ fn the_systems_store_counts_also_when_a_variable_names_another_file() {
 #[test]
 fn an_authority_is_read_as_windows_exports_it() {
     let der = "openssl x509 -in own.pem -outform DER -out own.cer";
-    let (sandbox, url, _server) = serving(&format!("{NEW} -subj /CN=localhost && {der} && iconv -t UTF-16 own.pem > wide.pem"));
+    let (sandbox, url, _server) =
+        serving(&format!("{NEW} -subj /CN=localhost && {der} && iconv -t UTF-16 own.pem > wide.pem"));
     for file in ["own.cer", "wide.pem"] {
         test_with(&sandbox, &url, file).exits(0);
     }
@@ -76,14 +81,19 @@ fn an_authority_is_read_as_windows_exports_it() {
 #[test]
 fn a_failed_test_shows_the_certificate_and_what_is_wrong_with_it() {
     let (sandbox, url, _server) = serving(&format!("{NEW} -subj /CN=localhost/O=Firma"));
-    let printed = Run::of(sandbox.command("openssl").args("x509 -in ../own.pem -noout -fingerprint -sha256".split(' ')), "").out;
+    let printed =
+        Run::of(sandbox.command("openssl").args("x509 -in ../own.pem -noout -fingerprint -sha256".split(' ')), "").out;
     let refused = test_with(&sandbox, &url, "authority.pem").exits(1).says("not trusted").says("CA=FILE");
     refused.says("Issued to: localhost").says("O=Firma").says(printed.trim().split_once('=').unwrap().1);
 
     let limited = "openssl req -x509 -key authority.key -subj /CN=authority -addext 'nameConstraints=permitted;DNS:firma.local' -out authority.pem";
     let expired = "openssl x509 -in own.pem -key own.key -days -1 -out old.pem && mv old.pem own.pem";
     for (script, trusted, cause) in [
-        (format!("{NEW} -subj /CN=localhost -addext subjectAltName=DNS:erp.example.com"), "own.pem", "not for localhost"),
+        (
+            format!("{NEW} -subj /CN=localhost -addext subjectAltName=DNS:erp.example.com"),
+            "own.pem",
+            "not for localhost",
+        ),
         (format!("{NEW} -subj /CN=localhost && {expired}"), "own.pem", "out of date"),
         (format!("{limited} && {NEW} -subj /CN=localhost {BY_AUTHORITY}"), "authority.pem", "not trusted"),
     ] {
@@ -105,7 +115,12 @@ fn each_assistant_hands_the_guard_the_certificates_that_it_trusts() {
     }
     sandbox.ok("export --scope pi-global");
     let served = |script: &str| {
-        sealed(&sandbox, &format!("mkfifo ready; $RIG/sdk/server.mjs ../server.pem ../server.key >ready & read port <ready; rm ready; {script} 2>&1; kill $!"))
+        sealed(
+            &sandbox,
+            &format!(
+                "mkfifo ready; $RIG/sdk/server.mjs ../server.pem ../server.key >ready & read port <ready; rm ready; {script} 2>&1; kill $!"
+            ),
+        )
     };
     served("claude mcp list").says(" Connected");
     served("gemini mcp list").says(" Connected");

@@ -28,9 +28,7 @@ fn compare(reached: Reached, command: &str, calls: Value) -> bool {
         Reached::Sse => (format!("--url {URL} --sse"), json!({ "url": URL, "sse": true }), &*command),
     };
     sandbox.ok(&format!("add erp --scope none --approval never {flags}"));
-    let served = |user, path| {
-        json!({ "url": format!("http://127.0.0.1:8443{path}"), "token": sandbox.ok(&format!("token issue {user}")).out.trim() })
-    };
+    let served = |user, path| json!({ "url": format!("http://127.0.0.1:8443{path}"), "token": sandbox.ok(&format!("token issue {user}")).out.trim() });
     let mut routes = json!({
         "direct": direct,
         "guard": { "command": words(&format!("mcpdesk guard erp {flags}")) },
@@ -46,7 +44,10 @@ fn compare(reached: Reached, command: &str, calls: Value) -> bool {
 
     for era in ["legacy", "auto"] {
         let direct = &seen[era]["direct"];
-        assert!(direct["tools"][0].is_object() && direct["calls"].as_object().unwrap().values().any(is_success), "{direct:#}");
+        assert!(
+            direct["tools"][0].is_object() && direct["calls"].as_object().unwrap().values().any(is_success),
+            "{direct:#}"
+        );
         assert_same(&seen[era]["guard"], direct, &format!("the guard, {era}"));
         for (route, expected) in [("one", direct.clone()), ("all", among_all(direct.clone()))] {
             let got = seen[era][route].clone();
@@ -73,7 +74,9 @@ fn assert_same(got: &Value, expected: &Value, route: &str) {
 
 /// `/mcp` offers tools alone, each under its server's code.
 fn among_all(mut seen: Value) -> Value {
-    seen.as_object_mut().unwrap().retain(|key, _| ["protocol", "instructions", "tools", "calls"].contains(&key.as_str()));
+    seen.as_object_mut()
+        .unwrap()
+        .retain(|key, _| ["protocol", "instructions", "tools", "calls"].contains(&key.as_str()));
     for tool in seen["tools"].as_array_mut().unwrap() {
         tool["name"] = format!("erp__{}", tool["name"].as_str().unwrap()).into();
     }
@@ -127,13 +130,21 @@ fn the_other_reference_servers_from_npm() {
     compare(Reached::Stdio, "mcp-server-filesystem .", files);
     compare(Reached::Stdio, "@rig/sdk/node_modules/.bin/mcp-server-memory", json!({ "read_graph": {} }));
     let thought = json!({ "thought": "bir", "nextThoughtNeeded": false, "thoughtNumber": 1, "totalThoughts": 1 });
-    compare(Reached::Stdio, "@rig/sdk/node_modules/.bin/mcp-server-sequential-thinking", json!({ "sequentialthinking": thought }));
+    compare(
+        Reached::Stdio,
+        "@rig/sdk/node_modules/.bin/mcp-server-sequential-thinking",
+        json!({ "sequentialthinking": thought }),
+    );
 }
 
 #[test]
 fn the_reference_servers_from_pypi() {
     let times = json!({ "source_timezone": "Europe/Istanbul", "time": "09:00", "target_timezone": "UTC" });
-    compare(Reached::Stdio, "@rig/python/bin/mcp-server-time", json!({ "convert_time": times, "get_current_time": {} }));
+    compare(
+        Reached::Stdio,
+        "@rig/python/bin/mcp-server-time",
+        json!({ "convert_time": times, "get_current_time": {} }),
+    );
     compare(Reached::Stdio, "@rig/python/bin/mcp-server-git", json!({ "git_status": { "repo_path": "." } }));
     let health = json!({ "url": "http://127.0.0.1:8443/health", "raw": true });
     compare(Reached::Stdio, "@rig/python/bin/mcp-server-fetch --ignore-robots-txt", json!({ "fetch": health }));

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::daemons::{ask_keyring, start_keyring};
-use crate::rig::sealed;
+use crate::rig::{Running, SCRIPTS, certificates, sealed, search_path};
 use crate::support::assistant::{Assistant, text_of};
 use crate::support::{PROGRAM, PROJECT, Run, Sandbox, test_server};
 
@@ -47,4 +47,39 @@ fn a_locked_keyring_refuses_the_save_and_nothing_changes() {
         .says("keyring is locked")
         .says("@NAME")
         .hides(PLANTED);
+}
+
+#[test]
+fn a_key_of_several_kilobytes_is_kept_whole() {
+    let mut sandbox = Sandbox::new();
+    let _keyring = start_keyring(&mut sandbox);
+    sandbox.ok(&format!("add long --scope project --env API_TOKEN={} -- {}", PLANTED.repeat(300), test_server()));
+    let mut assistant = Assistant::for_entry(&sandbox, &sandbox.servers(PROJECT)["long"]);
+    let length = assistant.call("shell", json!({ "line": "echo ${#API_TOKEN}" }));
+    assert_eq!(text_of(&length).trim(), (PLANTED.len() * 300).to_string());
+}
+
+#[test]
+fn guards_that_share_a_sign_in_renew_it_once_at_an_issuer_under_the_cards_authority() {
+    let mut sandbox = Sandbox::new();
+    let (_keyring, issuer) = (start_keyring(&mut sandbox), format!("{SCRIPTS}/issuer.mjs"));
+    sandbox.set("PATH", search_path());
+    sandbox.set("BROWSER", &issuer);
+    certificates(&sandbox);
+    let mut server = Running::start(sandbox.command(&issuer).args(["../server.pem", "../server.key"]));
+    let (port, authority) = (server.first_line(), sandbox.path("authority.pem"));
+    sandbox
+        .ok(&format!("add erp --scope project --url https://localhost:{port}/mcp --param CA={}", authority.display()));
+    sandbox.run("test erp").exits(1).says("OAUTH=1");
+    sandbox.ok("edit erp --oauth-client-id desk --oauth-scopes erp");
+    sandbox.ok("login erp");
+
+    let mut guards: Vec<_> = (0..4).map(|_| Assistant::for_entry(&sandbox, &sandbox.servers(PROJECT)["erp"])).collect();
+    guards[0].call("expire", json!({}));
+    for guard in &mut guards {
+        guard.begin("tools/call", json!({ "name": "count" }));
+    }
+    for guard in &mut guards {
+        assert_eq!(text_of(&guard.next()), "renewals: 1");
+    }
 }

@@ -5,7 +5,7 @@ use mcpdesk::card::{
     Approval, Card, Connection, Draft, Effect, Name, RowDraft, ToolUse, Transport, User, Who, arguments,
 };
 use mcpdesk::clients::Kind;
-use mcpdesk::desk::{CardImport, ConfigInput, ExportRequest, Mode, Routing, Step, UserChange};
+use mcpdesk::desk::{CardImport, ConfigInput, ExportRequest, LeftOut, Mode, Routing, Step, UserChange};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -47,7 +47,8 @@ fn each_assistant_gets_its_own_spelling_and_the_guard_for_the_rest() {
         (&json!("guard"), &json!({ "AD": "${env:AD}" }))
     );
     assert_eq!(export("vscode", "project/.vscode/mcp.json")["servers"]["files"]["type"], "stdio");
-    sandbox.ok("export --client claude-desktop").says("erp needs the variable AD");
+    sandbox.ok("edit erp --key ''");
+    sandbox.ok("export --client claude-desktop");
     assert_eq!(sandbox.servers("home/.config/Claude/claude_desktop_config.json")["erp"]["args"][0], "guard");
     sandbox.refused("export --client claude-desktop --scope project").says("has no file for the project scope");
 }
@@ -191,7 +192,12 @@ proptest! {
         for (number, kind) in Kind::all().enumerate() {
             let user = Name::login("ayse").ok();
             let request = ExportRequest { client: Some(kind.client), scope: kind.scope, project: project.clone(), user, routing: Routing::Auto, ..ExportRequest::default() };
-            let file = own.export(&request, Mode::Apply).unwrap().files.remove(0).path;
+            let file = own.export(&request, Mode::Apply).unwrap().files.remove(0);
+            if let Err(LeftOut::NeedsVariables(_)) = file.cards[0].route {
+                prop_assert!(!kind.dialect().passes_variables() && !card.connection.required_variables().is_empty());
+                continue;
+            }
+            let file = file.path;
             let vault = std::sync::Arc::new(TestVault::default());
             let other = mcpdesk::desk::Desk::open(&sandbox.path(&format!("{number}.db")), machine(&sandbox), vault).unwrap();
             let configs = other.read_configs(&ConfigInput::File(file), None, &project).unwrap();

@@ -13,7 +13,7 @@ fn imports_point_down_and_only_the_store_has_sql() {
         &["i18n", "json", "file", "progress", "system"],
         &["card"],
         &["access", "machine"],
-        &["store", "secrets"],
+        &["store", "secrets", "trust"],
         &["gateway", "clients", "roster"],
         &["desk"],
         &["gui"],

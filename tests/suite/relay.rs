@@ -98,7 +98,7 @@ fn a_list_is_filtered_whichever_request_it_answers_and_is_private() {
     );
     assert_eq!(
         wire.server(&late).answer()["result"],
-        json!({ "tools": [{ "name": "read_note", "x": 1 }], "cacheScope": "private" })
+        json!({ "tools": [{ "name": "read_note", "x": 1, "inputSchema": { "type": "object" } }], "cacheScope": "private" })
     );
     wire.server(&late).nothing();
 }

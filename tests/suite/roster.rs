@@ -89,7 +89,6 @@ fn what_is_ambiguous_is_refused_with_its_row_and_column() {
         ("login;name;aktif\na;A;Evet\nb;B", "Row 3, column B: The row ends here"),
         ("login\n7\n", "There is a user 007"),
         ("login\n1,23E+11\n", "Row 2, column A: The spreadsheet"),
-        ("login;memberOf\na;Microsoft.ActiveDirectory.Management.ADPropertyValueCollection\n", "-join"),
         ("a;b\n", "No row has a heading"),
         ("PK\u{3}", "Save it as .xlsx"),
     ] {

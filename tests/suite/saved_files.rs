@@ -143,8 +143,9 @@ fn a_format_that_is_not_read_is_refused_by_its_name() {
 fn imported(file: &str, config: Value) -> Option<String> {
     let sandbox = Sandbox::new();
     sandbox.write(&format!("project/{file}"), config.to_string());
-    sandbox.ok(&format!("import {file}"));
-    sandbox.ok("export");
+    sandbox.ok("user add ayse");
+    sandbox.ok(&format!("import {file} --all-users"));
+    sandbox.ok("export --user ayse");
     let entry = sandbox.servers("project/.mcp.json")["db"].take();
     let arguments = entry["args"].as_array()?.iter().skip(2).map(|word| word.as_str().unwrap());
     Some(arguments.collect::<Vec<_>>().join(" "))

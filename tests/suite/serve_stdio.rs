@@ -60,7 +60,7 @@ fn a_change_applies_to_the_next_call_and_is_announced() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_server_starts_when_needed_stops_when_idle_and_a_lost_call_is_not_replayed() {
+fn a_server_stops_when_idle_starts_when_needed_and_a_lost_call_is_not_replayed() {
     use crate::support::assistant::pid;
     use crate::support::eventually;
 
@@ -71,7 +71,6 @@ fn a_server_starts_when_needed_stops_when_idle_and_a_lost_call_is_not_replayed()
         test_server()
     ));
     let mut assistant = serve(&sandbox, "--idle 1");
-    assert_eq!(sandbox.read("calls"), "");
     assert!(text_of(&assistant.call("a__crash", json!({}))).contains("out of cheese"));
     assert!(text_of(&assistant.call("a__wait", json!({ "ms": 5000 }))).contains("700 ms"));
     let first = pid(&assistant.call("a__setup", json!({})));

@@ -73,6 +73,9 @@ pub struct Reply {
 impl Reply {
     /// `None` when the response has ended.
     pub fn next(&mut self) -> Option<Value> {
+        if self.head.contains("content-type: application/json") {
+            return Some(lossy_value(&std::io::read_to_string(&mut self.body).unwrap())).filter(Value::is_object);
+        }
         (&mut self.body)
             .lines()
             .map(|line| lossy_value(line.unwrap().trim_start_matches("data: ")))

@@ -138,6 +138,7 @@ async fn read(stdout: impl AsyncRead + Unpin, arrivals: mpsc::Sender<Arrival>) -
     loop {
         match lines.next().await? {
             // With nobody listening it is still read, so that the server can end in good order.
+            Line::Whole(_) if arrivals.is_closed() => tokio::task::coop::consume_budget().await,
             Line::Whole(line) => {
                 for arrival in messages_in(lossy(line)) {
                     _ = arrivals.send(arrival).await;

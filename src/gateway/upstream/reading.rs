@@ -37,6 +37,9 @@ pub fn messages_in(text: String) -> Vec<Arrival> {
         let verdict = judge(&message);
         return vec![verdict.about(text)];
     }
+    if !text.trim_start().starts_with(['{', '[', '\u{feff}']) {
+        return vec![Arrival::Noise(text)];
+    }
     let json = as_strict_json(&text);
     let batch = serde_json::from_str::<Vec<&RawValue>>(&json);
     let parts: Vec<&str> = batch.map_or(vec![&json], |batch| batch.into_iter().map(RawValue::get).collect());

@@ -32,7 +32,10 @@ impl ServerHandler for Erp {
         _context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         match &*call.name {
-            "greet" => Ok(CallToolResult::success(vec![ContentBlock::text(format!("Merhaba {}", json!(call.arguments)))]).into()),
+            "greet" => {
+                Ok(CallToolResult::success(vec![ContentBlock::text(format!("Merhaba {}", json!(call.arguments)))])
+                    .into())
+            }
             "rows" => Ok(CallToolResult::structured(json!({ "rows": [1, 2] })).into()),
             _ => Err(ErrorData::internal_error("Dönem kapalı", None)),
         }
@@ -41,8 +44,11 @@ impl ServerHandler for Erp {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> std::io::Result<()> {
-    let service =
-        StreamableHttpService::new(|| Ok(Erp), LocalSessionManager::default().into(), StreamableHttpServerConfig::default());
+    let service = StreamableHttpService::new(
+        || Ok(Erp),
+        LocalSessionManager::default().into(),
+        StreamableHttpServerConfig::default(),
+    );
     let listener = tokio::net::TcpListener::bind("127.0.0.1:8931").await?;
     axum::serve(listener, axum::Router::new().nest_service("/mcp", service)).await
 }
