@@ -1,10 +1,13 @@
-//! The libraries that the window loads at run time on Linux. Without one, the toolkit panics or draws no text.
+//! What the window needs of the system at run time. Without it, the toolkit panics or draws no text.
+
+use std::ffi::{c_int, c_void};
 
 use super::WindowError;
 use crate::machine::Environment;
 
+const FONTCONFIG: &str = "libfontconfig.so.1";
 /// Each with its Debian package.
-const ALWAYS: [(&str, &str); 2] = [("libfontconfig.so.1", "libfontconfig1"), ("libxkbcommon.so.0", "libxkbcommon0")];
+const ALWAYS: [(&str, &str); 2] = [(FONTCONFIG, "libfontconfig1"), ("libxkbcommon.so.0", "libxkbcommon0")];
 const ON_WAYLAND: [(&str, &str); 1] = [("libwayland-client.so.0", "libwayland-client0")];
 const ON_X11: [(&str, &str); 4] = [
     ("libX11-xcb.so.1", "libx11-xcb1"),
@@ -27,7 +30,23 @@ pub fn check(environment: &Environment) -> Result<(), WindowError> {
     };
     let missing: Vec<_> =
         ALWAYS.iter().chain(for_desktop).filter(|(file, _)| !loads(file)).map(|(_, package)| *package).collect();
-    if missing.is_empty() { Ok(()) } else { Err(WindowError::MissingLibraries(missing)) }
+    if !missing.is_empty() {
+        return Err(WindowError::MissingLibraries(missing));
+    }
+    if count_fonts() == Some(0) { Err(WindowError::NoFont) } else { Ok(()) }
+}
+
+/// The toolkit cannot be asked: with none, it panics as it starts.
+#[expect(unsafe_code)]
+fn count_fonts() -> Option<c_int> {
+    const SYSTEM_FONTS: c_int = 0;
+    // SAFETY: the library stays loaded, and the signature is that of fontconfig.h. No configuration means the current
+    // one, and a set of fonts begins with their number.
+    unsafe {
+        let library = libloading::Library::new(FONTCONFIG).ok()?;
+        let fonts = library.get::<unsafe extern "C" fn(*mut c_void, c_int) -> *const c_int>("FcConfigGetFonts").ok()?;
+        fonts(std::ptr::null_mut(), SYSTEM_FONTS).as_ref().copied()
+    }
 }
 
 #[expect(unsafe_code)]

@@ -8,7 +8,6 @@ mod card;
 mod card_messages;
 mod dialogs;
 mod export;
-pub mod fonts;
 mod gateway;
 mod grid;
 mod help;
@@ -37,6 +36,8 @@ pub use app::App;
 pub use approval::ask;
 use mcpdesk_ui as view;
 use slint::ComponentHandle;
+use slint::fontique_011::fontique::GenericFamily;
+use slint::fontique_011::shared_collection;
 use tr::tr;
 pub use view::MainWindow;
 
@@ -63,6 +64,8 @@ pub enum WindowError {
     MissingLibraries(Vec<&'static str>),
     #[error("{}", tr!("This display reports a refresh rate of 0 Hz, and the window cannot be drawn on it. Choose a rate in the display's settings, or use the commands."))]
     NoRefreshRate,
+    #[error("{}", tr!("This system has no font, so the window can show no text. Install one. On Debian or Ubuntu: sudo apt install fonts-dejavu-core"))]
+    NoFont,
     #[error("{}", tr!("The window could not be opened: {}", _0))]
     Platform(#[from] slint::PlatformError),
     #[error("{}", tr!("A temporary folder could not be made: {}", _0))]
@@ -97,16 +100,19 @@ pub fn run(start: Start) -> Result<(), WindowError> {
 
 /// Rules out what the toolkit would panic on.
 fn prepare(environment: &Environment) -> Result<(), WindowError> {
-    libraries::check(environment).inspect_err(|error| {
-        // Started from an icon, it has no console to say this in.
-        if cfg!(windows) {
-            let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("mcpdesk");
-            dialog.set_description(error.to_string()).show();
-        }
-    })?;
-    slint::BackendSelector::new().select()?;
-    fonts::ensure_one();
-    Ok(())
+    let checked = libraries::check(environment).and_then(|()| {
+        slint::BackendSelector::new().select()?;
+        let has_font = shared_collection().generic_families(GenericFamily::SansSerif).next().is_some();
+        if has_font { Ok(()) } else { Err(WindowError::NoFont) }
+    });
+    // Started from an icon, the program has no console to say it in.
+    if let Err(error) = &checked
+        && cfg!(windows)
+    {
+        let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("mcpdesk");
+        dialog.set_description(error.to_string()).show();
+    }
+    checked
 }
 
 /// Nothing outside its temporary folder is touched, the keyring included, and the folder goes when the window closes.

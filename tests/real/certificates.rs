@@ -109,6 +109,8 @@ fn each_assistant_hands_the_guard_the_certificates_that_it_trusts() {
     sandbox.set("NODE_EXTRA_CA_CERTS", sandbox.path("authority.pem"));
     let project = sandbox.path("project").display().to_string();
     sandbox.write("home/.gemini/trustedFolders.json", json!({ &project: "TRUST_FOLDER" }).to_string());
+    sandbox
+        .write("home/.claude.json", json!({ "projects": { project: { "hasTrustDialogAccepted": true } } }).to_string());
     sandbox.ok("add erp --scope none --approval never --allow fail --url https://localhost:8931/mcp");
     for file in ["--client claude-code", "--client gemini", "--client codex"] {
         sandbox.ok(&format!("export --scope global {file}"));

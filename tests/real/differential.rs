@@ -147,7 +147,11 @@ fn the_reference_servers_from_pypi() {
     );
     compare(Reached::Stdio, "@rig/python/bin/mcp-server-git", json!({ "git_status": { "repo_path": "." } }));
     let health = json!({ "url": "http://127.0.0.1:8443/health", "raw": true });
-    compare(Reached::Stdio, "@rig/python/bin/mcp-server-fetch --ignore-robots-txt", json!({ "fetch": health }));
+    compare(
+        Reached::Stdio,
+        "@rig/python/bin/mcp-server-fetch --ignore-robots-txt --allow-private-ips",
+        json!({ "fetch": health }),
+    );
 }
 
 #[test]

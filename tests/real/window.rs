@@ -156,15 +156,10 @@ fn the_help_pages_card_gives_real_assistants_its_folder_and_no_other() {
 }
 
 #[test]
-fn the_window_has_text_on_a_system_with_no_font() {
+fn a_system_with_no_font_is_told_so() {
     let mut sandbox = Sandbox::new();
     sandbox.write("fonts.conf", "<fontconfig/>");
     sandbox.set("FONTCONFIG_FILE", sandbox.path("fonts.conf"));
-    let desktop = Desktop::start(&mut sandbox);
-    let _program = desktop.open(&sandbox);
-    desktop.picture("no-font");
-    // The edges of letters give the menu bar many shades.
-    let menu_bar = ["-window", "root", "-crop", "300x24+0+0", "-format", "%k", "info:"];
-    let shades = desktop.run("import", &menu_bar).out;
-    assert!(shades.trim().parse::<u32>().unwrap() > 20, "{shades}");
+    let _desktop = Desktop::start(&mut sandbox);
+    sandbox.run("").says("fonts-dejavu-core").hides("panicked");
 }

@@ -19,6 +19,8 @@ use std::time::Duration;
 use i_slint_backend_testing::{ElementHandle, ElementQuery};
 use mcpdesk::gui::{App, Start};
 use mcpdesk::i18n::Language;
+use slint::fontique_011::fontique::{Blob, GenericFamily};
+use slint::fontique_011::shared_collection;
 use slint::platform::{Key, PointerEventButton, WindowEvent};
 use slint::{ComponentHandle, SharedString};
 
@@ -40,7 +42,9 @@ pub struct Window {
 /// With a font of its own: a bare machine has none, and text without one has no size.
 fn start_backend() {
     i_slint_backend_testing::init_no_event_loop();
-    mcpdesk::gui::fonts::use_own();
+    let mut fonts = shared_collection();
+    let families = fonts.register_fonts(Blob::new(Arc::new(dejavu::sans::regular())), None);
+    fonts.set_generic_families(GenericFamily::SansSerif, families.into_iter().map(|(family, _)| family));
 }
 
 impl Window {
