@@ -4,6 +4,7 @@
 
 // Not through the library, which would be linked a second time.
 #[expect(dead_code)]
+#[cfg_attr(windows, allow(unused_imports))]
 #[path = "../src/system/mod.rs"]
 mod system;
 

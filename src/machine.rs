@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use etcetera::BaseStrategy;
 use tr::tr;
 
-use crate::card::Name;
+use crate::card::{Name, VariableName};
 use crate::system::{self, System};
 
 /// They move an assistant's file out of the home folder.
@@ -23,6 +23,9 @@ const FOLDER_VARIABLES: [&str; 8] = [
     "APPDATA",
     "LOCALAPPDATA",
 ];
+
+/// Where the proxy for a remote server is named. Programs differ on the case of these names.
+pub const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"];
 
 /// Claude Desktop passes no `PATHEXT`.
 const USUAL_EXTENSIONS: &str = ".com;.exe;.bat;.cmd";
@@ -65,6 +68,14 @@ impl Environment {
             }
         }
         self
+    }
+
+    pub fn without(&self, names: &[VariableName]) -> Self {
+        let mut rest = self.clone();
+        for name in names {
+            rest.variables.remove(&self.system.variable_key(name.as_str()));
+        }
+        rest
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -165,8 +176,13 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
-    highest_new.map_or(Ok(()), system::restrict_to_owner)
+    builder.recursive(true);
+    // On Windows a folder gets the rights that the one above it has when it is made.
+    if let Some(highest_new) = highest_new {
+        builder.create(highest_new)?;
+        system::restrict_to_owner(highest_new)?;
+    }
+    builder.create(folder)
 }
 
 /// Opens a file for writing. If that creates it, it is for its owner alone.

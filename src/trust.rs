@@ -39,8 +39,15 @@ pub struct Trust {
     /// Windows and macOS check a certificate themselves. On other systems the store is among the folders.
     asks_system: bool,
     /// Read at the first handshake, which plain HTTP never has.
-    listed: OnceLock<Certificates>,
+    listed: OnceLock<Listed>,
     last_refusal: Mutex<Option<Untrusted>>,
+}
+
+#[derive(Debug)]
+struct Listed {
+    all: Certificates,
+    /// Those that may issue others. A server's own certificate vouches for no other server.
+    authorities: Certificates,
 }
 
 impl Trust {
@@ -71,7 +78,7 @@ impl Trust {
         self.last_refusal.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    fn listed(&self) -> &Certificates {
+    fn listed(&self) -> &Listed {
         self.listed.get_or_init(|| {
             // As in Node, a variable that names no file of certificates adds none.
             let in_files = self.files.iter().flat_map(|file| certificates_in(file).unwrap_or_default());
@@ -79,7 +86,9 @@ impl Trust {
                 .folders
                 .iter()
                 .flat_map(|folder| rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs);
-            self.own.iter().cloned().chain(in_files).chain(in_folders).collect()
+            let all: Certificates = self.own.iter().cloned().chain(in_files).chain(in_folders).collect();
+            let authorities = all.iter().filter(|listed| parse(listed).is_some_and(|parsed| may_issue(&parsed)));
+            Listed { authorities: authorities.cloned().collect(), all }
         })
     }
 }
@@ -94,6 +103,16 @@ fn certificates_in(file: &Path) -> Result<Certificates, NoCertificate> {
 
 fn parse<'a>(certificate: &'a CertificateDer<'_>) -> Option<X509Certificate<'a>> {
     parse_x509_certificate(certificate).ok().map(|(_, parsed)| parsed)
+}
+
+/// Version 1 has no way to say so.
+fn may_issue(certificate: &X509Certificate<'_>) -> bool {
+    let may_sign = certificate.key_usage().is_ok_and(|usage| usage.is_none_or(|usage| usage.value.key_cert_sign()));
+    may_sign && (certificate.is_ca() || certificate.version() == X509Version::V1)
+}
+
+fn is_unlimited(authority: &X509Certificate<'_>) -> bool {
+    matches!(authority.name_constraints(), Ok(None))
 }
 
 /// What a server shows in a handshake.
@@ -111,13 +130,22 @@ impl Shown<'_> {
             .is_ok_and(|now| self.parsed.validity().is_valid_at(now))
     }
 
-    fn has_alternative_names(&self) -> bool {
-        !matches!(self.parsed.subject_alternative_name(), Ok(None))
+    /// Like Node, it goes by the common name where no alternative name could be the host's.
+    fn goes_by_common_name(&self) -> bool {
+        match self.parsed.subject_alternative_name() {
+            Ok(Some(alternative)) => {
+                let has_host_name =
+                    alternative.value.general_names.iter().any(|name| matches!(name, GeneralName::DNSName(_)));
+                matches!(self.host, ServerName::DnsName(_)) && !has_host_name
+            }
+            Ok(None) => true,
+            Err(_) => false,
+        }
     }
 
-    /// Like Node and OpenSSL, it goes by the common name where there is no other.
     fn names(&self) -> Vec<String> {
-        let Ok(Some(alternative)) = self.parsed.subject_alternative_name() else {
+        let (Ok(Some(alternative)), false) = (self.parsed.subject_alternative_name(), self.goes_by_common_name())
+        else {
             return self
                 .parsed
                 .subject()
@@ -138,38 +166,61 @@ impl Shown<'_> {
         alternative.value.general_names.iter().filter_map(name).collect()
     }
 
-    fn is_for_host(&self) -> bool {
-        if self.has_alternative_names() {
-            ParsedCertificate::try_from(self.written).is_ok_and(|parsed| verify_server_name(&parsed, self.host).is_ok())
-        } else {
-            self.names().iter().any(|name| name.eq_ignore_ascii_case(&self.host.to_str()))
+    fn is_for_host(&self, readable: &ParsedCertificate<'_>) -> bool {
+        if !self.goes_by_common_name() {
+            return verify_server_name(readable, self.host).is_ok();
         }
+        let host = self.host.to_str();
+        let wildcard = match (self.host, host.split_once('.')) {
+            (ServerName::DnsName(_), Some((_, domain))) if domain.contains('.') => Some(format!("*.{domain}")),
+            _ => None,
+        };
+        let is_its_name = |name: &str| self.names().iter().any(|own| own.eq_ignore_ascii_case(name));
+        is_its_name(&host) || wildcard.as_deref().is_some_and(is_its_name)
     }
 
-    fn is_issued_by_one_of(&self, trusted: &[CertificateDer<'static>]) -> bool {
+    fn is_issued_by_one_of(&self, readable: &ParsedCertificate<'_>, authorities: &[CertificateDer<'static>]) -> bool {
         // An authority that is limited to some names is held to them only in alternative names.
         let may_vouch = |issuer: &&CertificateDer<'_>| {
-            self.has_alternative_names()
-                || parse(issuer).is_some_and(|issuer| matches!(issuer.name_constraints(), Ok(None)))
+            !self.goes_by_common_name() || parse(issuer).is_some_and(|issuer| is_unlimited(&issuer))
         };
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(trusted.iter().filter(may_vouch).cloned());
+        roots.add_parsable_certificates(authorities.iter().filter(may_vouch).cloned());
         let intermediates: Vec<_> = self.intermediates.iter().filter(may_vouch).cloned().collect();
         let algorithms = CRYPTO.signature_verification_algorithms.all;
-        ParsedCertificate::try_from(self.written).is_ok_and(|parsed| {
-            verify_server_cert_signed_by_trust_anchor(&parsed, &roots, &intermediates, self.now, algorithms).is_ok()
-        })
+        verify_server_cert_signed_by_trust_anchor(readable, &roots, &intermediates, self.now, algorithms).is_ok()
+    }
+
+    /// `openssl req -x509 -CA` marks a server's certificate as an authority. Node takes that, and webpki does not.
+    fn is_authority_signed_by_one_of(&self, authorities: &[CertificateDer<'static>]) -> bool {
+        let is_for_servers =
+            self.parsed.extended_key_usage().is_ok_and(|usage| usage.is_none_or(|usage| usage.value.server_auth));
+        let has_signed = |issuer: X509Certificate<'_>| {
+            let (key, signature) = (&issuer.public_key().subject_public_key.data, &self.parsed.signature_value.data);
+            let mut algorithms = CRYPTO.signature_verification_algorithms.all.iter();
+            issuer.subject() == self.parsed.issuer()
+                && is_unlimited(&issuer)
+                && algorithms.any(|algorithm| {
+                    algorithm.verify_signature(key, self.parsed.tbs_certificate.as_ref(), signature).is_ok()
+                })
+        };
+        self.parsed.is_ca() && is_for_servers && authorities.iter().filter_map(parse).any(has_signed)
     }
 
     /// A certificate that is itself among the trusted ones needs no issuer. That is how a self-signed one passes.
-    fn flaw(&self, trusted: &[CertificateDer<'static>]) -> Option<Flaw> {
+    fn flaw(&self, Listed { all, authorities }: &Listed) -> Option<Flaw> {
         if self.parsed.version() != X509Version::V3 {
-            Some(Flaw::OldFormat)
-        } else if !self.is_in_date() {
+            return Some(Flaw::OldFormat);
+        }
+        let Ok(readable) = ParsedCertificate::try_from(self.written) else { return Some(Flaw::UnknownExtension) };
+        if !self.is_in_date() {
             Some(Flaw::OutOfDate)
-        } else if !self.is_for_host() {
+        } else if !self.is_for_host(&readable) {
             Some(Flaw::OtherName(self.host.to_str().into_owned()))
-        } else if trusted.iter().any(|own| own == self.written) || self.is_issued_by_one_of(trusted) {
+        } else if all.iter().any(|own| own == self.written)
+            || self.is_issued_by_one_of(&readable, authorities)
+            || self.is_authority_signed_by_one_of(authorities)
+        {
             None
         } else {
             Some(Flaw::UnknownIssuer)
@@ -239,6 +290,7 @@ impl ServerCertVerifier for Trust {
 #[derive(Clone, Debug, PartialEq)]
 enum Flaw {
     OldFormat,
+    UnknownExtension,
     OutOfDate,
     /// With the name that was asked for.
     OtherName(String),
@@ -263,6 +315,9 @@ impl Untrusted {
         let cause = match flaw {
             Flaw::OldFormat => tr!(
                 "The server's certificate is in the old X.509 version 1 form. Give the server a new one, with a subjectAltName."
+            ),
+            Flaw::UnknownExtension => tr!(
+                "The server's certificate has a critical extension that mcpdesk cannot check. Give the server one without it."
             ),
             Flaw::OutOfDate => {
                 tr!("The server's certificate is out of date. Renew it, or correct this computer's clock.")

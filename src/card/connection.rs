@@ -226,6 +226,11 @@ impl Connection {
         required.dedup();
         required
     }
+
+    /// Required or not.
+    pub fn variables(&self) -> Vec<&VariableName> {
+        self.templates().into_iter().flat_map(|(_, template)| template.variables()).map(|(name, _)| name).collect()
+    }
 }
 
 impl Slot<'_> {

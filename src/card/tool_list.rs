@@ -69,13 +69,16 @@ impl ToolList {
         Some(matcher.as_ref()?.is_match(without_path_meaning(tool).as_ref()))
     }
 
-    /// Like [`ToolList::matches`], for a list that takes tools away: a slip of case must not leave one in.
+    /// Like [`ToolList::matches`], for a list that takes tools away. A slip of case must not leave one in, nor a name
+    /// as assistants show it, with `_` for what their models do not take.
     pub fn matches_any_case(&self, tool: &str) -> Option<bool> {
         let matcher = self.0.folded_matcher.get_or_init(|| {
             let folded: Vec<_> = self.patterns().iter().map(|pattern| fold(pattern)).collect();
             self.0.readable.then(|| compile(&folded).ok())?
         });
-        Some(matcher.as_ref()?.is_match(without_path_meaning(&fold(tool)).as_ref()))
+        let (matcher, as_shown) =
+            (matcher.as_ref()?, tool.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"));
+        Some([tool, &as_shown].into_iter().any(|name| matcher.is_match(without_path_meaning(&fold(name)).as_ref())))
     }
 
     /// Whether the list matches every name that `pattern` does. Only a `*` of its own can match one in `pattern`.
@@ -163,6 +166,16 @@ mod tests {
         assert!(!matches("a?", "ab"));
         assert!(!matches("read_*", "READ_note"));
         assert!(!matches("read-*", "read_note"));
+    }
+
+    #[test]
+    fn a_list_that_takes_away_also_knows_a_name_as_assistants_show_it() {
+        let list = ToolList::stored("cari_*;m__teri_sil;stok.sil");
+        for (tool, is_taken) in [("Cari.oku", true), ("müşteri/sil", true), ("cari-oku", false), ("stok_sil", false)]
+        {
+            assert_eq!(list.matches_any_case(tool), Some(is_taken), "{tool}");
+        }
+        assert_eq!(list.matches("cari.oku"), Some(false));
     }
 
     #[test]

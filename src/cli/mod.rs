@@ -47,8 +47,9 @@ use tr::tr;
 use crate::clients::GuardLine;
 use crate::gateway::run_guard;
 use crate::i18n::Language;
-use crate::machine::Environment;
+use crate::machine::{Environment, PROXY_VARIABLES};
 use crate::secrets::OsKeyring;
+use crate::trust;
 
 #[derive(Parser)]
 #[command(name = "mcpdesk", bin_name = "mcpdesk", version, about = tr!("Define MCP servers, say who may use which tool, and make it hold. With no command, opens the window."))]
@@ -101,8 +102,8 @@ fn completions(shell: clap_complete::Shell) -> Reply {
 fn guard(line: &GuardLine) -> Result<Reply, Failure> {
     let grant = line.grant()?;
     let code = grant.code.clone();
-    let on_card = grant.connection.templates().into_iter().flat_map(|(_, template)| template.variables());
-    let needed = on_card.map(|(name, _)| name.as_str()).chain(crate::trust::FILE_VARIABLES);
+    let on_card = grant.connection.variables().into_iter().map(|name| name.as_str());
+    let needed = on_card.chain(PROXY_VARIABLES).chain(trust::FILE_VARIABLES).chain([trust::FOLDER_VARIABLE]);
     let environment = Environment::of_process().with_saved(needed);
     run_guard(grant, &environment, std::sync::Arc::new(OsKeyring::default()), window::prompter(&environment))
         .map_err(|error| Failure::Guard { code, error })?;

@@ -18,9 +18,6 @@ const READER_MARGIN: Duration = Duration::from_secs(30);
 /// What the guard needs to reach the keyring and to open its window, from a reader that passes on only what is named.
 const DESKTOP: [&str; 5] = ["DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
 
-/// Where the guard finds the proxy for a remote server. Programs differ on the case of these names.
-const PROXIES: [&str; 4] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"];
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Route {
     Direct,
@@ -204,7 +201,7 @@ impl<'a> Keys<'a> {
         }
         // The assistant would have used these itself for a direct entry.
         if let Connection::Remote(_) = grant.connection {
-            for name in PROXIES {
+            for name in crate::machine::PROXY_VARIABLES {
                 self.pass_if_set(name);
                 self.pass_if_set(&name.to_ascii_lowercase());
             }

@@ -15,7 +15,12 @@ pub struct Kind {
 }
 
 fn folder(machine: &Machine, variable: &str, default: PathBuf) -> PathBuf {
-    machine.environment.get(variable).and_then(|folder| std::path::absolute(folder.trim()).ok()).unwrap_or(default)
+    let Some(written) = machine.environment.get(variable).map(|folder| Path::new(folder.trim())) else {
+        return default;
+    };
+    // Pi expands it, where no shell has.
+    let in_home = written.strip_prefix("~").map(|rest| machine.home.join(rest));
+    in_home.or_else(|_| std::path::absolute(written)).unwrap_or(default)
 }
 
 /// Plain Pi's, which was also piagent's before 1.46.

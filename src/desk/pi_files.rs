@@ -28,13 +28,25 @@ impl Desk {
     pub(super) fn left_in_plain_pi(&self, inventory: &Inventory) -> Result<Vec<Finding>> {
         let Some(file) = plain_pi_file(&self.machine) else { return Ok(Vec::new()) };
         let (tx, folder) = (self.store.read()?, pi_folder(&self.machine));
-        let ours = tx.target_at(&file)?.map(|(id, _)| tx.entries(id, false)).transpose()?.unwrap_or_default();
+        let written_in = |file: &Path| -> Result<Vec<String>> {
+            let Some((id, _)) = tx.target_at(file)? else { return Ok(Vec::new()) };
+            Ok(tx.entries(id, false)?.into_iter().map(|written| written.name).collect())
+        };
+        let own_file = folder.join("mcp.json");
+        let (ours, ours_in_own) = (written_in(&file)?, written_in(&own_file)?);
         let mut findings = Vec::new();
+        for (name, _) in entries_in(&own_file) {
+            if ours.contains(&name) && !ours_in_own.contains(&name) {
+                let remedy = Some(format!("mcpdesk export {name} --scope pi-global"));
+                let subject = Subject::Exported { name, file: own_file.clone() };
+                findings.push(Finding { subject, trouble: Trouble::CopiedFromPlainPi, remedy });
+            }
+        }
         for (name, _) in entries_in(&file) {
             if inventory.servers.iter().any(|server| server.in_file && server.name == name) {
                 continue;
             }
-            let remedy = if ours.iter().any(|written| written.name == name) {
+            let remedy = if ours.contains(&name) {
                 format!("mcpdesk export {name} --scope pi-global")
             } else {
                 format!("mcpdesk import {}", System::CURRENT.shell_word(&file.to_string_lossy()))

@@ -10,9 +10,11 @@ const OUTPUT: &str = "outputSchema";
 /// The keys of `_meta` under which a tool names the resource that draws its results.
 const VIEWS: [&str; 2] = ["ui/resourceUri", "openai/outputTemplate"];
 
+type Check = fn(&Value) -> bool;
+
 /// Mends what has one meaning, and takes away each optional part that is broken. False when the tool cannot be offered.
 pub fn mend(tool: &mut Object<'_>, is_modern: bool) -> bool {
-    let optional: [(&str, fn(&Value) -> bool); 6] = [
+    let optional: [(&str, Check); 6] = [
         ("title", Value::is_string),
         ("description", Value::is_string),
         ("_meta", Value::is_object),

@@ -50,7 +50,7 @@ pub fn read(bytes: &[u8], sheet: Option<&str>, progress: &Progress) -> Result<Ta
         let start: Vec<_> = records(&text, *separator).take(HEADER_WITHIN).collect();
         Columns::find(&start).map(|columns| (columns.known(), start[columns.header].cells.len()))
     };
-    let separator = [b'|', b'\t', b',', b';'].into_iter().max_by_key(known).unwrap_or_default();
+    let separator = (*b"|\t,;").into_iter().max_by_key(known).unwrap_or_default();
     // The parser lets an open quote run to the end, where it swallows this mark.
     const END: &str = "\0";
     let mut rows = Vec::new();

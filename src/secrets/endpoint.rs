@@ -16,7 +16,7 @@ use crate::card::{Address, Connection, InputError, Local, OAuth, Part, Remote, T
 use crate::machine::Environment;
 
 /// What a process inherits from a company's gateway. Anything else must be on its card.
-const BASE_ENVIRONMENT: [&str; 45] = [
+const BASE_ENVIRONMENT: &[&str] = &[
     "PATH",
     "HOME",
     "USER",
@@ -40,7 +40,13 @@ const BASE_ENVIRONMENT: [&str; 45] = [
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
     "NODE_EXTRA_CA_CERTS",
+    "NODE_USE_ENV_PROXY",
+    "NODE_USE_SYSTEM_CA",
+    "NPM_CONFIG_CAFILE",
     "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "PIP_CERT",
+    "UV_NATIVE_TLS",
     "ALLUSERSPROFILE",
     "APPDATA",
     "COMMONPROGRAMFILES",

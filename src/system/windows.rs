@@ -10,8 +10,10 @@ use std::process::Command;
 use std::{io, ptr};
 
 use process_wrap::tokio::{CommandWrap, CreationFlags, JobObject};
-use windows_registry::{CURRENT_USER, LOCAL_MACHINE};
-use windows_sys::Win32::Foundation::{CloseHandle, LocalFree};
+use windows_registry::{CURRENT_USER, LOCAL_MACHINE, Type};
+use windows_sys::Win32::Foundation::{
+    CloseHandle, ERROR_ACCESS_DENIED, ERROR_INVALID_FUNCTION, ERROR_NOT_SUPPORTED, LocalFree,
+};
 use windows_sys::Win32::Graphics::Gdi::{DEVMODEW, ENUM_CURRENT_SETTINGS, EnumDisplaySettingsW};
 use windows_sys::Win32::Security::Authorization::{
     ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, GetNamedSecurityInfoW,
@@ -22,6 +24,7 @@ use windows_sys::Win32::Security::{
     TokenUser,
 };
 use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList};
+use windows_sys::Win32::System::Environment::ExpandEnvironmentStringsW;
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, GetCurrentProcess, OpenProcessToken};
 
 pub fn without_console(command: &mut Command) -> &mut Command {
@@ -61,7 +64,6 @@ pub fn restrict_to_owner(path: &Path) -> io::Result<()> {
 
 /// A file that is to replace another gets its folder's rights, which may be wider than the other's.
 pub fn copy_rights(from: &Path, to: &Path) -> io::Result<()> {
-    // A FAT disk, and some shares, keep none.
     Rights::of(from).map_or(Ok(()), |rights| rights.give_to(to))
 }
 
@@ -69,7 +71,18 @@ pub fn copy_rights(from: &Path, to: &Path) -> io::Result<()> {
 pub fn saved_variable(name: &str) -> Option<String> {
     let for_machine = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment";
     let places = [CURRENT_USER.open("Environment"), LOCAL_MACHINE.open(for_machine)];
-    places.into_iter().flatten().find_map(|place| place.get_string(name).ok())
+    let saved = places.into_iter().flatten().find_map(|place| place.get_value(name).ok())?;
+    let names_others = saved.ty() == Type::ExpandString;
+    let text = String::try_from(saved).ok()?;
+    if names_others { expanded(&text) } else { Some(text) }
+}
+
+fn expanded(text: &str) -> Option<String> {
+    const LONGEST_VALUE: u32 = 32_768;
+    let mut buffer = vec![0; LONGEST_VALUE as usize];
+    // SAFETY: the text ends in a NUL, and the buffer is as long as is said.
+    let length = unsafe { ExpandEnvironmentStringsW(wide(text).as_ptr(), buffer.as_mut_ptr(), LONGEST_VALUE) };
+    String::from_utf16(buffer.get(..(length as usize).checked_sub(1)?)?).ok()
 }
 
 /// Whether "Bypass proxy server for local addresses" is ticked.
@@ -134,9 +147,14 @@ impl Rights {
         (error == 0).then_some(Self(descriptor))
     }
 
+    /// On a FAT disk, or a share that lets nobody set them, a file keeps the rights of its folder.
     fn give_to(&self, path: &Path) -> io::Result<()> {
         // SAFETY: the path ends in a NUL, and the descriptor is one that Windows has made.
-        succeeded(unsafe { SetFileSecurityW(wide(path).as_ptr(), DACL_SECURITY_INFORMATION, self.0.0) })
+        let outcome = succeeded(unsafe { SetFileSecurityW(wide(path).as_ptr(), DACL_SECURITY_INFORMATION, self.0.0) });
+        match outcome.as_ref().err().and_then(io::Error::raw_os_error).map(i32::cast_unsigned) {
+            Some(ERROR_INVALID_FUNCTION | ERROR_ACCESS_DENIED | ERROR_NOT_SUPPORTED) => Ok(()),
+            _ => outcome,
+        }
     }
 }
 
@@ -242,6 +260,8 @@ mod tests {
         let (environment, name) = (CURRENT_USER.create("Environment").unwrap(), "MCPDESK_TEST_SAVED");
         environment.set_string(name, "şifre").unwrap();
         let found = saved_variable(name);
+        environment.set_expand_string(name, r"%SystemRoot%\ca.pem").unwrap();
+        assert_eq!(saved_variable(name), Some(std::env::var("SystemRoot").unwrap() + r"\ca.pem"));
         environment.remove_value(name).unwrap();
         assert_eq!([found, saved_variable(name)], [Some("şifre".to_owned()), None]);
     }

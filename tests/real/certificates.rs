@@ -33,6 +33,8 @@ fn each_way_of_trusting_works_in_the_test_the_guard_and_the_gateway() {
         ("-subj /CN=localhost".to_owned(), "own.pem"),
         (format!("-subj /CN=erp -addext subjectAltName=DNS:localhost {BY_AUTHORITY}"), "authority.pem"),
         (format!("-subj /CN=localhost {BY_AUTHORITY}"), "authority.pem"),
+        (format!("-subj /CN=localhost -addext subjectAltName=IP:10.0.0.5 {BY_AUTHORITY}"), "authority.pem"),
+        ("-subj /CN=localhost -CA authority.pem -CAkey authority.key".to_owned(), "authority.pem"),
     ] {
         let (mut sandbox, url, _server) = serving(&format!("{NEW} {flags} && mkdir folder && cp {trusted} folder"));
         let on_card = format!("--param CA={}", sandbox.path(trusted).display());
@@ -88,7 +90,21 @@ fn a_failed_test_shows_the_certificate_and_what_is_wrong_with_it() {
 
     let limited = "openssl req -x509 -key authority.key -subj /CN=authority -addext 'nameConstraints=permitted;DNS:firma.local' -out authority.pem";
     let expired = "openssl x509 -in own.pem -key own.key -days -1 -out old.pem && mv old.pem own.pem";
+    let printer =
+        "openssl req -x509 -key authority.key -subj /CN=printer -addext basicConstraints=CA:FALSE -out authority.pem";
+    let namesake = "openssl req -x509 -newkey ed25519 -nodes -keyout other.key -subj /CN=authority -out other.pem";
     for (script, trusted, cause) in [
+        (format!("{printer} && {NEW} -subj /CN=localhost {BY_AUTHORITY}"), "authority.pem", "not trusted"),
+        (
+            format!("{namesake} && {NEW} -subj /CN=localhost -CA other.pem -CAkey other.key"),
+            "authority.pem",
+            "not trusted",
+        ),
+        (
+            format!("{NEW} -subj /CN=localhost -addext certificatePolicies=critical,1.2.3"),
+            "own.pem",
+            "critical extension",
+        ),
         (
             format!("{NEW} -subj /CN=localhost -addext subjectAltName=DNS:erp.example.com"),
             "own.pem",

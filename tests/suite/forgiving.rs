@@ -91,6 +91,25 @@ fn an_answer_with_a_flaw_in_its_frame_is_mended() {
 }
 
 #[test]
+fn a_log_line_is_no_answer_and_an_error_event_is_quoted() {
+    let server = Server::start(|request| {
+        let Some(answer) = request.answer() else { return plainly(request) };
+        let log_line = json!({ "level": "info", "id": answer["id"], "result": "ok" });
+        let last = if request.is("tools/call") {
+            "event: error\ndata: No quota".to_owned()
+        } else {
+            format!("data: {answer}")
+        };
+        reply(200, &[("content-type", "text/event-stream")], format!("data: {log_line}\n\n{last}\n\n"))
+    });
+    let (_gateway, routes) = routes(&server, "");
+    for mut route in routes {
+        assert_eq!(route.names(), TOOLS);
+        assert!(text_of(&route.call("read_note")).contains("No quota"));
+    }
+}
+
+#[test]
 fn a_cursor_is_followed_until_it_repeats() {
     let page = |names: &[&str], cursor: &str| json!({ "tools": names.iter().map(|name| json!({ "name": name })).collect::<Value>(), "nextCursor": cursor });
     for cursor in ["", "again"] {

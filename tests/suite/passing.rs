@@ -10,11 +10,12 @@ use crate::support::{PROJECT, Sandbox, test_server};
 #[test]
 fn a_server_gets_its_users_environment_on_their_computer_and_only_the_base_from_a_gateway() {
     let mut sandbox = Sandbox::with_company();
-    for name in ["JAVA_HOME", "MCPDESK_TOKEN", "mcpdesk_erp__key"] {
+    for name in ["JAVA_HOME", "PAY_KEY", "MCPDESK_TOKEN", "mcpdesk_erp__key"] {
         sandbox.set(name, "set");
     }
     let server = format!("-- '{}'", test_server());
     sandbox.ok(&format!("add own --scope none {server}"));
+    sandbox.ok("add pay --scope none --url https://pay.example.com --key @PAY_KEY --exclude user:ayse");
     let gateway = Gateway::start(&sandbox, "");
     let on_stdio =
         |line: &str, tool| Assistant::start(&mut sandbox.mcpdesk(line)).greeted(json!({})).call(tool, json!({}));
@@ -23,9 +24,9 @@ fn a_server_gets_its_users_environment_on_their_computer_and_only_the_base_from_
         on_stdio("serve --user ayse", "own__setup"),
         gateway.client(&sandbox, "ayse", "/mcp/own").greeted(json!({})).call("setup", json!({})),
     ];
-    for (answer, is_own_computer) in answers.iter().zip([true, true, false]) {
+    for (answer, expected) in answers.iter().zip([[true, true], [true, false], [false, false]]) {
         let variables = serde_json::from_str::<Value>(text_of(answer)).unwrap()["env"].take();
-        assert_eq!(variables["JAVA_HOME"] == "set", is_own_computer);
+        assert_eq!(["JAVA_HOME", "PAY_KEY"].map(|name| variables[name] == "set"), expected);
         assert!(!variables.as_object().unwrap().keys().any(|name| name.to_uppercase().starts_with("MCPDESK_")));
     }
 }

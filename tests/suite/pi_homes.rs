@@ -72,3 +72,25 @@ fn the_doctor_finds_an_entry_of_the_adapters_own_that_lies_over_a_card() {
         sandbox.run("doctor --json").exits(1).says("overrides-card");
     }
 }
+
+#[test]
+fn the_doctor_finds_a_copy_that_does_not_follow_its_card() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add notes --scope pi-global -- sh");
+    sandbox.write(OWN, std::fs::read(sandbox.path(PLAIN)).unwrap());
+    sandbox.ok("edit notes --allow read_*");
+    let remedy = "export notes --scope pi-global";
+    sandbox.run("doctor").exits(1).says(remedy);
+    sandbox.write(OWN, "{}");
+    sandbox.ok(remedy);
+    sandbox.ok("doctor");
+    assert_eq!(sandbox.servers(OWN)["notes"]["args"][3], "read_*");
+}
+
+#[test]
+fn a_tilde_in_pis_variable_is_the_home_folder() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("PI_CODING_AGENT_DIR", "~/chosen");
+    sandbox.ok("add notes --scope pi-global -- sh");
+    assert_eq!(sandbox.names("home/chosen/mcp.json"), ["notes"]);
+}

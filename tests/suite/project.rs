@@ -9,8 +9,9 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn imports_point_down_and_only_the_store_has_sql() {
-    const FROM_THE_BOTTOM: [&[&str]; 9] = [
-        &["i18n", "json", "file", "progress", "system"],
+    const FROM_THE_BOTTOM: [&[&str]; 10] = [
+        &["i18n", "json", "progress", "system"],
+        &["file"],
         &["card"],
         &["access", "machine"],
         &["store", "secrets", "trust"],

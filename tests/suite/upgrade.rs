@@ -75,3 +75,34 @@ fn a_row_in_its_history_is_about_the_person_who_had_that_name_then() {
     sandbox.ok("restore notes");
     assert_eq!(["ali.kaya", "ali"].map(|user| sandbox.run(&format!("can {user} notes")).code), [1, 0]);
 }
+
+#[test]
+fn its_pins_still_hold_and_are_exported() {
+    let today = Sandbox::new();
+    today.ok(&format!("add notes --scope none -- {}", test_server()));
+    today.ok("test notes");
+    let tools: String = database(&today).query_one("SELECT tools FROM card_tools", [], |row| row.get(0)).unwrap();
+
+    let sandbox = left_by_the_release();
+    let released = database(&sandbox);
+    released.execute("UPDATE cards SET parameters = 'PIN=1' WHERE code = 'notes'", []).unwrap();
+    released.execute("REPLACE INTO card_tools SELECT id, ?1 FROM cards WHERE code = 'notes'", [&tools]).unwrap();
+    let only_echo = "INSERT INTO card_pins SELECT card_id, json_array(tool.value ->> 'digest')
+        FROM card_tools, json_each(tools) tool WHERE tool.value ->> 'name' = 'echo'";
+    assert_eq!(released.execute(only_echo, []), Ok(1));
+    drop(released);
+
+    sandbox.ok("export --user ayse");
+    assert_eq!(Assistant::for_entry(&sandbox, &sandbox.servers(PROJECT)["notes"]).tools(), ["echo"]);
+}
+
+#[test]
+fn its_header_named_ca_stays_a_header() {
+    let sandbox = left_by_the_release();
+    let remote = "UPDATE cards SET transport = 'http', address = 'https://erp.example.com/mcp', command = '',
+        arguments = '[]', parameters = 'X-Sube=1' || char(10) || 'Ca=Ankara' WHERE code = 'share'";
+    assert_eq!(database(&sandbox).execute(remote, []), Ok(1));
+    sandbox.ok("export --user ayse --client cursor");
+    let headers = &sandbox.servers("project/.cursor/mcp.json")["share"]["headers"];
+    assert_eq!(*headers, json!({ "X-Sube": "1", "Ca": "Ankara" }));
+}

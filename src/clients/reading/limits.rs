@@ -12,10 +12,12 @@ const ALLOW_LISTS: [&str; 6] =
 const DENY_LISTS: [&str; 5] = ["excludeTools", "disabled_tools", "disabledTools", "disallowedTools", "blockedTools"];
 
 fn list(key: &str, patterns: &[String]) -> Result<Option<ToolList>, Unreadable> {
+    let unreadable = || Unreadable::Value(key.to_owned());
     // A separator in a name would make two of it.
-    let text =
-        Some(patterns.join(";")).filter(|_| !patterns.iter().any(|pattern| pattern.contains([';', ',', '\n', '\r'])));
-    text.and_then(|text| ToolList::parse(&text).ok()).ok_or_else(|| Unreadable::Value(key.to_owned()))
+    if patterns.iter().any(|pattern| pattern.contains([';', ',', '\n', '\r'])) {
+        return Err(unreadable());
+    }
+    ToolList::parse(&patterns.join(";")).map_err(|_| unreadable())
 }
 
 /// Whether a key that is not understood may take something away. Its name, or one inside it, is all there is to go by.

@@ -8,7 +8,7 @@ use super::eras::Bridge;
 use super::subscriptions::Subscriptions;
 use crate::gateway::Outgoing;
 use crate::gateway::client::server_info;
-use crate::gateway::upstream::{Event, Purpose, UpstreamError};
+use crate::gateway::upstream::{Event, Purpose, UpstreamError, speaks_of_session};
 use crate::gateway::wire::{self, FromAssistant, Id};
 
 pub enum Step {
@@ -17,6 +17,24 @@ pub enum Step {
     /// The request with this id of the relay's will get no answer.
     Failed(Id, UpstreamError),
     Lost(UpstreamError),
+}
+
+impl Step {
+    /// Whether a remote server has been replaced by one that does not speak the era in which it was greeted.
+    pub fn shows_other_era(&self, was_modern: bool) -> bool {
+        const SERVER_ERROR: i32 = -32000;
+        match self {
+            Self::ToRelay(line) => wire::error_in(line).is_some_and(|(code, cause)| match i32::try_from(code) {
+                Ok(wire::UNSUPPORTED_VERSION) => true,
+                Ok(SERVER_ERROR | wire::INVALID_REQUEST) => was_modern && speaks_of_session(&cause),
+                _ => false,
+            }),
+            Self::Failed(_, UpstreamError::Status { status: 400, body, .. }) => was_modern && speaks_of_session(body),
+            // It has refused a new session.
+            Self::Failed(_, UpstreamError::Refused(_)) => true,
+            _ => false,
+        }
+    }
 }
 
 pub struct Adapter {

@@ -221,6 +221,12 @@ impl Hub {
                 confinement.former_families.clone_from(&self.policy.files.former_families);
                 confinement
             }),
+            // A company's gateway passes on none of its variables anyway.
+            withheld: if self.setup.is_company {
+                Vec::new()
+            } else {
+                self.policy.keys_of_others(&link.connection, &self.setup.environment)
+            },
             setup: self.setup.clone(),
         };
         tokio::spawn(async move {

@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 
 use super::names;
 use crate::access::{Grant, Limits};
-use crate::card::{CardId, Code, Name, ToolUse, User};
+use crate::card::credentials::credential_variables;
+use crate::card::{CardId, Code, Connection, Name, ToolUse, User, VariableName};
 use crate::gateway::log::log;
+use crate::machine::Environment;
 use crate::store::{Files, Identity, Store, StoreError, StoredCard, StoredUser, Token, Watch};
 
 /// Finding that a database is damaged reads all of it, which must not happen at every call.
@@ -140,6 +142,16 @@ impl Policy {
     pub fn may_start(&self, card: CardId) -> bool {
         self.card(card)
             .is_some_and(|stored| !self.content.held_commands.contains(&stored.card.connection.destination()))
+    }
+
+    /// The variables that hold a card's key, less those that `own` names.
+    pub fn keys_of_others(&self, own: &Connection, environment: &Environment) -> Vec<VariableName> {
+        let mut keys = Vec::new();
+        for stored in self.cards() {
+            let names = credential_variables(&stored.card.connection, |name| environment.get(name.as_str()));
+            keys.extend(names.into_iter().filter(|name| !own.variables().contains(name)).cloned());
+        }
+        keys
     }
 
     pub fn standing(&mut self, principal: &Principal) -> Arc<Standing> {

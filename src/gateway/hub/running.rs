@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::adapter::{Adapter, Step};
 use super::links::Report;
 use super::{Abilities, Setup};
-use crate::card::{Connection, Timeout};
+use crate::card::{Connection, Timeout, VariableName};
 use crate::gateway::client::{Client, Fault};
 use crate::gateway::log::log;
 use crate::gateway::upstream::{Upstream, UpstreamError};
@@ -25,6 +25,8 @@ pub struct Start {
     pub is_shared: bool,
     pub abilities: Abilities,
     pub confinement: Option<Confinement>,
+    /// The variables that hold other cards' keys.
+    pub withheld: Vec<VariableName>,
     pub setup: Arc<Setup>,
 }
 
@@ -42,7 +44,8 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
             let instructions = about["instructions"].as_str().map(|text| redactor.clear_text(text, Content::Data));
             let mut adapter = Adapter::new(about, client.meta.clone(), start.abilities.modern, start.is_shared);
             report(Report::Ready { redactor, instructions });
-            pump(&mut adapter, &mut client.server, outgoing, &report).await;
+            let is_remote = matches!(start.connection, Connection::Remote(_));
+            pump(&mut adapter, client, is_remote, outgoing, &report).await;
         }
         (Some(Err(cause)), _) => report(Report::NotStarted(cause)),
         _ => {}
@@ -56,11 +59,11 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
 async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Redactor), String> {
     let mut prefers_modern = start.abilities.modern;
     loop {
-        let Start { connection, user, setup, .. } = start.clone();
+        let Start { connection, user, setup, withheld, .. } = start.clone();
         let needs_keyring = !connection.secrets().is_empty();
         let fill = move || {
             let host = if setup.is_company { Host::Gateway { user: user.as_deref() } } else { Host::OwnComputer };
-            resolve(&connection, &setup.environment, &setup.vault, host)
+            resolve(&connection, &setup.environment.without(&withheld), &setup.vault, host)
         };
         let resolved = if needs_keyring {
             tokio::task::spawn_blocking(fill).await.map_err(|error| error.to_string())?
@@ -83,17 +86,22 @@ async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Red
 
 async fn pump(
     adapter: &mut Adapter,
-    server: &mut Upstream,
+    Client { server, meta, .. }: &mut Client,
+    is_remote: bool,
     mut outgoing: UnboundedReceiver<Outgoing>,
     report: &impl Fn(Report),
 ) {
     loop {
         for step in adapter.steps.drain(..) {
+            let must_greet_again = is_remote && step.shows_other_era(meta.is_some());
             match step {
                 Step::ToRelay(line) => report(Report::Message(line)),
                 Step::ToServer(message) => server.send(message),
                 Step::Failed(id, error) => report(Report::Failed(id, error)),
                 Step::Lost(error) => return report(Report::Lost(error)),
+            }
+            if must_greet_again {
+                return report(Report::Lost(UpstreamError::Closed));
             }
         }
         let wake = adapter.wake();

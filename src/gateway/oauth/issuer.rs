@@ -24,7 +24,8 @@ pub(super) async fn manager(
 ) -> Result<AuthorizationManager, SignInError> {
     let policy = OAuthAddressPolicy::new(server);
     // An intranet server may name an intranet issuer; a public one may not.
-    let (mut manager, policy) = if is_on_intranet(server).await {
+    let is_on_intranet = is_on_intranet(server).await;
+    let (mut manager, policy) = if is_on_intranet {
         (
             AuthorizationManager::new_allowing_private_addresses(server.clone()).await?,
             policy.allowing_private_addresses(),
@@ -41,9 +42,11 @@ pub(super) async fn manager(
         return Err(failed(crate::gateway::upstream::UpstreamError::BadCertificate(certificate.into())));
     }
     let metadata = found?.metadata;
-    // An address that is written in numbers never comes to the resolver.
+    // An address that is written in numbers never comes to the resolver, and the proxy's name passes it.
+    let is_allowed =
+        |url: Url| policy.allows_url(&url) && (is_on_intranet || !network.is_proxy(url.host_str().unwrap_or_default()));
     for endpoint in [&metadata.token_endpoint].into_iter().chain(&metadata.registration_endpoint) {
-        if !Url::parse(endpoint).is_ok_and(|url| policy.allows_url(&url)) {
+        if !Url::parse(endpoint).is_ok_and(is_allowed) {
             return Err(failed(tr!("the issuer names an address that is not allowed for this server")));
         }
     }

@@ -3,6 +3,9 @@
 mod issuer;
 mod login;
 
+use std::fs::File;
+use std::sync::Arc;
+
 pub use login::{Login, log_in};
 use rmcp::transport::auth::{
     AuthError, CredentialStore, InMemoryCredentialStore, OAuthClientConfig, StoredCredentials,
@@ -80,36 +83,46 @@ impl Kept {
 }
 
 /// One connection's use of a sign-in.
+#[derive(Clone)]
 pub struct Bearer {
     url: Url,
     network: Network,
     locker: Locker,
-    kept: Mutex<Option<Kept>>,
+    kept: Arc<Mutex<Option<Kept>>>,
 }
 
 impl Bearer {
     pub fn new(url: Url, network: Network, locker: Locker) -> Self {
-        Self { url, network, locker, kept: Mutex::default() }
+        Self { url, network, locker, kept: Arc::default() }
     }
 
     /// `None` before any sign-in. `refused` is a token that the server has just turned down.
     pub async fn token(&self, refused: Option<&Secret>) -> Result<Option<Secret>, SignInError> {
-        let mut kept = self.kept.lock().await;
-        let usable = |kept: &Option<Kept>| kept.as_ref()?.token().filter(|token| Some(token) != refused);
+        let (mut kept, refused) = (self.kept.clone().lock_owned().await, refused.cloned());
+        let usable = move |kept: &Option<Kept>| kept.as_ref()?.token().filter(|token| Some(token) != refused.as_ref());
         if let Some(token) = usable(&kept) {
             return Ok(Some(token));
         }
-        // A refresh token is often good only once, so one process renews it and the others find the new one.
+        let bearer = self.clone();
+        // In a task of its own, so that a cancelled call does not lose the new token after the old one is spent.
+        let renewal = tokio::spawn(async move {
+            let _turn = bearer.take_turn().await;
+            *kept = Kept::read(&bearer.locker).await?;
+            if usable(&kept).is_none()
+                && let Some(old) = kept.as_mut()
+            {
+                old.credentials = bearer.renewed(old).await?;
+                old.write(&bearer.locker).await?;
+            }
+            Ok(kept.as_ref().and_then(Kept::token))
+        });
+        renewal.await.map_err(failed)?
+    }
+
+    /// A refresh token is often good only once, so one process renews it and the others find the new one.
+    async fn take_turn(&self) -> Option<File> {
         let locker = self.locker.clone();
-        let _turn = tokio::task::spawn_blocking(move || locker.take_turn()).await;
-        *kept = Kept::read(&self.locker).await?;
-        if usable(&kept).is_none()
-            && let Some(old) = kept.as_mut()
-        {
-            old.credentials = self.renewed(old).await?;
-            old.write(&self.locker).await?;
-        }
-        Ok(kept.as_ref().and_then(Kept::token))
+        tokio::task::spawn_blocking(move || locker.take_turn()).await.ok()?
     }
 
     async fn renewed(&self, old: &Kept) -> Result<StoredCredentials, SignInError> {
@@ -137,6 +150,7 @@ impl Bearer {
 
     /// Remembers them for the next sign-in.
     pub async fn lacks(&self, scopes: &str) -> SignInError {
+        let _turn = self.take_turn().await;
         if let Ok(Some(mut kept)) = Kept::read(&self.locker).await {
             kept.more_scopes = scopes.split_whitespace().map(str::to_owned).collect();
             _ = kept.write(&self.locker).await;

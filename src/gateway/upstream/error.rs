@@ -27,6 +27,8 @@ pub enum UpstreamError {
     ProxyFailed { proxy: String, cause: String },
     #[error("{}", tr!("The connection broke before the answer was whole: {}. The request may have run.", _0))]
     Broken(String),
+    #[error("{}", tr!("The server accepts no TLS version or cipher that mcpdesk offers, or wants a client certificate. Have it use TLS 1.3, or 1.2 with AES-GCM."))]
+    OldTls,
     #[error(transparent)]
     NoAuthority(#[from] NoCertificate),
     #[error("{}", _0.explain(&tr!("To trust it, save the certificate of its issuer, or this very one, as a file, and add the parameter CA=FILE to the card. Adding it to this system's trusted certificates works too.")))]
@@ -92,6 +94,8 @@ impl UpstreamError {
             Self::Status { body, .. }
             | Self::OffersSignIn(body)
             | Self::WrongTransport(body)
+            | Self::Broken(body)
+            | Self::Refused(body)
             | Self::Unreadable(body) => body.clear(),
             _ => {}
         }

@@ -21,6 +21,7 @@ struct Recorded {
     /// The log level and each subscription, by method and resource.
     settings: IndexMap<(&'static str, String), Box<RawValue>>,
     requests_made: i64,
+    is_notice_due: bool,
 }
 
 impl Recorded {
@@ -63,17 +64,23 @@ impl Handshake {
         settings.iter().map(|((method, _), params)| recorded.request(method, params).1).collect()
     }
 
-    /// A request that does nothing, for learning whether a session is alive.
-    pub fn ping(&self) -> String {
-        self.recorded().request(wire::PING, &Object::EMPTY).1
+    /// A request with no parameters, for learning whether a session is alive.
+    pub fn probe(&self, method: &str) -> (Id, String) {
+        self.recorded().request(method, &Object::EMPTY)
+    }
+
+    pub fn note_renewal(&self) {
+        self.recorded().is_notice_due = true;
+    }
+
+    /// A server that has started again may be another version. This is told only once the new session has worked:
+    /// otherwise the list that the assistant then asks for would begin yet another.
+    pub fn take_notice(&self) -> Option<Arrival> {
+        let is_due = std::mem::take(&mut self.recorded().is_notice_due);
+        is_due.then(|| Arrival::Message(wire::notification(wire::TOOLS_CHANGED, &Object::EMPTY)))
     }
 
     fn recorded(&self) -> MutexGuard<'_, Recorded> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// A server that has started again may be another version.
-pub fn tools_may_have_changed() -> Arrival {
-    Arrival::Message(wire::notification(wire::TOOLS_CHANGED, &Object::EMPTY))
 }

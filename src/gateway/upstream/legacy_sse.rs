@@ -12,8 +12,9 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 use url::Url;
 
-use super::handshake::{Handshake, tools_may_have_changed};
+use super::handshake::Handshake;
 use super::reading::Arrival;
+use super::session::{Diagnosis, diagnose};
 use super::web::{self, Web};
 use super::{Link, Outgoing, Purpose, UpstreamError};
 use crate::gateway::wire::{self, FromAssistant, Id};
@@ -26,6 +27,8 @@ struct Transport {
     arrivals: mpsc::Sender<Arrival>,
     handshake: Handshake,
     session: Mutex<Option<Arc<Session>>>,
+    /// The requests that are being sent, less those that have been cancelled since.
+    wanted: Mutex<HashSet<Id>>,
 }
 
 struct Session {
@@ -39,7 +42,8 @@ struct Session {
 struct Waiting(Mutex<Option<HashSet<Id>>>);
 
 pub(super) async fn run(web: Web, Link { outgoing, arrivals, stop }: Link) {
-    let transport = Transport { web, arrivals, handshake: Handshake::default(), session: Mutex::default() };
+    let (handshake, session, wanted) = Default::default();
+    let transport = Transport { web, arrivals, handshake, session, wanted };
     tokio::select! {
         _ = stop => {}
         () = dispatch(transport.into(), outgoing) => {}
@@ -52,6 +56,11 @@ async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiv
         while posts.try_join_next().is_some() {}
         let Some(parsed) = FromAssistant::parse(&message.line) else { continue };
         transport.handshake.record(&parsed);
+        match &message.purpose {
+            Purpose::Request(id, _) => _ = transport.wanted.lock().await.insert(id.clone()),
+            Purpose::Cancel(id) => _ = transport.wanted.lock().await.remove(id),
+            _ => {}
+        }
         let is_handshake = matches!(parsed.method.as_deref(), Some(wire::INITIALIZE | wire::INITIALIZED));
         let transport = transport.clone();
         // Some servers accept a post only when its call is done, which must not hold up the next.
@@ -66,7 +75,9 @@ async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiv
 impl Transport {
     async fn send(self: Arc<Self>, Outgoing { line, purpose, .. }: Outgoing) {
         if let Purpose::Request(id, method) = purpose {
-            if let Err(error) = self.request(&id, &method, line).await {
+            let outcome = self.request(&id, &method, line).await;
+            self.wanted.lock().await.remove(&id);
+            if let Err(error) = outcome {
                 _ = self.arrivals.send(Arrival::Failed(id, error)).await;
             }
             return;
@@ -83,17 +94,30 @@ impl Transport {
         let mut is_second_try = false;
         loop {
             let session = self.session_for(id, method).await?;
-            let post = self.web.send(self.web.post(&session.endpoint, line.clone()), web::is_repeatable(method)).await;
-            if post.as_ref().is_ok_and(|response| response.status().is_success()) {
+            if !self.wanted.lock().await.contains(id) {
+                session.waiting.remove(id).await;
                 return Ok(());
             }
-            session.waiting.remove(id).await;
+            let post = self.web.send(self.web.post(&session.endpoint, line.clone()), web::is_repeatable(method)).await;
+            if post.as_ref().is_ok_and(|response| response.status().is_success()) {
+                if let Some(notice) = self.handshake.take_notice() {
+                    _ = self.arrivals.send(notice).await;
+                }
+                return Ok(());
+            }
+            // The assistant has been told that it failed, and may itself try again.
+            if !session.waiting.remove(id).await {
+                return Ok(());
+            }
             let refusal = self.web.refusal(post?).await;
-            let ping = self.web.post(&session.endpoint, self.handshake.ping());
-            if is_second_try || !self.web.has_lost_session(&refusal, ping).await {
+            let diagnosis =
+                diagnose(&self.web, &self.handshake, &refusal, |line| self.web.post(&session.endpoint, line)).await;
+            if diagnosis != Diagnosis::Alive {
+                session.waiting.end(&self.arrivals, UpstreamError::Closed).await;
+            }
+            if is_second_try || diagnosis != Diagnosis::Forgotten {
                 return Err(refusal.error);
             }
-            session.waiting.end(&self.arrivals, UpstreamError::Closed).await;
             is_second_try = true;
         }
     }
@@ -132,7 +156,7 @@ impl Transport {
             for line in [wire::initialized()].into_iter().chain(self.handshake.settings()) {
                 self.web.succeed(self.web.post(&endpoint, line), true).await?;
             }
-            _ = self.arrivals.send(tools_may_have_changed()).await;
+            self.handshake.note_renewal();
         }
         let waiting = Arc::new(Waiting(Mutex::new(Some(HashSet::from([first_request.untyped()])))));
         let mut reader = JoinSet::new();
@@ -147,10 +171,9 @@ impl Waiting {
         self.0.lock().await.as_mut().map(|waiting| waiting.insert(id.untyped())).is_some()
     }
 
-    async fn remove(&self, id: &Id) {
-        if let Some(waiting) = &mut *self.0.lock().await {
-            waiting.remove(&id.untyped());
-        }
+    /// False when it waited no longer.
+    async fn remove(&self, id: &Id) -> bool {
+        self.0.lock().await.as_mut().is_some_and(|waiting| waiting.remove(&id.untyped()))
     }
 
     /// The requests may have run, so they fail and are not sent again.

@@ -6,12 +6,14 @@ mod ids;
 mod legacy_sse;
 mod process;
 mod reading;
+mod session;
 mod streamable;
 pub(super) mod web;
 
 pub use error::UpstreamError;
 use ids::Ids;
 use reading::Arrival;
+pub use session::speaks_of_session;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tr::tr;

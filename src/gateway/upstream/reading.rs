@@ -120,6 +120,8 @@ fn judge(message: &Object<'_>) -> Verdict {
             Some(error) => Some(error_answer(&id, &error)),
         },
         (None, Some(result)) if is_object(result) => (!is_sound).then(|| wire::result(&id, &result)),
+        // A log line in JSON may have an id and a result too.
+        (None, Some(_)) if !has_version => return Verdict::Noise,
         (None, Some(result)) => {
             let cause = UpstreamError::Unreadable(result.get().to_owned());
             Some(wire::error(Some(&id), wire::INTERNAL_ERROR, &cause.to_string()))

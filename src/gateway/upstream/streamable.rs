@@ -11,8 +11,9 @@ use tokio::sync::{Mutex, mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
-use super::handshake::{Handshake, tools_may_have_changed};
+use super::handshake::Handshake;
 use super::reading::{Arrival, as_answer_to, messages_in};
+use super::session::{Diagnosis, diagnose, speaks_of_session};
 use super::web::{self, Refusal, Web};
 use super::{Link, Outgoing, Purpose, UpstreamError};
 use crate::gateway::backoff::{Backoff, FIRST_PAUSE};
@@ -22,6 +23,8 @@ use crate::gateway::wire::{self, FromAssistant, FromServer, Id};
 const SESSION: &str = "Mcp-Session-Id";
 const VERSION: &str = "MCP-Protocol-Version";
 const TIME_TO_SAY_GOODBYE: Duration = Duration::from_secs(1);
+/// A call waits for a renewal that is under way, so one that no call asked for must not hang.
+const TIME_TO_RENEW_UNASKED: Duration = Duration::from_secs(3);
 const TIME_FOR_A_NOTIFICATION: Duration = Duration::from_secs(10);
 
 /// What a legacy handshake settled.
@@ -56,6 +59,12 @@ struct Post {
 struct Position {
     last_event: Option<String>,
     retry: Option<Duration>,
+}
+
+impl Position {
+    fn backoff(&self) -> Backoff {
+        Backoff::starting_at(self.retry.unwrap_or(FIRST_PAUSE))
+    }
 }
 
 pub(super) async fn run(web: Web, Link { outgoing, arrivals, stop }: Link) {
@@ -162,7 +171,7 @@ impl Transport {
     }
 
     async fn exchange(self: Arc<Self>, post: Post) {
-        let reply = self.send(&post).await;
+        let (session, reply) = (self.session(), self.send(&post).await);
         let Some(id) = post.id else { return };
         let is_legacy = post.modern_headers.is_none();
         let answer = match reply {
@@ -171,6 +180,12 @@ impl Transport {
             Ok(reply) => self.answer_in(reply, &id, is_legacy).await,
             Err(error) => Err(error),
         };
+        if let Ok(answer) = &answer
+            && is_legacy
+            && self.complains_of_lost(&session, answer).await
+        {
+            _ = self.renew(&session).await;
+        }
         self.deliver(answer.unwrap_or_else(|error| Arrival::Failed(id, error))).await;
     }
 
@@ -192,18 +207,47 @@ impl Transport {
             return self.reply_to(request, post.may_repeat).await;
         }
         let session = self.session();
-        match self.reply_to(session.apply(request), post.may_repeat).await? {
-            Reply::Refused(refusal) if post.id.is_some() && self.has_lost(&session, &refusal).await => {
-                self.renew(&session).await?;
-                self.reply_to(self.session().apply(self.post(post.line.clone())), post.may_repeat).await
+        let mut reply = self.reply_to(session.apply(request), post.may_repeat).await?;
+        if let (Reply::Refused(refusal), Some(_)) = (&reply, &post.id) {
+            match self.diagnose(&session, refusal).await {
+                Diagnosis::Alive => {}
+                Diagnosis::Broken => _ = self.renew(&session).await,
+                Diagnosis::Forgotten => {
+                    self.renew(&session).await?;
+                    reply = self.reply_to(self.session().apply(self.post(post.line.clone())), post.may_repeat).await?;
+                }
             }
-            reply => Ok(reply),
+        }
+        if let Reply::Accepted(_) = reply {
+            self.announce_renewal().await;
+        }
+        Ok(reply)
+    }
+
+    async fn diagnose(&self, session: &Session, refusal: &Refusal) -> Diagnosis {
+        diagnose(&self.web, &self.handshake, refusal, |line| session.apply(self.post(line))).await
+    }
+
+    /// Some servers answer in a forgotten session with 200 and an error. A `ping` then gets one too.
+    async fn complains_of_lost(&self, session: &Session, answer: &Arrival) -> bool {
+        let is_complaint = |answer: &Arrival| match answer {
+            Arrival::Answer(_, line) => wire::error_in(line).is_some_and(|(_, cause)| speaks_of_session(&cause)),
+            _ => false,
+        };
+        if session.id.is_none() || !is_complaint(answer) {
+            return false;
+        }
+        let (id, ping) = self.handshake.probe(wire::PING);
+        match self.reply_to(session.apply(self.post(ping)), false).await {
+            Ok(reply) => self.answer_in(reply, &id, false).await.is_ok_and(|answer| is_complaint(&answer)),
+            Err(_) => false,
         }
     }
 
-    async fn has_lost(&self, session: &Session, refusal: &Refusal) -> bool {
-        session.id.is_some()
-            && self.web.has_lost_session(refusal, session.apply(self.post(self.handshake.ping()))).await
+    async fn announce_renewal(&self) {
+        if let Some(notice) = self.handshake.take_notice() {
+            self.deliver(notice).await;
+        }
     }
 
     /// Gives the session, and the server's answer.
@@ -235,7 +279,7 @@ impl Transport {
         for setting in self.handshake.settings() {
             self.web.send(session.apply(self.post(setting)), true).await?;
         }
-        self.deliver(tools_may_have_changed()).await;
+        self.handshake.note_renewal();
         self.session.send_replace(session);
         Ok(())
     }
@@ -255,7 +299,7 @@ impl Transport {
                 Err(UpstreamError::Closed) if is_resumable && position.last_event.is_some() => {}
                 outcome => return outcome,
             }
-            sleep(position.retry.unwrap_or(FIRST_PAUSE)).await;
+            sleep(position.backoff().next_pause()).await;
             response = match self.open_stream(&self.session(), &position).await? {
                 Reply::Accepted(response) => self.web.as_stream(response).await?,
                 // Whatever the status, the request was sent and may have run.
@@ -295,6 +339,11 @@ impl Transport {
         while let Some(mut event) = stream.next().await.transpose()? {
             position.last_event = event.id.take().or(position.last_event.take());
             position.retry = event.retry.map(Duration::from_millis).or(position.retry);
+            if let (Some("error"), Some(id)) = (event.event.as_deref(), awaited) {
+                let cause = event.data.unwrap_or_default();
+                let answer = as_answer_to(id, &cause).map(|line| Arrival::Answer(id.clone(), line));
+                return answer.ok_or_else(|| UpstreamError::Broken(self.web.quote(&cause)));
+            }
             for arrival in web::messages_in_event(event) {
                 let answer = match (awaited, &arrival) {
                     (Some(id), _) if arrival.answers(id) => return Ok(arrival),
@@ -332,14 +381,17 @@ impl Transport {
             match self.open_stream(session, &position).await {
                 Ok(Reply::Accepted(response)) if web::is_event_stream(&response) => {
                     has_stream = true;
+                    self.announce_renewal().await;
                     _ = self.read_stream(response, None, &mut position).await;
-                    backoff = Backoff::starting_at(position.retry.unwrap_or(FIRST_PAUSE));
+                    backoff = position.backoff();
                 }
                 Ok(Reply::Refused(Refusal { error, .. })) | Err(error) if error.is_passing() => {}
                 Ok(Reply::Refused(refusal)) if has_stream => {
                     // The server may have forgotten no more than the position.
-                    if position.last_event.take().is_none() && self.has_lost(session, &refusal).await {
-                        _ = self.renew(session).await;
+                    if position.last_event.take().is_none()
+                        && self.diagnose(session, &refusal).await != Diagnosis::Alive
+                    {
+                        _ = timeout(TIME_TO_RENEW_UNASKED, self.renew(session)).await;
                     }
                 }
                 _ => return,

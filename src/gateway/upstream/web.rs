@@ -8,8 +8,8 @@ use std::time::Duration;
 use futures_util::{Stream, StreamExt};
 use reqwest::cookie::{CookieStore, Jar};
 use reqwest::header::{
-    ACCEPT, CONTENT_ENCODING, CONTENT_TYPE, COOKIE, HeaderMap, HeaderName, HeaderValue, LOCATION, RETRY_AFTER,
-    WWW_AUTHENTICATE,
+    ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, COOKIE, HeaderMap, HeaderName, HeaderValue, LOCATION,
+    RETRY_AFTER, WWW_AUTHENTICATE,
 };
 use reqwest::{Client, Method, Request, RequestBuilder, Response, StatusCode};
 use rmcp::transport::auth::WWWAuthenticateParams;
@@ -63,6 +63,8 @@ impl Web {
             value.set_sensitive(true);
             own.insert(name, value);
         }
+        // Servers disagree on what deflate is, so it is read but not asked for.
+        own.entry(ACCEPT_ENCODING).or_insert(HeaderValue::from_static("gzip"));
         let cookies = Cookies { on_card: own.remove(COOKIE), from_server: Jar::default() };
         let network = Network::new(&environment, authority.as_deref())?;
         let unusable = |cause: &dyn Error| UpstreamError::Unreachable(cause.to_string());
@@ -181,17 +183,6 @@ impl Web {
         Refusal { status, body, error }
     }
 
-    /// Whether a message was refused because the server has forgotten its session. It was then not run. The protocol
-    /// says so with 404, and many servers with 400 or another status, which a `ping` in that session gets too.
-    pub async fn has_lost_session(&self, refusal: &Refusal, ping: RequestBuilder) -> bool {
-        let is_from_mcp = || wire::FromServer::parse(&refusal.body).is_some_and(|answer| answer.id.is_some());
-        match refusal.status {
-            StatusCode::NOT_FOUND if !is_from_mcp() => true,
-            status if !status.is_client_error() || is_passing(status.as_u16()) => false,
-            status => self.send(ping, false).await.is_ok_and(|response| response.status() == status),
-        }
-    }
-
     pub async fn body(&self, mut response: Response) -> Result<String, UpstreamError> {
         // The client takes this header away when it has decompressed the body.
         if let Some(coding) = header(&response, CONTENT_ENCODING).filter(|coding| ["br", "zstd"].contains(coding)) {
@@ -227,6 +218,7 @@ impl Web {
             (Some(certificate), _) if cause.contains("certificate") => {
                 UpstreamError::BadCertificate(certificate.into())
             }
+            _ if cause.contains("HandshakeFailure") || cause.contains("ProtocolVersion") => UpstreamError::OldTls,
             (_, Some(proxy)) => {
                 UpstreamError::ProxyFailed { proxy: proxy.host_str().unwrap_or_default().to_owned(), cause }
             }
