@@ -30,6 +30,9 @@ pub async fn diagnose(
     if is_passing(status.as_u16()) && status != StatusCode::INTERNAL_SERVER_ERROR {
         return Diagnosis::Alive;
     }
+    if says_so_itself(refusal) {
+        return Diagnosis::Forgotten;
+    }
     // Not every server knows ping.
     for method in [wire::PING, wire::LIST_TOOLS] {
         let (_, line) = handshake.probe(method);
@@ -39,6 +42,17 @@ pub async fn diagnose(
     }
     let has_usual_status = matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::GONE);
     if has_usual_status || speaks_of_session(&refusal.body) { Diagnosis::Forgotten } else { Diagnosis::Broken }
+}
+
+/// A bare 404 is the protocol's own word for it. An answer that bears a request's id may be a tool's.
+fn says_so_itself(Refusal { status, body, .. }: &Refusal) -> bool {
+    let is_bare = body.trim().is_empty() || body.trim().eq_ignore_ascii_case("Not Found");
+    let is_answer = wire::FromServer::parse(body).is_some_and(|answer| answer.id.is_some());
+    match *status {
+        StatusCode::NOT_FOUND if is_bare => true,
+        StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST => !is_answer && speaks_of_session(body),
+        _ => false,
+    }
 }
 
 /// No error code is set aside for a missing handshake, so the SDKs' words are all there is to go by.
