@@ -4,58 +4,39 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempPath};
-use tr::tr;
 
 use crate::system::{self, System};
 
 pub const LARGEST_MIB: u64 = 64;
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{}: {fault}", path.display())]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileError {
     pub path: PathBuf,
     pub fault: FileFault,
 }
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FileFault {
-    #[error("{}", tr!("The file is not valid {} at line {}, column {}. Correct it, or move it away.", format, line, column))]
-    Syntax { format: &'static str, line: usize, column: usize },
-    #[error("{}", tr!("The file is not a JSON object, so it is no MCP configuration. Correct it, or move it away."))]
+    Syntax { format: String, line: usize, column: usize },
     NotAConfig,
-    #[error("{}", tr!("\"{}\" in the file is not a JSON object. Correct it, or move the file away.", _0))]
-    NotAnObject(&'static str),
-    #[error("{}", tr!("The file has the key \"{}\" twice, so it is not clear which one counts. Remove one.", _0))]
+    NotAnObject(String),
     RepeatedKey(String),
-    #[error("{}", tr!("The file is not UTF-8 text, which assistants need. Save it as UTF-8."))]
     NotUtf8,
-    #[error("{}", tr!("The file is {}, which mcpdesk does not read. It reads servers from JSON and from Codex's TOML: copy them into one of those, or type them on a card.", _0))]
-    OtherFormat(&'static str),
-    #[error("{}", tr!("The file is larger than the limit of {} MiB.", _0))]
+    OtherFormat(String),
     TooLarge(u64),
-    #[error("{}", tr!("There is no such file. Check the path."))]
     Missing,
-    #[error("{}", tr!("The file is nested deeper than the limit of {} levels.", limit))]
     TooDeep { limit: usize },
 
-    #[error("{}", tr!("The file is not an approval store that piagent can read, so nothing counts as approved. Correct it, or move it away."))]
     NotApprovals,
-    #[error("{}", tr!("The approval store would pass piagent's limit of 256 KiB. Reset the decisions of old projects."))]
     ApprovalsFull,
-    #[error("{}", tr!("This is not an ordinary file. Move it away."))]
     NotAFile,
-    #[error("{}", tr!("A symbolic link in a repository could point anywhere, so it is not written through. Replace it with a real file or folder."))]
     LinkInRepository,
-    #[error("{}", tr!("The file or its folder is read-only. Make it writable and try again."))]
     ReadOnly,
-    #[error("{}", tr!("Another program changed the file while it was being written. Try again."))]
     ChangedMeanwhile,
-    #[error("{}", tr!("The file's folder is gone. Bring it back, or have mcpdesk forget the file."))]
     FolderGone,
-    #[error("{}", tr!("The file could not be backed up, so it was left as it is: {}", _0))]
     NoBackup(String),
-    #[error("{}", tr!("The file could not be read or written: {}", _0))]
     Io(String),
 }
 

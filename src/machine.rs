@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use etcetera::BaseStrategy;
-use tr::tr;
 
 use crate::card::{Name, VariableName};
 use crate::system::{self, System};
@@ -121,13 +120,10 @@ pub struct Machine {
     pub program: PathBuf,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum MachineError {
-    #[error("{}", tr!("Your home folder is not known. Set the HOME environment variable."))]
     NoHome,
-    #[error("{}", tr!("Your login name is not known. Set the USER environment variable."))]
     NoLogin,
-    #[error("{}", tr!("The path of this program is not known: {}", _0))]
     NoProgram(std::io::Error),
 }
 
@@ -197,16 +193,16 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
     Ok(file)
 }
 
-/// `None` when it has not happened in time.
-pub fn wait_for<T>(patience: Duration, mut look: impl FnMut() -> Option<T>) -> Option<T> {
+/// Says whether it has happened in time.
+pub fn wait_for(timeout: Duration, mut has_happened: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
-    while start.elapsed() < patience {
-        match look() {
-            None => std::thread::sleep(Duration::from_millis(20)),
-            found => return found,
+    while !has_happened() {
+        if start.elapsed() >= timeout {
+            return false;
         }
+        std::thread::sleep(Duration::from_millis(20));
     }
-    None
+    true
 }
 
 /// Opens a web page, in the program that `BROWSER` names or else in the system's.

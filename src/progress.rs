@@ -3,10 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use tr::tr;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, thiserror::Error)]
-#[error("{}", tr!("Cancelled. Nothing was changed."))]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Cancelled;
 
 #[derive(Default)]
@@ -38,15 +37,12 @@ impl Progress {
 
     /// `None` when the end is not known.
     pub fn fraction(&self) -> Option<f32> {
-        let (done, total) = (self.done.load(Relaxed), self.total.load(Relaxed));
+        let (done, total) = self.steps();
         (total > 0).then(|| done as f32 / total as f32)
     }
 
-    pub fn text(&self) -> String {
-        match (self.done.load(Relaxed), self.total.load(Relaxed)) {
-            (0, _) => tr!("Working…"),
-            (done, 0) => format!("{} {done}", tr!("Working…")),
-            (done, total) => format!("{} {done} / {total}", tr!("Working…")),
-        }
+    /// The steps that are done, and how many there are, which is 0 when the end is not known.
+    pub fn steps(&self) -> (usize, usize) {
+        (self.done.load(Relaxed), self.total.load(Relaxed))
     }
 }

@@ -10,8 +10,8 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use tr::tr;
 use x509_parser::prelude::{ASN1Time, GeneralName, X509Certificate, X509Version, parse_x509_certificate};
 
 use crate::card::text::{decode, join};
@@ -27,8 +27,7 @@ static CRYPTO: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| rustls::crypto::
 
 type Certificates = Vec<CertificateDer<'static>>;
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{}", tr!("{} cannot be read, or holds no certificate. Export it as X.509, in Base-64 (PEM) or DER form.", _0.display()))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NoCertificate(pub PathBuf);
 
 #[derive(Debug, Default)]
@@ -116,7 +115,7 @@ fn is_unlimited(authority: &X509Certificate<'_>) -> bool {
 }
 
 /// What a server shows in a handshake.
-struct Shown<'a> {
+struct Presented<'a> {
     written: &'a CertificateDer<'a>,
     parsed: X509Certificate<'a>,
     intermediates: &'a [CertificateDer<'a>],
@@ -124,7 +123,7 @@ struct Shown<'a> {
     now: UnixTime,
 }
 
-impl Shown<'_> {
+impl Presented<'_> {
     fn is_in_date(&self) -> bool {
         ASN1Time::from_timestamp(self.now.as_secs().cast_signed())
             .is_ok_and(|now| self.parsed.validity().is_valid_at(now))
@@ -250,17 +249,18 @@ impl ServerCertVerifier for Trust {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let parsed = parse(written).ok_or(CertificateError::BadEncoding)?;
-        let shown = Shown { written, parsed, intermediates, host, now };
+        let presented = Presented { written, parsed, intermediates, host, now };
         let system_trusts = || {
             let system = rustls_platform_verifier::Verifier::new(CRYPTO.clone());
             system.and_then(|system| system.verify_server_cert(written, intermediates, host, ocsp, now)).is_ok()
         };
-        let flaw = shown.flaw(self.listed()).filter(|_| !(self.asks_system && system_trusts()));
+        let flaw = presented.flaw(self.listed()).filter(|_| !(self.asks_system && system_trusts()));
         let verdict = match flaw {
             None => Ok(ServerCertVerified::assertion()),
             Some(_) => Err(CertificateError::ApplicationVerificationFailure.into()),
         };
-        *self.last_refusal.lock().unwrap_or_else(PoisonError::into_inner) = flaw.map(|flaw| shown.refused_for(flaw));
+        *self.last_refusal.lock().unwrap_or_else(PoisonError::into_inner) =
+            flaw.map(|flaw| presented.refused_for(flaw));
         verdict
     }
 
@@ -287,8 +287,8 @@ impl ServerCertVerifier for Trust {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-enum Flaw {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Flaw {
     OldFormat,
     UnknownExtension,
     OutOfDate,
@@ -298,43 +298,12 @@ enum Flaw {
 }
 
 /// A certificate that was refused.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Untrusted {
-    flaw: Flaw,
-    names: Vec<String>,
-    issuer: String,
+    pub flaw: Flaw,
+    pub names: Vec<String>,
+    pub issuer: String,
     /// The first day and the last.
-    valid: [String; 2],
-    fingerprint: String,
-}
-
-impl Untrusted {
-    /// The cause, the fix and the certificate. How an issuer comes to be trusted depends on what is connected to.
-    pub fn explain(&self, how_to_trust: &str) -> String {
-        let Self { flaw, names, issuer, valid: [from, until], fingerprint } = self;
-        let cause = match flaw {
-            Flaw::OldFormat => tr!(
-                "The server's certificate is in the old X.509 version 1 form. Give the server a new one, with a subjectAltName."
-            ),
-            Flaw::UnknownExtension => tr!(
-                "The server's certificate has a critical extension that mcpdesk cannot check. Give the server one without it."
-            ),
-            Flaw::OutOfDate => {
-                tr!("The server's certificate is out of date. Renew it, or correct this computer's clock.")
-            }
-            Flaw::OtherName(host) => {
-                tr!("The server's certificate is not for {}. Write one of its names in the address.", host)
-            }
-            Flaw::UnknownIssuer => format!("{} {how_to_trust}", tr!("The server's certificate is not trusted.")),
-        };
-        let shown = tr!(
-            "Issued to: {}\nIssued by: {}\nValid: {} to {}\nSHA-256: {}",
-            join(names, ", "),
-            issuer,
-            from,
-            until,
-            fingerprint
-        );
-        format!("{cause}\n{shown}")
-    }
+    pub valid: [String; 2],
+    pub fingerprint: String,
 }

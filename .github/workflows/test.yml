@@ -22,6 +22,17 @@ jobs:
       - run: cargo +1.100.1 build --locked --no-default-features
       - run: cargo +1.100.1 test --locked
 
+  # It needs the advisory database from the internet, so `.ci/run` leaves it out.
+  advisories:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install 1.100.1 --profile minimal && rustup default 1.100.1
+      - run: micromamba create -y -q -p "$RUNNER_TEMP/tools" -c conda-forge cargo-deny
+      - run: PATH=$PATH:$RUNNER_TEMP/tools/bin cargo deny --locked check advisories
+
   real:
     runs-on: ubuntu-latest
     timeout-minutes: 90

@@ -30,11 +30,11 @@ pub fn company(cards: usize, users: usize, groups: usize) -> Sandbox {
                 (Transport::Stdio, "npx".to_owned(), format!("-y @acme/server{number} /srv/{number}"));
         }
         if number % 3 == 2 {
-            draft.allowed_tools = "read_*;list_*".to_owned();
+            draft.limits.allowed_tools = "read_*;list_*".to_owned();
         }
         if number % 9 == 2 {
             let row = |kind, name: String, effect| RowDraft { kind, name, effect, ..RowDraft::default() };
-            draft.add_rows(vec![
+            draft.limits.add_rows(vec![
                 row(WhoKind::Group, group(number).to_string(), Effect::Include),
                 row(WhoKind::User, "user1".to_owned(), Effect::Exclude),
             ]);

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use crate::company::company;
-
 use crate::support::Sandbox;
 use crate::{peak_of, report, report_peaks};
 

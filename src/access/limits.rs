@@ -1,13 +1,16 @@
 //! One person's share of one card: all that the guard needs to decide on a call, with no database.
+//! As with [`CardLimits`](crate::card::CardLimits), whatever carries or compares these takes them apart with no `..`.
 
 use std::collections::HashSet;
 
-use super::Decision;
-use crate::card::ToolList;
-use crate::card::tools::Pins;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Limits {
+use super::Decision;
+use crate::card::tools::Pins;
+use crate::card::{Timeout, ToolList};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UserLimits {
     /// The card's list.
     pub allowed: Option<ToolList>,
     /// A tool must match one of these, unless there are none.
@@ -16,6 +19,7 @@ pub struct Limits {
     pub excluded: Vec<ToolList>,
     /// The answer for a tool that passes the lists.
     pub approval: Decision,
+    pub timeout: Option<Timeout>,
     /// With `PIN=1`, a tool's definition must also be one of these.
     pub pins: Option<Pins>,
     /// The server is given a folder, which the assistant's roots must not replace. Only an export needs to know.
@@ -30,12 +34,13 @@ pub(super) enum Verdict<'a> {
     Unreadable,
 }
 
-impl Limits {
+impl UserLimits {
     pub const NONE: Self = Self {
         allowed: None,
         included: Vec::new(),
         excluded: Vec::new(),
         approval: Decision::Session,
+        timeout: None,
         pins: None,
         has_folder: false,
     };
@@ -98,7 +103,8 @@ impl Limits {
 
     /// Where any list applies, the server offers those tools and nothing else.
     pub fn has_lists(&self) -> bool {
-        self.allowed.is_some() || !self.included.is_empty() || !self.excluded.is_empty() || self.pins.is_some()
+        let Self { allowed, included, excluded, pins, approval: _, timeout: _, has_folder: _ } = self;
+        allowed.is_some() || !included.is_empty() || !excluded.is_empty() || pins.is_some()
     }
 
     /// Whether these limits surely give all that `other` gives. Patterns are compared as text, so a doubt is a no.
@@ -109,12 +115,13 @@ impl Limits {
         let admits_all_of = |ours: &[ToolList], theirs: &[ToolList]| {
             ours.is_empty() || (!theirs.is_empty() && patterns(theirs).is_subset(&patterns(ours)))
         };
-        (self.approval != Decision::Ask || other.approval == Decision::Ask)
-            && (!self.has_folder || other.has_folder)
-            && admits_all_of(self.allowed.as_slice(), other.allowed.as_slice())
-            && admits_all_of(&self.included, &other.included)
-            && self.pins.as_ref().is_none_or(|ours| other.pins.as_ref().is_some_and(|theirs| theirs.is_subset(ours)))
-            && patterns(&self.excluded).is_subset(&patterns(&other.excluded))
+        let Self { allowed, included, excluded, approval, pins, has_folder, timeout: _ } = self;
+        (*approval != Decision::Ask || other.approval == Decision::Ask)
+            && (!has_folder || other.has_folder)
+            && admits_all_of(allowed.as_slice(), other.allowed.as_slice())
+            && admits_all_of(included, &other.included)
+            && pins.as_ref().is_none_or(|ours| other.pins.as_ref().is_some_and(|theirs| theirs.is_subset(ours)))
+            && patterns(excluded).is_subset(&patterns(&other.excluded))
     }
 }
 

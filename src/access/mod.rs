@@ -1,62 +1,105 @@
 //! Who may use what. Pure: [`decide`] is the only place that answers, and it says why.
 
+mod changes;
 mod limits;
 mod reach;
 mod reason;
-mod shift;
 
 use std::time::Duration;
 
-pub use limits::Limits;
+pub use changes::{ChangeKind, ToolSet, changes_between, tools_within};
+pub use limits::UserLimits;
 use limits::Verdict;
 pub use reach::Reach;
 pub use reason::Reason;
-pub use shift::{Shift, ToolSet, shifts_between, tools_within};
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::card::tools::{Pins, Tool};
-use crate::card::{Approval, Card, Code, Connection, Effect, Row, Timeout, ToolList, ToolUse, User, words};
+use crate::card::{Approval, Card, CardLimits, Code, Connection, Effect, Row, ToolList, ToolUse, User};
 
-words! {
-    /// From the strictest to the loosest.
-    Decision {
-        Deny = "deny",
-        Ask = "ask",
-        /// As the assistant is set.
-        Session = "session",
-        Allow = "allow",
-    }
+/// From the strictest to the loosest.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    VariantArray,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Decision {
+    #[default]
+    Deny,
+    Ask,
+    /// As the assistant is set.
+    Session,
+    Allow,
 }
 
-impl Decision {
-    pub fn label(self) -> String {
-        match self {
-            Self::Deny => tr::tr!("No access"),
-            Self::Ask => tr::tr!("Asks"),
-            Self::Session | Self::Allow => tr::tr!("Allowed"),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
     pub decision: Decision,
     /// Never empty.
     pub reasons: Vec<Reason>,
     /// What holds for each of this person's calls; `None` when denied.
-    pub limits: Option<Limits>,
+    pub limits: Option<UserLimits>,
 }
 
 impl Answer {
-    /// `tool` is as the last test found it, if it did.
-    pub fn under(self, pins: Option<&Pins>, tool: Option<&Tool>) -> Self {
-        let is_withheld =
-            self.decision != Decision::Deny && !tool.map_or(pins.is_none(), |tool| tool.is_accepted(pins));
-        if is_withheld {
-            Self { decision: Decision::Deny, reasons: vec![Reason::NotAccepted], limits: None }
-        } else {
-            self
-        }
+    fn denied(reasons: Vec<Reason>) -> Self {
+        Self { decision: Decision::Deny, reasons, limits: None }
     }
+
+    /// The same under `PIN=1`. `tool` is as the last test found it, if it did.
+    pub fn under(self, pins: Option<&Pins>, tool: Option<&Tool>) -> Self {
+        let is_accepted = match tool {
+            Some(tool) => tool.is_accepted(pins),
+            None => pins.is_none(),
+        };
+        if is_accepted || self.decision == Decision::Deny { self } else { Self::denied(vec![Reason::NotAccepted]) }
+    }
+}
+
+/// What one cell of the matrix says.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Extent {
+    Nothing,
+    SomeToolsAfterAsking,
+    AfterAsking,
+    SomeTools,
+    Everything,
+}
+
+/// An answer for a server as a whole, or for one of the tools that its last test found.
+pub fn extent(
+    card: &Card,
+    pins: Option<&Pins>,
+    user: &User,
+    tool: Option<&Tool>,
+    setting: ToolUse,
+) -> (Extent, Vec<Reason>) {
+    let answer = match tool {
+        Some(tool) => decide(card, Some(user), Some(&tool.name), setting).under(pins, Some(tool)),
+        None => decide(card, Some(user), None, setting),
+    };
+    let is_partial = tool.is_none() && answer.limits.is_some_and(|limits| limits.has_lists());
+    let extent = match (answer.decision, is_partial) {
+        (Decision::Deny, _) => Extent::Nothing,
+        (Decision::Ask, true) => Extent::SomeToolsAfterAsking,
+        (Decision::Ask, false) => Extent::AfterAsking,
+        (Decision::Session | Decision::Allow, true) => Extent::SomeTools,
+        (Decision::Session | Decision::Allow, false) => Extent::Everything,
+    };
+    (extent, answer.reasons)
 }
 
 /// A server as one person may use it: what an entry in their file says, and what the guard enforces.
@@ -64,8 +107,7 @@ impl Answer {
 pub struct Grant {
     pub code: Code,
     pub connection: Connection,
-    pub timeout: Option<Timeout>,
-    pub limits: Limits,
+    pub limits: UserLimits,
 }
 
 impl Grant {
@@ -78,7 +120,7 @@ impl Grant {
 pub fn decide(card: &Card, user: Option<&User>, tool: Option<&str>, setting: ToolUse) -> Answer {
     match admit(card, user, tool, setting) {
         Ok((limits, reasons)) => Answer { decision: limits.approval, reasons, limits: Some(limits) },
-        Err(reasons) => Answer { decision: Decision::Deny, reasons, limits: None },
+        Err(reasons) => Answer::denied(reasons),
     }
 }
 
@@ -97,36 +139,38 @@ fn admit(
     user: Option<&User>,
     tool: Option<&str>,
     setting: ToolUse,
-) -> Result<(Limits, Vec<Reason>), Vec<Reason>> {
+) -> Result<(UserLimits, Vec<Reason>), Vec<Reason>> {
+    let CardLimits { allowed_tools, approval, timeout, all_users, awaits_users, rows } = &card.limits;
     if !card.active {
         return Err(vec![Reason::CardInactive]);
     }
-    if card.awaits_users {
+    if *awaits_users {
         return Err(vec![Reason::AwaitsUsers]);
     }
     if user.is_some_and(|user| !user.active) {
         return Err(vec![Reason::UserInactive]);
     }
     let (included, excluded) = match user {
-        _ if card.all_users => (Vec::new(), Vec::new()),
-        Some(user) => rows_of(card, user)?,
+        _ if *all_users => (Vec::new(), Vec::new()),
+        Some(user) => rows_of(rows, user)?,
         None => return Err(vec![Reason::NotOpenToAll]),
     };
     let lists =
         |rows: &[&Row]| rows.iter().map(|row| row.tools.clone()).collect::<Option<Vec<ToolList>>>().unwrap_or_default();
-    let (approval, approval_reason) = approval_of(card.approval, setting);
+    let (approval, approval_reason) = approval_of(*approval, setting);
     // One Include row without a list admits every tool, which leaves `included` empty.
-    let limits = Limits {
-        allowed: card.allowed_tools.clone(),
+    let limits = UserLimits {
+        allowed: allowed_tools.clone(),
         included: lists(&included),
         excluded: lists(&excluded),
         approval,
+        timeout: *timeout,
         // Nothing is accepted until whoever has the stored list says so.
         pins: card.connection.options().pin.then(Default::default),
         has_folder: false,
     };
     let mut row_lists = included.iter().chain(&excluded).filter_map(|row| row.tools.as_ref());
-    if !card.allowed_tools.iter().all(ToolList::is_readable) || !row_lists.all(ToolList::is_readable) {
+    if !allowed_tools.iter().all(ToolList::is_readable) || !row_lists.all(ToolList::is_readable) {
         return Err(vec![Reason::Unreadable]);
     }
 
@@ -144,9 +188,9 @@ fn admit(
         Verdict::NotOnCard(list) => Err(vec![Reason::NotOnCard(list.clone())]),
         Verdict::NotIncluded => Err(included.iter().map(|row| Reason::NotOnRow((*row).clone())).collect()),
         Verdict::Admitted => {
-            let mut reasons = if card.all_users { vec![Reason::OpenToAll] } else { deciding(&included) };
+            let mut reasons = if *all_users { vec![Reason::OpenToAll] } else { deciding(&included) };
             reasons.extend(deciding(&excluded));
-            reasons.extend(card.allowed_tools.clone().map(Reason::CardList));
+            reasons.extend(allowed_tools.clone().map(Reason::CardList));
             if tool.is_none() && limits.admitted_patterns().is_empty() {
                 reasons.insert(0, Reason::NoToolLeft);
                 return Err(reasons);
@@ -158,8 +202,8 @@ fn admit(
 }
 
 /// The user's Include and Exclude rows, or why they get no part of the server.
-fn rows_of<'a>(card: &'a Card, user: &User) -> Result<(Vec<&'a Row>, Vec<&'a Row>), Vec<Reason>> {
-    let rows = card.rows.iter().filter(|row| user.is(&row.who));
+fn rows_of<'a>(rows: &'a [Row], user: &User) -> Result<(Vec<&'a Row>, Vec<&'a Row>), Vec<Reason>> {
+    let rows = rows.iter().filter(|row| user.is(&row.who));
     let (included, excluded): (Vec<_>, Vec<_>) = rows.partition(|row| row.effect == Effect::Include);
     let barring: Vec<_> =
         excluded.iter().filter(|row| row.tools.is_none()).map(|row| Reason::Row((*row).clone())).collect();

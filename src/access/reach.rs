@@ -1,9 +1,11 @@
 //! What a server itself may touch, as far as its card says: its folders, or the scopes of its sign-in.
 
+use serde::{Deserialize, Serialize};
+
 use crate::card::{Connection, Transport};
 
 /// What a change adds.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Reach {
     Folders(Vec<String>),
     AnyFolder,

@@ -1,18 +1,39 @@
 //! How a server is reached: a local process or a remote address.
 
-use tr::tr;
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::credentials::{is_credential_name, take_out};
-use super::error::Problems;
+use super::error::{Problems, invalid_value};
 use super::parameters::{Parameters, Side, local_lines, remote_lines};
-use super::presets::CATALOG;
-use super::{Address, Field, InputError, Options, Part, Problem, SecretId, Template, VariableName, arguments, words};
+use super::presets::PRESETS;
+use super::{Address, Field, InputError, Options, Part, Problem, SecretId, Template, VariableName, arguments};
 
 /// Parts a command from the rest of a secret's destination. No field can hold it.
 pub const DESTINATION_END: char = '\0';
 
-words! {
-    Transport { Http = "http", Sse = "sse", Stdio = "stdio" }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    VariantArray,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Transport {
+    #[default]
+    Http,
+    Sse,
+    Stdio,
 }
 
 impl Transport {
@@ -22,14 +43,6 @@ impl Transport {
             (false, _) => Self::Stdio,
             (true, false) => Self::Http,
             (true, true) => Self::Sse,
-        }
-    }
-
-    pub fn label(self) -> String {
-        match self {
-            Self::Http => "HTTP".to_owned(),
-            Self::Sse => tr!("HTTP+SSE (legacy)"),
-            Self::Stdio => tr!("Local process (stdio)"),
         }
     }
 }
@@ -59,7 +72,7 @@ pub struct Remote {
 }
 
 /// A connection as text: what the database stores and the guard's arguments carry.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ConnectionText {
     pub transport: Transport,
     pub address: String,
@@ -119,7 +132,7 @@ impl Connection {
     /// The same, with the variables that a preset of this name marks as optional written so.
     pub fn with_preset_defaults(&self, code: &str) -> Self {
         let relax = |part: &Part| match part {
-            Part::Variable { name, default: None } if CATALOG.is_optional(code, name.as_str()) => {
+            Part::Variable { name, default: None } if PRESETS.is_optional(code, name.as_str()) => {
                 Part::Variable { name: name.clone(), default: Some(String::new()) }
             }
             other => other.clone(),
@@ -230,6 +243,18 @@ impl Connection {
     /// Required or not.
     pub fn variables(&self) -> Vec<&VariableName> {
         self.templates().into_iter().flat_map(|(_, template)| template.variables()).map(|(name, _)| name).collect()
+    }
+}
+
+impl Serialize for Connection {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_text().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Connection {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&ConnectionText::deserialize(deserializer)?).map_err(invalid_value)
     }
 }
 

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::text::{fold_loosely, pattern};
 use super::{Connection, Field, Part, SecretId, Slot, Template, VariableName};
@@ -27,6 +28,21 @@ impl Secret {
     }
 }
 
+/// For `#[serde(with)]` on a field that is meant to carry a secret. A [`Secret`] is never serialized by accident.
+pub mod exposed {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Secret;
+
+    pub fn serialize<S: Serializer>(secret: &Secret, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(secret.expose())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Secret, D::Error> {
+        String::deserialize(deserializer).map(Secret)
+    }
+}
+
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(MASK)
@@ -34,11 +50,12 @@ impl fmt::Debug for Secret {
 }
 
 /// A literal that looks like a credential.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Guess {
     pub field: Field,
     /// The parameter, argument or field, as `--plain` names it.
     pub place: String,
+    #[serde(with = "exposed")]
     pub text: Secret,
     /// False where no reference can stand in its place, as in a note.
     pub movable: bool,

@@ -9,13 +9,14 @@ use super::credentials::{Guess, Secret, guess_in_prose, take_out};
 use super::error::Problems;
 use super::parameters::parameter_key;
 use super::{
-    Approval, Card, Code, Connection, ConnectionText, Effect, FIELD_LIMIT, Field, InputError, OAuth, Options, Problem,
-    Row, SecretId, Timeout, ToolList, Transport, Who, WhoKind, arguments, is_exposed, text,
+    Approval, Card, Code, Connection, ConnectionText, FIELD_LIMIT, Field, InputError, LimitsDraft, OAuth, Options,
+    Problem, Routing, Row, SecretId, Transport, arguments, is_exposed,
 };
 
 /// Holds both transports' fields, so switching between them loses nothing.
 /// It may hold typed secrets: only a draft made from a [`Card`] is ever stored.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Draft {
     pub code: String,
     pub name: String,
@@ -26,30 +27,14 @@ pub struct Draft {
     pub command: String,
     pub arguments: String,
     pub parameters: String,
-    pub allowed_tools: String,
-    pub approval: Approval,
-    pub timeout: String,
+    #[serde(flatten)]
+    pub limits: LimitsDraft,
     pub order: String,
     pub note: String,
     pub project: String,
-    pub all_users: bool,
-    #[serde(default)]
-    pub awaits_users: bool,
-    pub rows: Vec<RowDraft>,
-    /// The guesses that the administrator marked as false.
-    #[serde(skip)]
+    /// The guesses that the administrator marked as false. A draft that is made from a card has none.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub plain: BTreeSet<Guess>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct RowDraft {
-    pub kind: WhoKind,
-    pub name: String,
-    /// `None` in a row that is newly typed, and in the history that 0.1.0 wrote.
-    #[serde(default)]
-    pub id: Option<i64>,
-    pub effect: Effect,
-    pub tools: String,
 }
 
 /// A valid card, and the secrets that it now refers to by id.
@@ -59,79 +44,54 @@ pub struct Checked {
     pub secrets: Vec<(Field, SecretId, Secret)>,
 }
 
-fn shown<T: ToString>(value: Option<&T>) -> String {
-    value.map(T::to_string).unwrap_or_default()
+/// A field's value, for showing how two versions differ.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FieldValue {
+    Text(String),
+    Flag(bool),
+    Transport(Transport),
+    Approval(Approval),
+    Rows(Vec<Row>),
+    Routing(Routing),
 }
 
-impl RowDraft {
-    pub fn new(who: &Who, effect: Effect, tools: String) -> Self {
-        Self { kind: who.kind, name: who.name.to_string(), id: None, effect, tools }
-    }
-
-    /// Whether the two say the same, saved or not.
-    pub fn repeats(&self, other: &Self) -> bool {
-        self.who() == other.who() && self.effect == other.effect && self.tools == other.tools
-    }
-
-    pub fn who(&self) -> Result<Who, InputError> {
-        Who::new(self.kind, &self.name)
-    }
-
-    pub(super) fn parse(&self) -> Result<Row, InputError> {
-        let tools = ToolList::parse(within_limit(&self.tools)?)?;
-        let has_space = |list: &ToolList| list.patterns().iter().any(|pattern| pattern.contains(char::is_whitespace));
-        if self.effect == Effect::Exclude && tools.as_ref().is_some_and(has_space) {
-            return Err(InputError::SpaceInExclusion);
+impl FieldValue {
+    pub fn is_empty(&self) -> bool {
+        match self {
+            Self::Text(text) => text.is_empty(),
+            Self::Rows(rows) => rows.is_empty(),
+            Self::Flag(_) | Self::Transport(_) | Self::Approval(_) | Self::Routing(_) => false,
         }
-        Ok(Row { who: self.who()?, id: self.id, effect: self.effect, tools })
-    }
-}
-
-impl From<&Row> for RowDraft {
-    fn from(row: &Row) -> Self {
-        Self { id: row.id, ..Self::new(&row.who, row.effect, shown(row.tools.as_ref())) }
     }
 }
 
 impl From<&Card> for Draft {
     fn from(card: &Card) -> Self {
+        let Card { code, name, active, connection, limits, order, note, project } = card;
         let mut draft = Self {
-            code: card.code.to_string(),
-            name: card.name.clone(),
-            active: card.active,
-            allowed_tools: shown(card.allowed_tools.as_ref()),
-            approval: card.approval,
-            timeout: shown(card.timeout.as_ref()),
-            order: card.order.to_string(),
-            note: card.note.clone(),
-            project: shown(card.project.as_ref().map(|folder| folder.display()).as_ref()),
-            all_users: card.all_users,
-            awaits_users: card.awaits_users,
-            rows: card.rows.iter().map(RowDraft::from).collect(),
+            code: code.to_string(),
+            name: name.clone(),
+            active: *active,
+            limits: limits.into(),
+            order: order.to_string(),
+            note: note.clone(),
+            project: project.as_ref().map(|folder| folder.display().to_string()).unwrap_or_default(),
             ..Self::default()
         };
-        draft.set_connection(&card.connection);
+        draft.set_connection(connection);
         draft
     }
 }
 
 impl Draft {
     pub fn new_card() -> Self {
-        Self { active: true, all_users: true, ..Self::default() }
+        Self { active: true, limits: LimitsDraft { all_users: true, ..LimitsDraft::default() }, ..Self::default() }
     }
 
     /// A saved card, ready to change. What it holds as a literal was marked as plain text when it was saved.
     pub fn for_editing(card: &Card) -> Self {
         let draft = Self::from(card);
         Self { plain: draft.guesses().into_iter().collect(), ..draft }
-    }
-
-    /// For a card that replaces `old`, which must give nobody more by leaving something unsaid.
-    pub fn with_limits_of(self, mut old: Self, has_own_includes: bool) -> Self {
-        old.rows.retain(|row| row.effect == Effect::Exclude || !has_own_includes);
-        let Self { active, allowed_tools, approval, timeout, project, all_users, awaits_users, rows, .. } = old;
-        let approval = if approval == Approval::Ask { approval } else { self.approval };
-        Self { active, allowed_tools, approval, timeout, project, all_users, awaits_users, rows, ..self }
     }
 
     /// For a connection that has replaced the `old` one: keeps each of its limits that the new one does not speak of.
@@ -169,32 +129,19 @@ impl Draft {
         self.parameters.lines().position(|line| line.split_once('=').is_some_and(|(own, _)| parameter_key(own) == key))
     }
 
-    /// Lets rows decide, with these among them. An Include row replaces the earlier ones for its user or group,
-    /// while Exclude rows add up. Excluding someone from a card open to all keeps it open to the rest.
-    pub fn add_rows(&mut self, mut rows: Vec<RowDraft>) {
-        let includes = |row: &RowDraft| row.effect == Effect::Include;
-        if rows.is_empty() {
-            return;
-        }
-        if std::mem::take(&mut self.all_users) && !rows.iter().any(includes) {
-            rows.insert(0, RowDraft::new(&Who::everyone(), Effect::Include, String::new()));
-        }
-        let replaces = |new: &RowDraft, old: &RowDraft| {
-            new.who() == old.who() && new.effect == old.effect && (includes(new) || new.tools == old.tools)
-        };
-        self.rows.retain(|old| !rows.iter().any(|new| replaces(new, old)));
-        self.rows.extend(rows);
-    }
-
     /// Sets one line of Parametreler, in the place of any line of the same name. `None` removes it.
     /// Says whether there was such a line.
     pub fn set_parameter(&mut self, name: &str, value: Option<&str>) -> bool {
         let mut lines: Vec<_> = self.parameters.lines().map(str::to_owned).collect();
-        let at = self.line_of_parameter(name);
-        lines
-            .splice(at.map_or(lines.len()..lines.len(), |at| at..at + 1), value.map(|value| format!("{name}={value}")));
+        let existing = self.line_of_parameter(name);
+        match (existing, value) {
+            (Some(at), Some(value)) => lines[at] = format!("{name}={value}"),
+            (Some(at), None) => _ = lines.remove(at),
+            (None, Some(value)) => lines.push(format!("{name}={value}")),
+            (None, None) => {}
+        }
         self.parameters = lines.join("\n");
-        at.is_some()
+        existing.is_some()
     }
 
     pub fn set_connection(&mut self, connection: &Connection) {
@@ -224,13 +171,13 @@ impl Draft {
         if !problems.0.is_empty() {
             return Err(problems.0);
         }
-        let arguments = local.then(|| problems.take(Field::Arguments, arguments::split(&self.arguments)));
+        let arguments = if local { problems.take(Field::Arguments, arguments::split(&self.arguments)) } else { None };
         let parsed = Connection::parse(&ConnectionText {
             transport: self.transport,
             address: self.address.clone(),
             key: self.key.clone(),
             command: self.command.clone(),
-            arguments: arguments.flatten().unwrap_or_default(),
+            arguments: arguments.unwrap_or_default(),
             parameters: self.parameters.clone(),
         });
         match parsed {
@@ -244,7 +191,7 @@ impl Draft {
         let prose = [
             (Field::Name, "name", &self.name),
             (Field::Note, "note", &self.note),
-            (Field::AllowedTools, "allow", &self.allowed_tools),
+            (Field::AllowedTools, "allow", &self.limits.allowed_tools),
         ];
         let mut guesses: Vec<_> =
             prose.into_iter().filter_map(|(field, place, text)| guess_in_prose(field, place, text)).collect();
@@ -268,93 +215,120 @@ impl Draft {
         let mut secrets = Vec::new();
         let code = problems.take(Field::Code, Code::parse(&self.code));
         let name = problems.take(Field::Name, one_line(&self.name));
-        let connection = self.connection().map_err(|found| problems.0.extend(found)).ok().map(|typed| {
-            take_out(&typed, |guess| {
-                let id = (guess.movable && !self.is_plain(&guess)).then(&mut new_id)?;
+        let connection = match self.connection() {
+            Ok(typed) => Some(take_out(&typed, |guess| {
+                if !guess.movable || self.is_plain(&guess) {
+                    return None;
+                }
+                let id = new_id();
                 secrets.push((guess.field, id, guess.text));
                 Some(id)
-            })
-        });
-        problems.take(Field::Address, connection.as_ref().map_or(Ok(()), check_exposure));
+            })),
+            Err(found) => {
+                problems.0.extend(found);
+                None
+            }
+        };
+        if let Some(connection) = &connection {
+            problems.take(Field::Address, check_exposure(connection));
+        }
         for guess in self.guesses().into_iter().filter(|guess| !guess.movable && !self.is_plain(guess)) {
             problems.0.push(InputError::LooksSecret { place: guess.place }.at(guess.field));
         }
-        let allowed_tools =
-            problems.take(Field::AllowedTools, within_limit(&self.allowed_tools).and_then(ToolList::parse));
-        let timeout = problems.take(Field::Timeout, Timeout::parse(&self.timeout));
+        let limits = self.limits.check(&mut problems);
         let order = match self.order.trim() {
             "" => Some(0),
             typed => problems.take(Field::Order, typed.parse().map_err(|_| InputError::BadOrder)),
         };
         let note = problems.take(Field::Note, within_limit(&self.note));
         let project = problems.take(Field::Project, one_line(&self.project));
-        let rows = self
-            .rows
-            .iter()
-            .enumerate()
-            .filter_map(|(index, row)| problems.take(Field::Row(index), row.parse()))
-            .collect();
-        let card = || {
-            Some(Card {
-                code: code?,
-                name: name?.to_owned(),
-                active: self.active,
-                connection: connection?,
-                allowed_tools: allowed_tools?,
-                approval: self.approval,
-                timeout: timeout?,
-                order: order?,
-                note: note?.trim().to_owned(),
-                project: Some(project?).filter(|folder| !folder.is_empty()).map(PathBuf::from),
-                all_users: self.all_users,
-                awaits_users: self.awaits_users,
-                rows,
-            })
-        };
-        card().filter(|_| problems.0.is_empty()).map(|card| Checked { card, secrets }).ok_or(problems.0)
+        match (code, name, connection, limits, order, note, project) {
+            (Some(code), Some(name), Some(connection), Some(limits), Some(order), Some(note), Some(project))
+                if problems.0.is_empty() =>
+            {
+                let project = (!project.is_empty()).then(|| PathBuf::from(project));
+                let (name, note) = (name.to_owned(), note.trim().to_owned());
+                Ok(Checked {
+                    card: Card { code, name, active: self.active, connection, limits, order, note, project },
+                    secrets,
+                })
+            }
+            _ => Err(problems.0),
+        }
+    }
+
+    /// Each field that differs, with its value here and in `other`.
+    pub fn differences(&self, other: &Self) -> Vec<(Field, FieldValue, FieldValue)> {
+        let pairs = self.fields().into_iter().zip(other.fields());
+        pairs.filter(|(own, other)| own != other).map(|((field, own), (_, other))| (field, own, other)).collect()
     }
 
     /// The fields whose check may now come out differently.
     pub fn differing_fields(&self, other: &Self) -> Vec<Field> {
-        let named = self
-            .fields()
-            .into_iter()
-            .zip(other.fields())
-            .filter(|(own, other)| own != other)
-            .map(|((field, _), _)| field);
-        let rows = (0..self.rows.len().max(other.rows.len())).filter(|at| self.rows.get(*at) != other.rows.get(*at));
-        let of_transport = [Field::Address, Field::Key, Field::Command, Field::Arguments, Field::Parameters];
-        named
-            .chain(rows.map(Field::Row))
-            .chain(of_transport.into_iter().filter(|_| self.transport != other.transport))
-            .collect()
+        let mut fields: Vec<_> = self.differences(other).into_iter().map(|(field, ..)| field).collect();
+        let (own_rows, other_rows) = (&self.limits.rows, &other.limits.rows);
+        for at in 0..own_rows.len().max(other_rows.len()) {
+            if own_rows.get(at) != other_rows.get(at) {
+                fields.push(Field::Row(at));
+            }
+        }
+        if self.transport != other.transport {
+            fields.extend([Field::Address, Field::Key, Field::Command, Field::Arguments, Field::Parameters]);
+        }
+        fields
     }
 
-    /// Each field as people read it, to show how two versions differ.
-    pub fn fields(&self) -> Vec<(Field, String)> {
+    /// What history and the reviews show of a card.
+    pub fn fields(&self) -> Vec<(Field, FieldValue)> {
+        let Self {
+            code,
+            name,
+            active,
+            transport,
+            address,
+            key,
+            command,
+            arguments,
+            parameters,
+            limits,
+            order,
+            note,
+            project,
+            plain: _,
+        } = self;
+        let LimitsDraft { allowed_tools, approval, timeout, all_users, rows, awaits_users: _ } = limits;
+        let text = |text: &str| FieldValue::Text(text.to_owned());
+        // Saving a row gives it an id, which is no change to a reader.
+        let rows = rows.iter().filter_map(|row| row.parse().ok()).map(|row| Row { id: None, ..row });
         vec![
-            (Field::Code, self.code.clone()),
-            (Field::Name, self.name.clone()),
-            (Field::Active, text::yes_no(self.active)),
-            (Field::Transport, self.transport.label()),
-            (Field::Address, self.address.clone()),
-            (Field::Key, self.key.clone()),
-            (Field::Command, self.command.clone()),
-            (Field::Arguments, self.arguments.clone()),
-            (Field::AllowedTools, self.allowed_tools.clone()),
-            (Field::Approval, self.approval.label()),
-            (Field::Timeout, self.timeout.clone()),
-            (Field::Order, self.order.clone()),
-            (Field::Note, self.note.clone()),
-            (Field::Project, self.project.clone()),
-            (Field::Parameters, self.parameters.replace('\n', "; ")),
-            (Field::AllUsers, text::yes_no(self.all_users)),
-            (Field::Rows, text::join(self.rows.iter().filter_map(|row| row.parse().ok()), "; ")),
+            (Field::Code, text(code)),
+            (Field::Name, text(name)),
+            (Field::Active, FieldValue::Flag(*active)),
+            (Field::Transport, FieldValue::Transport(*transport)),
+            (Field::Address, text(address)),
+            (Field::Key, text(key)),
+            (Field::Command, text(command)),
+            (Field::Arguments, text(arguments)),
+            (Field::AllowedTools, text(allowed_tools)),
+            (Field::Approval, FieldValue::Approval(*approval)),
+            (Field::Timeout, text(timeout)),
+            (Field::Order, text(order)),
+            (Field::Note, text(note)),
+            (Field::Project, text(project)),
+            (Field::Parameters, text(&parameters.replace('\n', "; "))),
+            (Field::AllUsers, FieldValue::Flag(*all_users)),
+            (Field::Rows, FieldValue::Rows(rows.collect())),
         ]
     }
 }
 
-fn within_limit(text: &str) -> Result<&str, InputError> {
+impl From<Card> for Checked {
+    fn from(card: Card) -> Self {
+        Self { card, secrets: Vec::new() }
+    }
+}
+
+pub(super) fn within_limit(text: &str) -> Result<&str, InputError> {
     if text.len() > FIELD_LIMIT {
         Err(InputError::TooLong)
     } else if text.contains('\0') {

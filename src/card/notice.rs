@@ -1,13 +1,11 @@
 //! What is valid on a card, yet may not be what the administrator meant.
 
-use std::fmt;
+use serde::{Deserialize, Serialize};
 
-use tr::tr;
+use super::presets::PRESETS;
+use super::{Code, Draft, Effect, Field, LimitsDraft, Row, Transport, Who, WhoKind};
 
-use super::presets::CATALOG;
-use super::{Code, Draft, Effect, Field, Row, Transport, Who, WhoKind};
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Notice {
     NobodyIncluded,
     AwaitsUsers,
@@ -20,36 +18,47 @@ pub enum Notice {
 
 impl Notice {
     pub fn of(draft: &Draft) -> Vec<Self> {
-        let mut notices = Vec::new();
-        if !draft.all_users {
-            let rows = draft.rows.iter().filter_map(|row| row.parse().ok());
-            let included: Vec<Row> = rows.filter(|row| row.effect == Effect::Include).collect();
-            if !draft.rows.iter().any(|row| row.effect == Effect::Include) {
-                notices.push(if draft.awaits_users { Self::AwaitsUsers } else { Self::NobodyIncluded });
-            }
-            notices.extend(included.iter().filter(|row| row.tools.is_some()).filter_map(|listed| {
-                let may_overlap = |wider: &&Row| {
-                    wider.who == listed.who || wider.who.kind == WhoKind::Group || listed.who.kind == WhoKind::Group
-                };
-                let wider = included.iter().filter(|row| row.tools.is_none()).find(may_overlap)?;
-                Some(Self::ListCancelled { listed: listed.who.clone(), wider: wider.who.clone() })
-            }));
-        }
+        let mut notices = Self::of_rows(&draft.limits);
         if draft.transport == Transport::Stdio {
-            let first_word = draft.command.trim().split_once(' ').map(|(first, _)| first);
-            notices
-                .extend(first_word.is_some_and(|word| !word.contains(['/', '\\'])).then_some(Self::ArgumentsInCommand));
-            let secret = |guess| !draft.plain.contains(guess) && guess.field == Field::Arguments;
-            notices.extend(draft.guesses().iter().any(secret).then_some(Self::SecretInArguments));
+            if let Some((first_word, _)) = draft.command.trim().split_once(' ')
+                && !first_word.contains(['/', '\\'])
+            {
+                notices.push(Self::ArgumentsInCommand);
+            }
+            if draft.guesses().iter().any(|guess| guess.field == Field::Arguments && !draft.plain.contains(guess)) {
+                notices.push(Self::SecretInArguments);
+            }
         }
-        notices.extend((Code::key_of(draft.code.trim()) == "workspace").then_some(Self::ReservedByClaudeCode));
+        if Code::key_of(draft.code.trim()) == "workspace" {
+            notices.push(Self::ReservedByClaudeCode);
+        }
+        if let Some(preset) = PRESETS.server(draft.code.trim())
+            && (preset.onto(draft.clone()) != *draft || !draft.limits.allowed_tools.is_empty())
+        {
+            notices.push(Self::NameOfPreset);
+        }
+        notices
+    }
 
-        let preset = CATALOG.server(draft.code.trim()).map(|preset| preset.onto(draft.clone()));
-        notices.extend(
-            preset
-                .is_some_and(|preset| preset != *draft || !draft.allowed_tools.is_empty())
-                .then_some(Self::NameOfPreset),
-        );
+    fn of_rows(limits: &LimitsDraft) -> Vec<Self> {
+        if limits.all_users {
+            return Vec::new();
+        }
+        let included: Vec<_> = limits.rows.iter().filter(|row| row.effect == Effect::Include).collect();
+        if included.is_empty() {
+            return vec![if limits.awaits_users { Self::AwaitsUsers } else { Self::NobodyIncluded }];
+        }
+        let (with_list, without_list): (Vec<Row>, Vec<Row>) =
+            included.iter().filter_map(|row| row.parse().ok()).partition(|row| row.tools.is_some());
+        let mut notices = Vec::new();
+        for listed in with_list {
+            let may_overlap = |wider: &&Row| {
+                wider.who == listed.who || wider.who.kind == WhoKind::Group || listed.who.kind == WhoKind::Group
+            };
+            if let Some(wider) = without_list.iter().find(may_overlap) {
+                notices.push(Self::ListCancelled { listed: listed.who, wider: wider.who.clone() });
+            }
+        }
         notices
     }
 
@@ -60,25 +69,5 @@ impl Notice {
             Self::ArgumentsInCommand => Field::Command,
             Self::ReservedByClaudeCode | Self::NameOfPreset => Field::Code,
         }
-    }
-}
-
-impl fmt::Display for Notice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match self {
-            Self::NobodyIncluded => tr!("There is no Include row, so nobody may use this server."),
-            Self::AwaitsUsers => tr!("The card was imported, and is only in this computer's files until you say who gets it."),
-            Self::ListCancelled { listed, wider } => tr!(
-                "The tool list of {} does not limit anyone who is also in the row of {}, which allows every tool. Give that row a list, or make this one an Exclude row that names the tools to withhold.",
-                listed.label(),
-                wider.label()
-            ),
-            Self::SecretInArguments => {
-                tr!("Other programs can read a server's arguments. Give the secret as an ENV. parameter if the server takes one.")
-            }
-            Self::ArgumentsInCommand => tr!("No shell splits the command. Write only the program here, and the rest under Arguments."),
-            Self::NameOfPreset => tr!("piagent has a preset of this name, and piagent-update overwrites the entry with it. Another code is safer."),
-            Self::ReservedByClaudeCode => tr!("Claude Code reserves this name and will not load the server."),
-        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tr::tr;
+use serde::{Deserialize, Serialize};
 
 use super::{InputError, Template, VariableName};
 
@@ -35,31 +35,19 @@ const PROTOCOL_HEADERS: [&str; 11] = [
 ];
 
 /// These never quote the line: it may be a pasted secret.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ParameterError {
-    #[error("{}", tr!("there is no = sign. Write it as Name=Value."))]
     NoEquals,
-    #[error("{}", tr!("a local process takes only ENV. and CWD lines. For an environment variable, put ENV. before the name."))]
     NotForLocal,
-    #[error("{}", tr!("ENV. and CWD lines apply only to a local process. Remove the line, or write a header as Name=Value."))]
     NotForRemote,
-    #[error("{}", tr!("a variable's name takes ASCII letters, digits and _, and does not start with a digit."))]
     BadVariable,
-    #[error("{}", tr!("a header's name takes ASCII letters, digits and -, with no spaces."))]
     BadHeader,
-    #[error("{}", tr!("the protocol sets this header itself. Remove the line."))]
     ProtocolHeader,
-    #[error("{}", tr!("the API key already sets the Authorization header. Keep one of the two."))]
     SecondAuthorization,
-    #[error("{}", tr!("this parameter is 1 or 0. To send a header of this name, put HEADER. before it."))]
     BadSwitch,
-    #[error("{}", tr!("an earlier line has the same name. Keep one of the two."))]
     Repeated,
-    #[error("{}", tr!("this parameter takes plain text, with no reference."))]
     NotLiteral,
-    #[error("{}", tr!("CA takes the full path of a certificate's file. To send a header of this name, put HEADER. before it."))]
     NotAFullPath,
-    #[error(transparent)]
     Value(Box<InputError>),
 }
 

@@ -1,17 +1,13 @@
 //! Ready-made cards, and the named groups of them that piagent has too. The data is in `presets.json`.
-
-use std::fmt;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use tr::tr;
 
 use super::{Code, Draft, Transport};
-use crate::i18n::Language;
 
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
-pub struct Catalog {
+pub struct Presets {
     pub presets: Vec<Preset>,
     pub servers: Vec<PresetServer>,
 }
@@ -33,28 +29,21 @@ pub struct PresetServer {
     /// Variables that may be unset.
     optional: Vec<&'static str>,
     pub experimental: bool,
-    pub about: Words,
-    pub needs: Words,
+    pub about: Translations,
+    pub needs: Translations,
 }
 
-/// Shown in the current language.
 #[derive(Debug, Default, Deserialize)]
-pub struct Words {
-    en: &'static str,
-    tr: &'static str,
-}
-
-impl fmt::Display for Words {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if Language::current() == Language::Turkish { self.tr } else { self.en })
-    }
+pub struct Translations {
+    pub en: &'static str,
+    pub tr: &'static str,
 }
 
 #[expect(clippy::expect_used, reason = "the data is part of the program, and the tests read it")]
-pub static CATALOG: LazyLock<Catalog> =
+pub static PRESETS: LazyLock<Presets> =
     LazyLock::new(|| serde_json::from_str(include_str!("presets.json")).expect("the presets are valid"));
 
-impl Catalog {
+impl Presets {
     pub fn server(&self, code: &str) -> Option<&PresetServer> {
         self.servers
             .iter()
@@ -76,14 +65,6 @@ impl Catalog {
 }
 
 impl PresetServer {
-    pub fn prerequisites(&self) -> String {
-        if self.experimental {
-            format!("{} {}", self.needs, tr!("This server is a preview, and signing in to it may not work."))
-        } else {
-            self.needs.to_string()
-        }
-    }
-
     /// The card with this server's connection. Its limits and users stay, so that resetting it gives nobody more.
     pub fn onto(&self, card: Draft) -> Draft {
         let (command, arguments) = self.command.split_once(' ').unwrap_or((self.command, ""));

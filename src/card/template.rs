@@ -2,14 +2,16 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::InputError;
 use super::credentials::MASK;
+use super::error::invalid_value;
 
 pub const KEYRING_PREFIX: &str = "keyring:";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct VariableName(String);
 
 impl VariableName {
@@ -30,6 +32,12 @@ impl VariableName {
     }
 }
 
+impl<'de> Deserialize<'de> for VariableName {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).ok_or_else(|| invalid_value(InputError::BadVariableName))
+    }
+}
+
 impl fmt::Display for VariableName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
@@ -37,7 +45,7 @@ impl fmt::Display for VariableName {
 }
 
 /// The random name of a secret in the keyring. It tells nothing about the secret.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SecretId(pub Uuid);
 
 impl fmt::Display for SecretId {

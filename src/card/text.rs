@@ -49,10 +49,7 @@ pub fn is_hidden(c: char) -> bool {
 /// The text with hidden characters spelt out, so that it cannot act on a terminal. New lines and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let needs_spelling = |c| is_hidden(c) && c != '\n' && c != '\t';
-    // No early exit, so that it is done many bytes at a time.
-    let is_plain_ascii =
-        text.bytes().fold(true, |plain, byte| plain & ((b' '..=b'~').contains(&byte) | (byte == b'\n')));
-    if is_plain_ascii || !text.contains(needs_spelling) {
+    if !text.contains(needs_spelling) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
@@ -77,16 +74,17 @@ fn spelt_out(text: &str) -> String {
     text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()
 }
 
-pub fn yes_no(is_so: bool) -> String {
-    if is_so { tr::tr!("Yes") } else { tr::tr!("No") }
+/// The known name that `typed` is most likely a slip for.
+pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    const ALIKE_ENOUGH: f64 = 0.8;
+    nearest(typed, known).filter(|(_, likeness)| *likeness > ALIKE_ENOUGH).map(|(name, _)| name.to_owned())
 }
 
-/// The first `most` items, and then how many are left.
-pub fn first_of(items: impl IntoIterator<Item = String>, most: usize) -> Vec<String> {
-    let mut items = items.into_iter();
-    let mut first: Vec<_> = items.by_ref().take(most).collect();
-    first.extend(Some(items.count()).filter(|more| *more > 0).map(|more| tr::tr!("and {} more", more)));
-    first
+/// The known name that is most like `typed`, and how alike the two are, from 0 to 1.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, f64)> {
+    let typed = fold_loosely(typed);
+    let scored = known.into_iter().map(|name| (name, strsim::jaro_winkler(&typed, &fold_loosely(name))));
+    scored.max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
 pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {

@@ -3,9 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::InputError;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use super::InputError;
+use super::error::invalid_value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Timeout(u32);
 
 impl Default for Timeout {
@@ -53,6 +56,12 @@ impl Timeout {
 
     pub fn duration(self) -> Duration {
         Duration::from_millis(self.0.into())
+    }
+}
+
+impl<'de> Deserialize<'de> for Timeout {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_millis(i64::deserialize(deserializer)?).map_err(invalid_value)
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Serialize};
 
 use super::InputError;
 use super::text::{fold, is_hidden};
@@ -139,9 +140,21 @@ fn without_path_meaning(text: &str) -> std::borrow::Cow<'_, str> {
     if text.contains(|c| swap(c) != c) { text.chars().map(swap).collect::<String>().into() } else { text.into() }
 }
 
+impl Serialize for ToolList {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl PartialEq for ToolList {
     fn eq(&self, other: &Self) -> bool {
         self.patterns() == other.patterns()
+    }
+}
+
+impl<'de> Deserialize<'de> for ToolList {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self::stored(&String::deserialize(deserializer)?))
     }
 }
 

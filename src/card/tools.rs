@@ -5,14 +5,35 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use tr::tr;
+use strum::{IntoStaticStr, VariantArray};
 
+use super::ToolList;
 use super::text::join;
-use super::{ToolList, words};
 
-words! {
-    /// Against the list stored before.
-    ToolChange { Same = "same", New = "new", Changed = "changed", Gone = "gone" }
+/// Against the list stored before.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    VariantArray,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ToolChange {
+    #[default]
+    Same,
+    New,
+    Changed,
+    Gone,
 }
 
 /// As the server describes it. Its hints are its own word, and grant nothing.
@@ -46,33 +67,7 @@ pub fn digest(definition: &str) -> String {
     hex::encode(&Sha256::digest(sorted.as_deref().unwrap_or(definition))[..12])
 }
 
-/// What to say of the tools that `PIN=1` holds back.
-pub fn withheld(tools: &[Tool], pins: Option<&Pins>) -> Option<String> {
-    let names =
-        join(tools.iter().filter(|tool| tool.is_offered() && !tool.is_accepted(pins)).map(|tool| &tool.name), ", ");
-    (!names.is_empty()).then(|| tr!("These tools are withheld until you accept them: {}", names))
-}
-
-impl ToolChange {
-    pub fn label(self) -> String {
-        match self {
-            Self::Same => String::new(),
-            Self::New => tr!("new"),
-            Self::Changed => tr!("changed"),
-            Self::Gone => tr!("gone"),
-        }
-    }
-}
-
 impl Tool {
-    pub fn hint(&self) -> String {
-        match (self.read_only, self.destructive) {
-            (true, _) => tr!("read-only"),
-            (false, true) => tr!("destructive"),
-            (false, false) => String::new(),
-        }
-    }
-
     pub fn is_offered(&self) -> bool {
         self.change != ToolChange::Gone
     }
@@ -103,42 +98,52 @@ pub fn compare(before: Option<&[Tool]>, mut found: Vec<Tool>) -> Vec<Tool> {
             Some(_) => ToolChange::Same,
         };
     }
-    found.extend(
-        before
-            .iter()
-            .filter(|tool| known.contains_key(&tool.name))
-            .map(|tool| Tool { change: ToolChange::Gone, ..tool.clone() }),
-    );
+    for gone in before.iter().filter(|tool| known.contains_key(&tool.name)) {
+        found.push(Tool { change: ToolChange::Gone, ..gone.clone() });
+    }
     found
 }
 
-/// What the administrator should hear about the list against these tools, the gravest first.
-pub fn warnings(tools: &[Tool], list: Option<&ToolList>) -> Vec<String> {
-    let patterns = list.map_or(&[][..], ToolList::patterns);
-    let slipped_in = tools
-        .iter()
-        .filter(|tool| tool.change == ToolChange::New && tool.is_on(list) && !patterns.contains(&tool.name));
-    let slipped_in = join(slipped_in.map(|tool| &tool.name), ", ");
-    let idle = join(
-        patterns
-            .iter()
-            .filter(|pattern| !tools.iter().any(|tool| tool.is_on(Some(&ToolList::stored(pattern)))))
-            .collect::<Vec<_>>(),
-        ", ",
-    );
-    let slipped_in = (!slipped_in.is_empty())
-        .then(|| tr!("These tools are new, and are allowed without anyone having named them: {}", slipped_in));
-    slipped_in
-        .into_iter()
-        .chain((!idle.is_empty()).then(|| tr!("These patterns match no tool of the server: {}", idle)))
-        .collect()
+/// What the administrator should hear about a card's tools.
+#[derive(Debug, PartialEq)]
+pub enum ToolWarning {
+    /// `PIN=1` holds these tools back.
+    Withheld(Vec<String>),
+    /// These tools are new, and a `*` admits them.
+    NewAndAllowed(Vec<String>),
+    UnmatchedPatterns(Vec<String>),
 }
 
-#[derive(Debug, PartialEq, thiserror::Error)]
+/// The gravest comes first. `pins` is `None` unless the card has `PIN=1`.
+pub fn warnings(tools: &[Tool], list: Option<&ToolList>, pins: Option<&Pins>) -> Vec<ToolWarning> {
+    let patterns = list.map_or(&[][..], ToolList::patterns);
+    let names_where = |is_meant: &dyn Fn(&Tool) -> bool| -> Vec<String> {
+        tools.iter().filter(|tool| is_meant(tool)).map(|tool| tool.name.clone()).collect()
+    };
+    let mut warnings = Vec::new();
+
+    let withheld = names_where(&|tool| tool.is_offered() && !tool.is_accepted(pins));
+    if !withheld.is_empty() {
+        warnings.push(ToolWarning::Withheld(withheld));
+    }
+    let new = names_where(&|tool| tool.change == ToolChange::New && tool.is_on(list) && !patterns.contains(&tool.name));
+    if !new.is_empty() {
+        warnings.push(ToolWarning::NewAndAllowed(new));
+    }
+    let mut unmatched = patterns.to_vec();
+    unmatched.retain(|pattern| {
+        let alone = ToolList::stored(pattern);
+        !tools.iter().any(|tool| tool.is_on(Some(&alone)))
+    });
+    if !unmatched.is_empty() {
+        warnings.push(ToolWarning::UnmatchedPatterns(unmatched));
+    }
+    warnings
+}
+
+#[derive(Debug, PartialEq)]
 pub enum TickError {
-    #[error("{}", tr!("An empty list would allow every tool. To allow none, make the card inactive."))]
     LastTool,
-    #[error("{}", tr!("This tool's name cannot be written in a list. Allow it with a pattern."))]
     Unwritable,
 }
 
@@ -149,18 +154,18 @@ pub fn toggled(list: Option<&ToolList>, tools: &[Tool], tool: &Tool) -> Result<S
     };
     let patterns = list.map_or_else(|| vec!["*".to_owned()], |list| list.patterns().to_vec());
     if !tool.is_on(list) {
-        return is_writable(&tool.name)
-            .then(|| join(patterns.iter().chain([&tool.name]), ";"))
-            .ok_or(TickError::Unwritable);
+        if !is_writable(&tool.name) {
+            return Err(TickError::Unwritable);
+        }
+        return Ok(join(patterns.iter().chain([&tool.name]), ";"));
     }
     let kept: Vec<_> = patterns.into_iter().filter(|pattern| !tool.is_on(Some(&ToolList::stored(pattern)))).collect();
     let still = ToolList::stored(&kept.join(";"));
     let orphans = tools.iter().filter(|other| {
         other.name != tool.name && other.is_on(list) && !other.is_on(Some(&still)) && is_writable(&other.name)
     });
-    Some(join(kept.iter().chain(orphans.map(|other| &other.name)), ";"))
-        .filter(|text| !text.is_empty())
-        .ok_or(TickError::LastTool)
+    let text = join(kept.iter().chain(orphans.map(|other| &other.name)), ";");
+    if text.is_empty() { Err(TickError::LastTool) } else { Ok(text) }
 }
 
 #[cfg(test)]
@@ -188,7 +193,10 @@ mod tests {
         let compared = compare(Some(&tools(&["read_a", "old"])), found);
         let changes: Vec<_> = compared.iter().map(|tool| tool.change).collect();
         assert_eq!(changes, [ToolChange::Changed, ToolChange::New, ToolChange::New, ToolChange::Gone]);
-        let warnings = warnings(&compared, Some(&ToolList::stored("read_*;old")));
-        assert!(warnings[0].ends_with(": read_all_salaries") && warnings[1].ends_with(": old"), "{warnings:?}");
+        let expected = [
+            ToolWarning::NewAndAllowed(vec!["read_all_salaries".to_owned()]),
+            ToolWarning::UnmatchedPatterns(vec!["old".to_owned()]),
+        ];
+        assert_eq!(warnings(&compared, Some(&ToolList::stored("read_*;old")), None), expected);
     }
 }

@@ -8,9 +8,14 @@ use tr::tr;
 
 use super::card_options::CardOptions;
 use super::files::changed;
+use super::words::one_of;
 use super::{Context, Failure, Reply};
-use crate::card::{Code, Connection, Draft, Field, Notice, Word};
-use crate::desk::{At, Destination, Error, Saved};
+use crate::card::{Card, Connection, Notice, Scope, Word};
+use crate::company::cards::{AddCard, Saved};
+use crate::desk::Destination;
+use crate::desk::piagent::Location;
+use crate::wording::company::idle_exclusions;
+use crate::wording::{Localized, current_language};
 
 #[derive(Args)]
 #[command(override_usage = "mcpdesk add CODE [OPTIONS] (--url URL [--sse] | -- COMMAND [ARG]...)")]
@@ -18,8 +23,8 @@ use crate::desk::{At, Destination, Error, Saved};
 pub struct Add {
     #[arg(help = tr!("The server's name in every file"))]
     code: String,
-    #[arg(long, default_value = "global", help = tr!("The file to put it in; none keeps only the card"))]
-    scope: At,
+    #[arg(long, default_value = "global", value_parser = one_of::<Location>(), help = tr!("The file to put it in; none keeps only the card"))]
+    scope: Location,
     #[arg(long, help = tr!("Overwrite a card or an entry of the same name; a card keeps its limits unless new ones are given"))]
     replace: bool,
     #[arg(long, value_name = "FILE", help = tr!("Write here instead of the scope's own place"))]
@@ -30,65 +35,50 @@ pub struct Add {
 
 impl Add {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let code = Code::parse(&self.code).map_err(|error| error.at(Field::Code))?;
-        let existing = match context.desk.card(code.as_str(), &context.project) {
-            Ok(stored) if !self.replace => return Err(Failure::CardExists(stored.card.code)),
-            Err(Error::NoSuchCard { .. } | Error::CardOfOtherProject { .. }) => None,
-            found => Some(found?),
+        let scope = self.scope.scope();
+        let add = AddCard {
+            code: self.code,
+            project: context.project.clone(),
+            belongs_to_project: scope.is_some_and(Scope::is_repository),
+            replace: self.replace,
+            edit: self.card.into_edit()?,
         };
-        let repository =
-            self.scope.0.filter(|scope| scope.is_repository()).map(|_| context.project.display().to_string());
-        let mut draft = Draft { code: self.code, project: repository.unwrap_or_default(), ..Draft::new_card() };
-        if let Some(stored) = &existing {
-            draft = draft.with_limits_of(Draft::from(&stored.card), self.card.names_users());
-        }
-        self.card.apply(&mut draft)?;
-        if let Some(stored) = &existing {
-            draft.keep_limits_in(&stored.card.connection);
-        }
-        let destination = self.scope.0.map(|scope| Destination {
+        let destination = scope.map(|scope| Destination {
             scope,
             project: context.project.clone(),
             out: self.config,
             replace: self.replace,
         });
-        let outcome = context.desk.save_card(
-            &draft,
-            existing.as_ref().map(|stored| stored.version()),
-            destination.as_ref(),
-            context.mode,
-        )?;
+        let outcome = context.desk.save_card_into(&add, destination.as_ref(), context.mode)?;
 
-        let connection = &outcome.value.stored.card.connection;
-        let (scope, target) = (self.scope.word(), connection.destination());
-        let summary = match (connection, existing.is_some()) {
-            _ if self.scope.0.is_none() => tr!("Saved the card {}.", code),
-            (Connection::Local(_), false) => {
-                tr!("Added local MCP server {} with command: {} in {} scope", code, target, scope)
-            }
+        let Card { code, connection, .. } = &outcome.value.stored.card;
+        let (word, target) = (self.scope.word(), connection.destination());
+        let summary = match (connection, outcome.value.is_new) {
+            _ if scope.is_none() => tr!("Saved the card {}.", code),
             (Connection::Local(_), true) => {
-                tr!("Replaced local MCP server {} with command: {} in {} scope", code, target, scope)
+                tr!("Added local MCP server {} with command: {} in {} scope", code, target, word)
             }
-            (Connection::Remote(_), false) => {
-                tr!("Added remote MCP server {} with URL: {} in {} scope", code, target, scope)
+            (Connection::Local(_), false) => {
+                tr!("Replaced local MCP server {} with command: {} in {} scope", code, target, word)
             }
             (Connection::Remote(_), true) => {
-                tr!("Replaced remote MCP server {} with URL: {} in {} scope", code, target, scope)
+                tr!("Added remote MCP server {} with URL: {} in {} scope", code, target, word)
+            }
+            (Connection::Remote(_), false) => {
+                tr!("Replaced remote MCP server {} with URL: {} in {} scope", code, target, word)
             }
         };
-        Ok(changed(context, &outcome, summary, json!({ "name": code.as_str(), "scope": scope })).warn(remarks(
-            None,
-            &draft,
-            &outcome.value,
-        )))
+        Ok(changed(context, &outcome, summary, json!({ "name": code, "scope": word })).warn(remarks(&outcome.value)))
     }
 }
 
-/// What the form would say about a saved card, less what was so before.
-pub fn remarks(before: Option<&Draft>, draft: &Draft, saved: &Saved) -> Vec<String> {
-    let keyring =
-        (saved.new_secrets > 0).then(|| tr!("The secret goes to the keyring; the card keeps only a reference to it."));
-    let known = before.filter(|before| before.rows == draft.rows).map(Notice::of).unwrap_or_default();
-    let notices = Notice::of(draft).into_iter().filter(|notice| !known.contains(notice));
-    keyring.into_iter().chain(saved.notice()).chain(notices.map(|notice| notice.to_string())).collect()
+/// What the form would say about a saved card.
+pub fn remarks(saved: &Saved) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if saved.new_secrets > 0 {
+        remarks.push(tr!("The secret goes to the keyring; the card keeps only a reference to it."));
+    }
+    remarks.extend(idle_exclusions(saved, current_language()));
+    remarks.extend(saved.notices.iter().map(Notice::localized));
+    remarks
 }

@@ -7,7 +7,8 @@ use tr::tr;
 use super::files::{dry_run_notice, file_line};
 use super::list::Named;
 use super::{Context, Failure, Reply};
-use crate::desk::{Decided, Mode};
+use crate::card::Word;
+use crate::desk::piagent::{Decided, Verdict};
 
 #[derive(Args)]
 pub struct Decide {
@@ -24,30 +25,32 @@ pub struct Reset {
 }
 
 impl Decide {
-    pub fn run(self, approved: bool, context: &Context) -> Result<Reply, Failure> {
-        let Decided { name, scope, merged_entry, digest, store } = context.desk.decide_on(
-            &self.server.code,
-            self.server.scope,
-            approved,
-            None,
-            &context.project,
-            context.mode,
-        )?;
-        let project = context.project.display();
-        let lines = || {
-            let mut lines = Vec::from_iter((approved && !self.force).then(|| format!("{merged_entry:#}")));
-            lines.push(if approved {
-                tr!("Approved MCP server {} ({}) for {}", name, scope, project)
-            } else {
-                tr!("Rejected MCP server {} ({}) for {}", name, scope, project)
-            });
-            lines.extend(approved.then(|| tr!("The approval holds until the entry changes: {}", digest)));
-            lines.extend([file_line(&store, true, context.mode)].into_iter().chain(dry_run_notice(context.mode)));
-            lines
+    pub fn run(self, verdict: &Verdict, context: &Context) -> Result<Reply, Failure> {
+        let Decided { name, location, merged_entry, digest, store } =
+            context.desk.decide_on(&self.server.code, self.server.scope, verdict, &context.project, context.mode)?;
+        let (project, scope) = (context.project.display(), location.word());
+        let mut lines = Vec::new();
+        let decision = match verdict {
+            Verdict::Approve { .. } => {
+                if !self.force {
+                    lines.push(format!("{merged_entry:#}"));
+                }
+                lines.push(tr!("Approved MCP server {} ({}) for {}", name, scope, project));
+                lines.push(tr!("The approval holds until the entry changes: {}", digest));
+                "approved"
+            }
+            Verdict::Reject => {
+                lines.push(tr!("Rejected MCP server {} ({}) for {}", name, scope, project));
+                "rejected"
+            }
         };
-        let decision = if approved { "approved" } else { "rejected" };
-        let json = || json!({ "ok": true, "name": name, "scope": scope, "decision": decision, "digest": digest, "entry": merged_entry, "file": store.to_string_lossy(), "dry_run": context.mode == Mode::DryRun });
-        Ok(context.reply(lines, json))
+        lines.push(file_line(&store, true, context.mode));
+        lines.extend(dry_run_notice(context.mode));
+        let json = json!({
+            "ok": true, "name": name, "scope": scope, "decision": decision, "digest": digest, "entry": merged_entry,
+            "file": store.to_string_lossy(), "dry_run": context.is_dry_run(),
+        });
+        Ok(context.reply(|| lines, || json))
     }
 }
 
@@ -63,9 +66,6 @@ impl Reset {
             );
             [summary, file_line(store, true, context.mode)].into_iter().chain(dry_run_notice(context.mode)).collect()
         };
-        Ok(context.reply(
-            lines,
-            || json!({ "ok": true, "changed": store.is_some(), "dry_run": context.mode == Mode::DryRun }),
-        ))
+        Ok(context.reply(lines, || json!({ "ok": true, "changed": store.is_some(), "dry_run": context.is_dry_run() })))
     }
 }

@@ -4,13 +4,17 @@ use clap::Args;
 use serde_json::json;
 use tr::tr;
 
+use super::words::worded;
 use super::{Context, Failure, Reply};
-use crate::access::{Decision, Reason};
+use crate::access::{Answer, Decision, Reason};
 use crate::card::{Name, Word};
+use crate::company::cards::CheckAccess;
+use crate::wording::current_language;
+use crate::wording::text::each;
 
 #[derive(Args)]
 pub struct Can {
-    #[arg(value_parser = Name::login, help = tr!("The user's login name"))]
+    #[arg(value_parser = worded(Name::login), help = tr!("The user's login name"))]
     user: Name,
     #[arg(help = tr!("The card's code"))]
     code: String,
@@ -20,14 +24,14 @@ pub struct Can {
 
 impl Can {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let answer = context.desk.can(&self.user, &self.code, self.tool.as_deref(), &context.project)?;
-        let reply = context.reply(
-            || [answer.decision.word().to_owned()].into_iter().chain(answer.reasons.iter().map(|reason| format!("  {reason}"))).collect(),
-            || {
-                let reasons: Vec<_> = answer.reasons.iter().map(Reason::to_string).collect();
-                json!({ "decision": answer.decision, "reasons": reasons, "rules": answer.reasons.iter().map(Reason::word).collect::<Vec<_>>() })
-            },
-        );
-        Ok(reply.finding_if(answer.decision == Decision::Deny))
+        let Self { user, code, tool } = self;
+        let Answer { decision, reasons, .. } =
+            context.request(&CheckAccess { user, code, tool, project: context.project.clone() })?;
+        let sentences = each(&reasons, current_language());
+        let mut lines = vec![decision.word().to_owned()];
+        lines.extend(sentences.iter().map(|sentence| format!("  {sentence}")));
+        let rules: Vec<_> = reasons.iter().map(Reason::word).collect();
+        let reply = context.reply(|| lines, || json!({ "decision": decision, "reasons": sentences, "rules": rules }));
+        Ok(reply.finding_if(decision == Decision::Deny))
     }
 }

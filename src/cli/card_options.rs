@@ -6,9 +6,8 @@ use clap::Args;
 use tr::tr;
 
 use super::Failure;
-use crate::card::{
-    Approval, Draft, Effect, FIELD_LIMIT, InputError, Part, RowDraft, Template, Transport, Who, arguments,
-};
+use super::words::one_of;
+use crate::card::{Approval, CardEdit, Effect, FIELD_LIMIT, InputError, NewServer, Part, RowDraft, Template, Who};
 
 #[derive(Args)]
 pub struct CardOptions {
@@ -26,7 +25,7 @@ pub struct CardOptions {
     bearer_token_env_var: Option<String>,
     #[arg(long, value_name = "LIST", help = tr!("The allowed tools, separated by ; with * for any text. Empty is all"))]
     allow: Option<String>,
-    #[arg(long, help = tr!("Follow the tool-use setting, ask before every call, or never ask"))]
+    #[arg(long, value_parser = one_of::<Approval>(), help = tr!("Follow the tool-use setting, ask before every call, or never ask"))]
     approval: Option<Approval>,
     #[arg(long, value_name = "MS", allow_hyphen_values = true, help = tr!("Milliseconds for one call; 60000 unless given"))]
     timeout: Option<String>,
@@ -57,61 +56,45 @@ pub struct CardOptions {
 }
 
 impl CardOptions {
-    pub fn names_users(&self) -> bool {
-        !self.include.is_empty()
-    }
-
-    /// Sets the fields that were given, and leaves the others.
-    pub fn apply(self, draft: &mut Draft) -> Result<(), Failure> {
-        if self.url.is_some() || !self.command.is_empty() {
-            draft.transport = Transport::chosen(self.url.is_some(), self.sse);
-        }
-        if let Some((command, arguments)) = self.command.split_first() {
-            (draft.command, draft.arguments) = (command.clone(), arguments::join(arguments));
-        }
+    pub fn into_edit(self) -> Result<CardEdit, Failure> {
         let key = self.key()?;
-        if draft.transport == Transport::Stdio && (key.is_some() || !self.header.is_empty()) {
-            return Err(Failure::KeyForLocal);
-        }
-        let settings = [
-            ("OAUTH_CLIENT_ID", self.oauth_client_id),
-            ("OAUTH_SCOPES", self.oauth_scopes),
-            ("DIRECT_TOOLS", self.direct_tools.then(|| "1".to_owned())),
-        ];
-        let settings = settings.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
-        let parameters: Vec<_> = self.param.into_iter().chain(settings).collect();
-        for (flag, form, prefix, separator, lines) in [
-            ("--param", "NAME=VALUE", "", '=', &parameters),
-            ("--env", "NAME=VALUE", "ENV.", '=', &self.env),
-            ("--header", "'Name: value'", "HEADER.", ':', &self.header),
-        ] {
-            for line in lines {
-                let pair =
-                    line.split_once(separator).filter(|(name, _)| !name.contains('=') && !line.contains(['\n', '\r']));
-                let (name, value) = pair.ok_or(Failure::FlagForm { flag, form })?;
-                draft.set_parameter(&format!("{prefix}{name}"), Some(value));
+        let server = match (self.url, self.command.split_first()) {
+            (Some(address), _) => Some(NewServer::Remote { address, legacy_sse: self.sse }),
+            (None, Some((command, arguments))) => {
+                Some(NewServer::Local { command: command.clone(), arguments: arguments.to_vec() })
             }
+            (None, None) => None,
+        };
+        let mut lines = self.param;
+        if let Some(id) = self.oauth_client_id {
+            lines.push(format!("OAUTH_CLIENT_ID={id}"));
+        }
+        if let Some(scopes) = self.oauth_scopes {
+            lines.push(format!("OAUTH_SCOPES={scopes}"));
+        }
+        if self.direct_tools {
+            lines.push("DIRECT_TOOLS=1".to_owned());
+        }
+        let mut parameters = pairs("--param", "NAME=VALUE", '=', &lines)?;
+        for (name, value) in pairs("--env", "NAME=VALUE", '=', &self.env)? {
+            parameters.push((format!("ENV.{name}"), value));
         }
         let included = self.include.iter().map(|text| row("--include", Effect::Include, text));
         let excluded = self.exclude.iter().map(|text| row("--exclude", Effect::Exclude, text));
-        draft.add_rows(included.chain(excluded).collect::<Result<_, _>>()?);
-        draft.approval = self.approval.unwrap_or(draft.approval);
-        for (field, given) in [
-            (&mut draft.address, self.url),
-            (&mut draft.key, key),
-            (&mut draft.name, self.name),
-            (&mut draft.allowed_tools, self.allow),
-            (&mut draft.timeout, self.timeout),
-            (&mut draft.order, self.order),
-            (&mut draft.note, self.note),
-        ] {
-            given.into_iter().for_each(|text| *field = text);
-        }
-        let guesses = draft.guesses().into_iter();
-        draft.plain.extend(
-            guesses.filter(|guess| self.plain.iter().any(|place| place.trim_start_matches("ENV.") == guess.place)),
-        );
-        Ok(())
+        Ok(CardEdit {
+            server,
+            key,
+            name: self.name,
+            allowed_tools: self.allow,
+            approval: self.approval,
+            timeout: self.timeout,
+            order: self.order,
+            note: self.note,
+            parameters,
+            headers: pairs("--header", "'Name: value'", ':', &self.header)?,
+            rows: included.chain(excluded).collect::<Result<_, _>>()?,
+            plain_places: self.plain,
+        })
     }
 
     fn key(&self) -> Result<Option<String>, Failure> {
@@ -121,6 +104,25 @@ impl CardOptions {
         let key = self.key.clone().or_else(|| self.bearer_token_env_var.as_ref().map(|name| format!("@{name}")));
         if key.as_deref().is_some_and(is_literal) { Err(Failure::LiteralKey("--key")) } else { Ok(key) }
     }
+}
+
+/// Each value of `flag` as a name and a value. `form` shows how it is written.
+fn pairs(
+    flag: &'static str,
+    form: &'static str,
+    separator: char,
+    lines: &[String],
+) -> Result<Vec<(String, String)>, Failure> {
+    let mut pairs = Vec::new();
+    for line in lines {
+        match line.split_once(separator) {
+            Some((name, value)) if !name.contains('=') && !line.contains(['\n', '\r']) => {
+                pairs.push((name.to_owned(), value.to_owned()))
+            }
+            _ => return Err(Failure::FlagForm { flag, form }),
+        }
+    }
+    Ok(pairs)
 }
 
 pub fn is_literal(text: &str) -> bool {

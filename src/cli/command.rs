@@ -3,11 +3,12 @@
 use clap::Subcommand;
 use tr::tr;
 
+use super::words::one_of;
 use super::{
-    Context, Failure, Reply, add, approve, backup, can, config, doctor, edit, export, group, history, import, list,
-    log, login, pi, preset, serve, switch, test, token, user,
+    Context, Failure, Reply, add, approve, backup, can, config, doctor, edit, export, group, guard, history, import,
+    list, log, login, pi, preset, serve, switch, test, token, user,
 };
-use crate::clients::GuardLine;
+use crate::desk::piagent::Verdict;
 use crate::gateway::{Confinement, Sample};
 
 pub fn examples(lines: &[&str]) -> String {
@@ -77,7 +78,7 @@ pub enum Command {
     #[command(about = tr!("Show or change a setting"), after_help = examples(&["config tool-use ask"]))]
     Config(config::Config),
     #[command(about = tr!("Stand between an assistant and one server, and enforce its limits"))]
-    Guard(GuardLine),
+    Guard(guard::Guard),
     #[command(about = tr!("Serve a user's servers behind one entry, or everyone's over HTTP, deciding on every call"))]
     Serve(serve::Serve),
     #[command(subcommand, about = tr!("Manage the gateway's tokens"), after_help = examples(&["token issue ayse", "token issue --group Muhasebe --days 90", "token revoke ayse"]))]
@@ -93,7 +94,10 @@ pub enum Command {
     #[command(about = tr!("Open the window on a sample company, in a temporary folder"))]
     Demo,
     #[command(hide = true)]
-    SampleServer { kind: Sample },
+    SampleServer {
+        #[arg(value_parser = one_of::<Sample>())]
+        kind: Sample,
+    },
     /// How the gateway starts a server.
     #[command(hide = true)]
     Confine(Confinement),
@@ -116,8 +120,8 @@ impl Command {
             Self::Enable(server) => switch::switch(server, true, context),
             Self::Disable(server) => switch::switch(server, false, context),
             Self::Remove(remove) => remove.run(context),
-            Self::Approve(decide) => decide.run(true, context),
-            Self::Reject(decide) => decide.run(false, context),
+            Self::Approve(decide) => decide.run(&Verdict::Approve { seen: None }, context),
+            Self::Reject(decide) => decide.run(&Verdict::Reject, context),
             Self::Reset(reset) => reset.run(context),
             Self::Test(test) => test.run(context),
             Self::History(history) => history.run(context),

@@ -7,8 +7,9 @@ use tr::tr;
 use super::files::changed;
 use super::{Context, Failure, Reply};
 use crate::card::{ToolUse, Word};
-use crate::desk::{BACKUP_FOLDER, Settings};
+use crate::company::settings::{ChangeSetting, ReadSettings, Settings};
 use crate::i18n::Language;
+use crate::store::BACKUP_FOLDER;
 
 #[derive(Args)]
 pub struct Config {
@@ -26,20 +27,20 @@ impl Config {
         } else if name == Settings::TOOL_USE {
             let tool_use = ToolUse::from_word(value)
                 .ok_or(Failure::BadSetting { name: Settings::TOOL_USE, choices: "assistant, ask" })?;
-            context.desk.change_settings(|settings| settings.tool_use = tool_use, context.mode)?.map(drop)
+            context.apply(&ChangeSetting::ToolUse(tool_use))?
         } else {
             let language = Language::from_tag(value);
             if language.is_none() && value != Settings::SYSTEM_LANGUAGE {
                 return Err(Failure::BadSetting { name: Settings::LANGUAGE, choices: "tr, en, system" });
             }
-            context.desk.change_settings(|settings| settings.language = language, context.mode)?.map(drop)
+            context.apply(&ChangeSetting::Language(language))?
         };
         Ok(changed(context, &outcome, format!("{name} = {value}"), json!({ name: value })))
     }
 
     fn show(&self, context: &Context) -> Result<Reply, Failure> {
         let folder = context.desk.backup_folder()?.0.display().to_string();
-        let [tool_use, language] = context.desk.settings()?.words();
+        let [tool_use, language] = context.request(&ReadSettings)?.words();
         let settings = [tool_use, language, (BACKUP_FOLDER, &folder)];
         let shown = || settings.into_iter().filter(|(name, _)| self.name.as_deref().is_none_or(|asked| asked == *name));
         let line = |(name, value): (&str, &str)| {

@@ -7,11 +7,15 @@ use clap::Args;
 use tr::tr;
 
 use super::reply::Line;
+use super::words::one_of;
 use super::{Failure, Reply};
-use crate::desk::{Desk, Mode, project_folder};
+use crate::company::settings::ReadSettings;
+use crate::company::{Operation, Request, project_folder};
+use crate::desk::{Desk, Mode, Outcome};
 use crate::i18n::Language;
 use crate::machine::Machine;
 use crate::secrets::OsKeyring;
+use crate::wording::set_language;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = tr!("Everywhere"))]
@@ -20,7 +24,7 @@ pub struct Globals {
     pub db: Option<PathBuf>,
     #[arg(long, global = true, value_name = "DIR", help = tr!("The project's folder; by default the current one"))]
     pub project: Option<PathBuf>,
-    #[arg(long, global = true, env = "MCPDESK_LANG", hide_env_values = true, help = tr!("The language of messages"))]
+    #[arg(long, global = true, env = "MCPDESK_LANG", hide_env_values = true, value_parser = one_of::<Language>(), help = tr!("The language of messages"))]
     pub lang: Option<Language>,
     #[arg(long, global = true, help = tr!("Print JSON"))]
     pub json: bool,
@@ -50,13 +54,27 @@ impl Context {
     pub fn open(globals: &Globals) -> Result<Self, Failure> {
         let machine = Machine::detect()?;
         let desk = Desk::open(&globals.database(&machine), machine, Arc::new(OsKeyring::default()))?;
-        globals.lang.or(desk.settings()?.language).into_iter().for_each(Language::activate);
+        if let Some(language) = globals.lang.or(desk.request(&ReadSettings)?.language) {
+            set_language(language);
+        }
         // JSON is never translated.
         if globals.json {
-            Language::English.activate();
+            set_language(Language::English);
         }
         let mode = if globals.dry_run { Mode::DryRun } else { Mode::Apply };
         Ok(Self { desk, project: globals.project()?, mode, json: globals.json })
+    }
+
+    pub fn request<R: Request>(&self, request: &R) -> Result<R::Reply, Failure> {
+        Ok(self.desk.request(request)?)
+    }
+
+    pub fn apply<O: Operation>(&self, operation: &O) -> Result<Outcome<O::Reply>, Failure> {
+        Ok(self.desk.apply(operation, self.mode)?)
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.mode == Mode::DryRun
     }
 
     /// Builds only the form that was asked for.

@@ -7,23 +7,27 @@ use serde_json::json;
 use tr::tr;
 
 use super::files::{changed, describe, file_line, with_files};
+use super::words::{one_of, worded};
 use super::{Context, Failure, Reply};
-use crate::card::{Client, Name, Scope};
+use crate::card::{Client, Name, Routing, Scope};
 use crate::clients::Kind;
-use crate::desk::{Cards, ExportRequest, Mode, Routing, remarks_on_many};
+use crate::desk::Mode;
+use crate::desk::export::{ExportRequest, ExportedCards};
+use crate::wording::files::remarks_on_many;
+use crate::wording::{Localized, current_language};
 
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("remembered").conflicts_with_all(["user", "direct", "via", "each_user"]))]
 pub struct Export {
     #[arg(value_name = "CODE", help = tr!("Only these cards; by default all, now and later"))]
     codes: Vec<String>,
-    #[arg(long, help = tr!("The file to write; project unless given. Another assistant's personal file is global"))]
+    #[arg(long, value_parser = one_of::<Scope>(), help = tr!("The file to write; project unless given. Another assistant's personal file is global"))]
     scope: Option<Scope>,
-    #[arg(long, value_name = "NAME", help = tr!("The assistant that reads the file; piagent unless given"))]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Client>(), help = tr!("The assistant that reads the file; piagent unless given"))]
     client: Option<Client>,
     #[arg(long, requires = "out", conflicts_with = "user", help = tr!("Write one file for each active user, into the folder given by --out"))]
     each_user: bool,
-    #[arg(long, value_name = "NAME", value_parser = Name::login, help = tr!("Whose file it is. Without it, a personal file is yours, and a repository's holds only cards open to all"))]
+    #[arg(long, value_name = "NAME", value_parser = worded(Name::login), help = tr!("Whose file it is. Without it, a personal file is yours, and a repository's holds only cards open to all"))]
     user: Option<Name>,
     #[arg(long, value_name = "PATH", help = tr!("Write here instead of the scope's own place"))]
     out: Option<PathBuf>,
@@ -53,7 +57,7 @@ impl Export {
             project: context.project.clone(),
             out: self.out,
             user: self.user,
-            cards: if self.codes.is_empty() { Cards::All } else { Cards::Named(self.codes.clone()) },
+            cards: if self.codes.is_empty() { ExportedCards::All } else { ExportedCards::Named(self.codes.clone()) },
             routing: self.via.map_or(if self.direct { Routing::Direct } else { Routing::Auto }, Routing::Via),
             overwrite_drift: self.force,
         };
@@ -97,7 +101,7 @@ impl Export {
         let outcome = if as_set_up { desk.refresh(&path, self.force, mode)? } else { desk.export(&request, mode)? };
         let asked_for = || outcome.files.iter().filter(|file| file.requested);
         let lines = || {
-            let mut lines: Vec<_> = asked_for().map(|file| tr!("For: {}", file.whose)).collect();
+            let mut lines: Vec<_> = asked_for().map(|file| tr!("For: {}", file.user.localized())).collect();
             lines.extend(outcome.files.iter().flat_map(|file| describe(file, mode, file.requested)));
             lines
         };
@@ -112,7 +116,7 @@ fn each_user(context: &Context, request: &ExportRequest, folder: &Path, check: b
     let lines = || {
         let mut lines: Vec<_> =
             outcome.files.iter().filter(|file| file.modified).map(|file| file_line(&file.path, true, mode)).collect();
-        lines.extend(remarks_on_many(&outcome.files));
+        lines.extend(remarks_on_many(&outcome.files, current_language()));
         lines
     };
     let falls_short = outcome.files.iter().any(|file| !file.is_faithful() || (check && file.modified));

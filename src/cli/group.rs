@@ -1,15 +1,17 @@
 //! `mcpdesk group`
 
 use clap::{Args, Subcommand};
-use serde_json::json;
+use serde_json::{Value, json};
 use tr::tr;
 
 use super::files::changed;
 use super::table::table;
+use super::words::worded;
 use super::{Context, Failure, Reply};
 use crate::card::Name;
 use crate::card::text::join;
-use crate::desk::GroupChange;
+use crate::company::groups::{DeleteGroups, ListGroups, SaveGroup};
+use crate::store::Group;
 
 #[derive(Subcommand)]
 pub enum GroupCommand {
@@ -22,7 +24,7 @@ pub enum GroupCommand {
     List,
     #[command(about = tr!("Delete a group that no card names"))]
     Remove {
-        #[arg(value_parser = Name::group, help = tr!("The group's name"))]
+        #[arg(value_parser = worded(Name::group), help = tr!("The group's name"))]
         group: Name,
     },
     #[command(about = tr!("Put users in a group"))]
@@ -33,37 +35,41 @@ pub enum GroupCommand {
 
 #[derive(Args)]
 pub struct Members {
-    #[arg(value_parser = Name::group, help = tr!("The group's name"))]
+    #[arg(value_parser = worded(Name::group), help = tr!("The group's name"))]
     group: Name,
-    #[arg(value_name = "USER", required = true, value_parser = Name::login, help = tr!("The user's login name"))]
+    #[arg(value_name = "USER", required = true, value_parser = worded(Name::login), help = tr!("The user's login name"))]
     users: Vec<Name>,
 }
 
 impl GroupCommand {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let (group, change) = match self {
+        let save = match self {
             Self::List => return list(context),
             Self::Remove { group } => {
-                let outcome = context.desk.delete_groups(std::slice::from_ref(&group), context.mode)?;
+                let outcome = context.apply(&DeleteGroups { names: vec![group.clone()] })?;
                 return Ok(changed(context, &outcome, tr!("Deleted the group {}.", group), json!({ "name": group })));
             }
-            Self::Add { group } => (None, GroupChange { name: Some(group), ..GroupChange::default() }),
+            Self::Add { group } => SaveGroup { new_name: Some(group), ..SaveGroup::default() },
             Self::Join(Members { group, users }) => {
-                (Some(group), GroupChange { join: users, ..GroupChange::default() })
+                SaveGroup { group: Some(group), join: users, ..SaveGroup::default() }
             }
             Self::Leave(Members { group, users }) => {
-                (Some(group), GroupChange { leave: users, ..GroupChange::default() })
+                SaveGroup { group: Some(group), leave: users, ..SaveGroup::default() }
             }
         };
-        let outcome = context.desk.save_group(group.as_ref(), &change, context.mode)?;
+        let outcome = context.apply(&save)?;
         Ok(changed(context, &outcome, tr!("Saved the group {}.", outcome.value), json!({ "name": outcome.value })))
     }
 }
 
 fn list(context: &Context) -> Result<Reply, Failure> {
-    let groups = context.desk.groups()?;
+    let groups = context.request(&ListGroups)?;
     let rows = groups.iter().map(|group| {
         [group.name.to_string(), if group.name.is_everyone() { tr!("all users") } else { join(&group.members, ", ") }]
     });
-    Ok(context.reply(|| table([tr!("GROUP"), tr!("MEMBERS")], rows), || json!({ "groups": groups })))
+    let to_json = |group: &Group| json!({ "name": group.name, "members": group.members });
+    Ok(context.reply(
+        || table([tr!("GROUP"), tr!("MEMBERS")], rows),
+        || json!({ "groups": groups.iter().map(to_json).collect::<Value>() }),
+    ))
 }

@@ -8,7 +8,12 @@ use tr::tr;
 
 use super::files::changed;
 use super::{Context, Failure, Reply};
-use crate::desk::{Event, local_time};
+use crate::card::FieldValue;
+use crate::company::history::{Event, FieldChange, ListHistory, ListHistoryOf};
+use crate::company::restore::{FindVersion, RestoreCard};
+use crate::wording::company::{event_heading, event_lines, notices_of_restore};
+use crate::wording::text::local_time;
+use crate::wording::{Localized, current_language};
 
 #[derive(Args)]
 pub struct History {
@@ -32,28 +37,32 @@ pub struct Restore {
 
 impl History {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let mut events = self.code.map_or_else(
-            || context.desk.history(None, self.last),
-            |name| context.desk.history_of(&name, &context.project),
-        )?;
+        let mut events = match self.code {
+            Some(name) => context.request(&ListHistoryOf { name, project: context.project.clone() })?,
+            None => context.request(&ListHistory { card: None, most: self.last })?,
+        };
         events.truncate(self.last);
-        let lines = |event: &Event| {
-            let heading = format!("#{}  {}  {}  {}", event.number, local_time(event.at), event.actor, event.heading());
-            [heading].into_iter().chain(event.lines().into_iter().map(|line| format!("    {line}")))
-        };
-        let json = |event: &Event| {
-            let changes: Value = event
-                .changes
-                .iter()
-                .map(|[field, before, after]| json!({ "field": field, "before": before, "after": after }))
-                .collect();
-            json!({ "number": event.number, "at": event.at.to_string(), "actor": event.actor, "kind": event.kind, "name": event.label, "action": event.deed, "changes": changes })
-        };
         Ok(context.reply(
-            || events.iter().flat_map(lines).collect(),
-            || json!({ "history": events.iter().map(json).collect::<Value>() }),
+            || events.iter().flat_map(to_lines).collect(),
+            || json!({ "history": events.iter().map(to_json).collect::<Value>() }),
         ))
     }
+}
+
+fn to_lines(event: &Event) -> Vec<String> {
+    let heading = event_heading(event, current_language());
+    let mut lines = vec![format!("#{}  {}  {}  {heading}", event.number, local_time(event.at), event.actor)];
+    lines.extend(event_lines(event, current_language()).iter().map(|line| format!("    {line}")));
+    lines
+}
+
+fn to_json(event: &Event) -> Value {
+    let text = |value: &Option<FieldValue>| value.as_ref().map(FieldValue::localized).unwrap_or_default();
+    let change = |FieldChange { field, before, after }: &FieldChange| json!({ "field": field.localized(), "before": text(before), "after": text(after) });
+    json!({
+        "number": event.number, "at": event.at, "actor": event.actor, "kind": event.kind, "name": event.label,
+        "action": event.action, "changes": event.changes.iter().map(change).collect::<Value>(),
+    })
 }
 
 impl Restore {
@@ -61,15 +70,15 @@ impl Restore {
         if let Some(file) = &self.from {
             return super::backup::restore(file, self.yes, context);
         }
-        let number = context.desk.version_of(&self.code.unwrap_or_default(), self.to, &context.project)?;
-        let outcome = context.desk.restore(number, context.mode)?;
+        let version = context.request(&FindVersion {
+            code: self.code.unwrap_or_default(),
+            chosen: self.to,
+            project: context.project.clone(),
+        })?;
+        let outcome = context.apply(&RestoreCard { version })?;
         let code = &outcome.value.stored.card.code;
-        Ok(changed(
-            context,
-            &outcome,
-            tr!("Restored the card {} to version {}.", code, number),
-            json!({ "name": code.as_str(), "version": number }),
-        )
-        .warn(outcome.value.notices()))
+        let summary = tr!("Restored the card {} to version {}.", code, version);
+        let reply = changed(context, &outcome, summary, json!({ "name": code, "version": version }));
+        Ok(reply.warn(notices_of_restore(&outcome.value, current_language())))
     }
 }

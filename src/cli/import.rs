@@ -8,17 +8,23 @@ use serde_json::json;
 use tr::tr;
 
 use super::files::{describe, with_files};
+use super::words::one_of;
 use super::{Context, Failure, Reply};
 use crate::card::Client;
 use crate::card::text::decode;
 use crate::clients::{FileFault, LARGEST_MIB};
-use crate::desk::{CardImport, ConfigInput, Error, ImportReport, Item, Outcome, Step};
+use crate::company::import::{ImportAction, ImportItem, ImportReport};
+use crate::desk::Outcome;
+use crate::desk::import::{CardImport, ConfigInput};
+use crate::i18n::Localize;
+use crate::wording::imports::{import_summary, worded_report};
+use crate::wording::{Localized, current_language};
 
 #[derive(Args)]
 pub struct Import {
     #[arg(help = tr!("A config file, or - for a snippet on standard input. Without it, every assistant's files are looked for"))]
     file: Option<PathBuf>,
-    #[arg(long, value_name = "NAME", help = tr!("Whose file it is, or whose files to look for"))]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Client>(), help = tr!("Whose file it is, or whose files to look for"))]
     client: Option<Client>,
     #[arg(long, help = tr!("Also change cards that were edited here; they keep their users and limits"))]
     replace: bool,
@@ -33,7 +39,7 @@ impl Import {
         let input = match self.file {
             None => ConfigInput::Discover,
             Some(path) if path.as_os_str() == "-" => {
-                ConfigInput::Snippet(snippet().map_err(|fault| Error::from(fault.at(&path)))?)
+                ConfigInput::Snippet(snippet().map_err(|fault| crate::desk::Error::from(fault.at(&path)))?)
             }
             Some(path) => ConfigInput::File(path),
         };
@@ -41,7 +47,7 @@ impl Import {
         let outcome = context.watched(|desk| {
             desk.import_cards(&desk.read_configs(&input, self.client, &context.project)?, options, context.mode)
         })?;
-        Ok(report(context, &outcome, true))
+        Ok(report(context, outcome, Skipped::Listed))
     }
 }
 
@@ -55,20 +61,33 @@ fn snippet() -> Result<String, FileFault> {
     }
 }
 
-/// Without `lists_skipped`, those that need no change are only counted.
-pub fn report(context: &Context, outcome: &Outcome<ImportReport>, lists_skipped: bool) -> Reply {
+/// How the items that need no change are shown.
+#[derive(PartialEq)]
+pub enum Skipped {
+    Listed,
+    Counted,
+}
+
+pub fn report(
+    context: &Context,
+    outcome: Outcome<ImportReport<impl Localize, impl Localize, impl Localize>>,
+    skipped: Skipped,
+) -> Reply {
+    let outcome = outcome.map(|report| worded_report(&report, current_language()));
     let report = &outcome.value;
     let lines = || {
-        let line = |Item { action, name, source, reasons }: &Item| {
-            let reasons = reasons.iter().map(|reason| format!("\n    {}", reason.replace('\n', " ")));
-            format!("{}: {} ({source}){}", action.label(), name.replace('\n', " "), reasons.collect::<String>())
-        };
-        let mut lines: Vec<_> =
-            report.items.iter().filter(|item| lists_skipped || item.action != Step::Skip).map(line).collect();
-        lines.extend(report.notes.iter().cloned().chain([report.summary()]));
+        let mut lines = Vec::new();
+        for ImportItem { action, name, source, reasons } in &report.items {
+            if skipped == Skipped::Listed || *action != ImportAction::Skip {
+                lines.push(format!("{}: {} ({source})", action.localized(), name.replace('\n', " ")));
+                lines.extend(reasons.iter().map(|reason| format!("    {}", reason.replace('\n', " "))));
+            }
+        }
+        lines.extend(report.notes.iter().cloned());
+        lines.push(import_summary(report, current_language()));
         lines.extend(outcome.files.iter().flat_map(|file| describe(file, context.mode, false)));
         lines
     };
     let fields = if context.json { json!(report) } else { json!({}) };
-    with_files(context, outcome, lines, fields).finding_if(report.count(Step::Refused) > 0)
+    with_files(context, &outcome, lines, fields).finding_if(report.count(ImportAction::Refused) > 0)
 }

@@ -9,9 +9,15 @@ use tr::tr;
 
 use super::files::written;
 use super::table::table;
+use super::words::one_of;
 use super::{Context, Failure, Reply};
 use crate::card::Word;
-use crate::desk::{CallFilter, Ending, LoggedCall, local_time};
+use crate::company::calls::ListCalls;
+use crate::desk::Mode;
+use crate::roster::sheet::{Cell, Sheet};
+use crate::store::{CallFilter, CallOutcome, LoggedCall};
+use crate::wording::Localized;
+use crate::wording::text::local_time;
 
 #[derive(Args)]
 pub struct Log {
@@ -21,8 +27,8 @@ pub struct Log {
     server: Option<String>,
     #[arg(long, value_name = "NAME", help = tr!("Only the calls of this tool"))]
     tool: Option<String>,
-    #[arg(long, help = tr!("Only the calls that ended so"))]
-    outcome: Option<Ending>,
+    #[arg(long, value_parser = one_of::<CallOutcome>(), help = tr!("Only the calls that ended so"))]
+    outcome: Option<CallOutcome>,
     #[arg(long, value_name = "DATE", value_parser = moment, help = tr!("Only from this local time on, as in 2027-01-31 or 2027-01-31T09:00"))]
     since: Option<Timestamp>,
     #[arg(long, value_name = "N", help = tr!("Only the newest N calls; 100 unless they go to a file"))]
@@ -39,12 +45,17 @@ fn moment(text: &str) -> Result<Timestamp, String> {
 impl Log {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let Self { user, server, tool, outcome, since, last, out } = self;
-        let filter = CallFilter { user, server, tool, outcome, since };
+        let most = last.unwrap_or(if out.is_some() { usize::MAX } else { 100 });
+        let calls = context
+            .request(&ListCalls { filter: CallFilter { user, server, tool, outcome, since }, older_than: None, most })?
+            .calls;
         if let Some(path) = out {
-            let count = context.desk.export_calls(&filter, last.unwrap_or(usize::MAX), &path, context.mode)?;
+            let count = calls.len();
+            if context.mode == Mode::Apply {
+                sheet_of(calls).write(&path).map_err(crate::company::Error::from)?;
+            }
             return Ok(context.reply(|| vec![written(&path, context.mode)], || json!({ "ok": true, "count": count })));
         }
-        let calls = context.desk.calls(&filter, last.unwrap_or(100))?;
         let row = |call: &LoggedCall| {
             let LoggedCall { user, server, tool, reason, .. } = call.clone();
             [
@@ -79,4 +90,23 @@ impl Log {
             || json!({ "calls": calls.iter().map(json).collect::<Value>() }),
         ))
     }
+}
+
+fn sheet_of(calls: Vec<LoggedCall>) -> Sheet {
+    let row = |LoggedCall { at, user, server, tool, decision, reason, duration, outcome, identity: _ }| {
+        let texts =
+            [local_time(at), user, server, tool, decision.localized(), outcome.localized(), reason].map(Cell::Text);
+        texts.into_iter().chain([Cell::Number(duration.as_millis() as f64)]).collect()
+    };
+    let header = vec![
+        tr!("Time"),
+        tr!("User"),
+        tr!("Server"),
+        tr!("Tool"),
+        tr!("Decision"),
+        tr!("Outcome"),
+        tr!("Reason"),
+        "ms".to_owned(),
+    ];
+    Sheet { header, rows: Box::new(calls.into_iter().map(row)) }
 }

@@ -15,10 +15,12 @@ mod export;
 mod failure;
 mod files;
 mod group;
+mod guard;
 mod history;
 mod import;
 mod list;
 mod log;
+mod logging;
 mod login;
 mod pi;
 mod preset;
@@ -33,6 +35,7 @@ mod token;
 mod usage;
 mod user;
 mod window;
+mod words;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -44,12 +47,8 @@ use failure::Failure;
 use reply::{Exit, Reply};
 use tr::tr;
 
-use crate::clients::GuardLine;
-use crate::gateway::run_guard;
 use crate::i18n::Language;
-use crate::machine::{Environment, PROXY_VARIABLES};
-use crate::secrets::OsKeyring;
-use crate::trust;
+use crate::wording::set_language;
 
 #[derive(Parser)]
 #[command(name = "mcpdesk", bin_name = "mcpdesk", version, about = tr!("Define MCP servers, say who may use which tool, and make it hold. With no command, opens the window."))]
@@ -73,7 +72,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn dispatch(Cli { preset, globals, command }: Cli) -> Result<Reply, Failure> {
-    globals.lang.or_else(Language::of_system).unwrap_or(Language::English).activate();
+    set_language(globals.lang.or_else(Language::of_system).unwrap_or(Language::English));
     match command {
         Some(_) if preset.is_given() => Err(Failure::PresetWithCommand),
         None if preset.is_given() => preset.run(&Context::open(&globals)?),
@@ -85,10 +84,9 @@ fn dispatch(Cli { preset, globals, command }: Cli) -> Result<Reply, Failure> {
         Some(Command::Confine(confinement)) => {
             confinement.enter().map(|()| Reply::silent(Exit::Success)).map_err(Failure::NotConfined)
         }
-        Some(Command::Guard(line)) => guard(&line),
+        Some(Command::Guard(guard)) => guard.run(),
         Some(Command::Completions { shell }) => Ok(completions(shell)),
-        // Closing the database would only delay the end of the process.
-        Some(command) => command.run(&std::mem::ManuallyDrop::new(Context::open(&globals)?)),
+        Some(command) => command.run(&Context::open(&globals)?),
     }
 }
 
@@ -96,16 +94,4 @@ fn completions(shell: clap_complete::Shell) -> Reply {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "mcpdesk", &mut script);
     Reply::lines(vec![String::from_utf8_lossy(&script).into_owned()])
-}
-
-/// Needs no database, so it runs on a machine that has none.
-fn guard(line: &GuardLine) -> Result<Reply, Failure> {
-    let grant = line.grant()?;
-    let code = grant.code.clone();
-    let on_card = grant.connection.variables().into_iter().map(|name| name.as_str());
-    let needed = on_card.chain(PROXY_VARIABLES).chain(trust::FILE_VARIABLES).chain([trust::FOLDER_VARIABLE]);
-    let environment = Environment::of_process().with_saved(needed);
-    run_guard(grant, &environment, std::sync::Arc::new(OsKeyring::default()), window::prompter(&environment))
-        .map_err(|error| Failure::Guard { code, error })?;
-    Ok(Reply::silent(Exit::Success))
 }

@@ -6,9 +6,10 @@ use tr::tr;
 
 use super::files::{dry_run_notice, file_line};
 use super::{Cli, Context, Exit, Failure, Reply};
-use crate::card::arguments;
-use crate::clients::State;
-use crate::desk::{Mode, Server};
+use crate::card::credentials::mask;
+use crate::card::text::{join, printable};
+use crate::card::{Word, arguments};
+use crate::desk::piagent::{Precedence, Server, State};
 use crate::system::System;
 
 #[derive(Args)]
@@ -35,7 +36,10 @@ pub fn install(context: &Context) -> Result<Reply, Failure> {
             .chain(dry_run_notice(context.mode))
             .collect::<Vec<_>>()
     };
-    Ok(context.reply(lines, || json!({ "ok": true, "file": path.to_string_lossy(), "changed": modified, "dry_run": context.mode == Mode::DryRun })))
+    Ok(context.reply(
+        lines,
+        || json!({ "ok": true, "file": path.to_string_lossy(), "changed": modified, "dry_run": context.is_dry_run() }),
+    ))
 }
 
 fn verbs() -> [(&'static str, String); 8] {
@@ -67,10 +71,8 @@ fn suits(verb: &str) -> Option<fn(&Server) -> bool> {
 
 fn answer(text: &str, exit: Exit, choices: Vec<(String, String)>) -> Reply {
     let level = ["info", "warning", "error"][exit as usize];
-    let choices: Value = choices
-        .into_iter()
-        .map(|(label, value)| json!({ "label": crate::card::text::printable(&label), "value": value }))
-        .collect();
+    let choices: Value =
+        choices.into_iter().map(|(label, value)| json!({ "label": printable(&label), "value": value })).collect();
     Reply::json(&json!({ "text": text, "level": level, "choices": choices }))
 }
 
@@ -80,7 +82,7 @@ impl PiCommand {
             Purpose::Run => self.respond(context),
             Purpose::Complete => self.complete(context),
         };
-        reply.unwrap_or_else(|failure| answer(&failure.to_string(), Exit::Refused, Vec::new()))
+        reply.unwrap_or_else(|failure| answer(&failure.message(), Exit::Refused, Vec::new()))
     }
 
     fn respond(&self, context: &Context) -> Result<Reply, Failure> {
@@ -102,13 +104,10 @@ impl PiCommand {
                 let flags = if rest.is_empty() {
                     "CODE (--url URL | -- COMMAND...)".to_owned()
                 } else {
-                    crate::card::text::join(rest.iter().map(|word| System::CURRENT.shell_word(word)), " ")
+                    join(rest.iter().map(|word| System::CURRENT.shell_word(word)), " ")
                 };
                 Ok(answer(
-                    &tr!(
-                        "Servers are added in a terminal, or in the window:\nmcpdesk add {}",
-                        crate::card::credentials::mask("", &flags)
-                    ),
+                    &tr!("Servers are added in a terminal, or in the window:\nmcpdesk add {}", mask("", &flags)),
                     Exit::Success,
                     Vec::new(),
                 ))
@@ -131,7 +130,7 @@ impl PiCommand {
                 let (text, exit) = run(if verb == "status" { "list" } else { verb })?;
                 let reload =
                     ["enable", "disable"].contains(&verb).then(|| tr!("Run /reload for Pi to see the change."));
-                Ok(answer(&crate::card::text::join([text].into_iter().chain(reload), "\n"), exit, Vec::new()))
+                Ok(answer(&join([text].into_iter().chain(reload), "\n"), exit, Vec::new()))
             }
             _ => Err(Failure::NotForPi),
         }
@@ -152,11 +151,10 @@ fn names(context: &Context, verb: &str, then: &str) -> Result<Vec<(String, Strin
     let inventory = context.desk.inventory(&context.project)?;
     let suited = inventory.servers.iter().filter(|server| suits(verb).is_some_and(|suits| suits(server)));
     let choice = |server: &Server| {
-        let scope = ["--scope", server.scope_word()]
-            .into_iter()
-            .filter(|_| server.precedence != crate::desk::Precedence::Alone);
+        let scope =
+            ["--scope", server.location().word()].into_iter().filter(|_| server.precedence != Precedence::Alone);
         (
-            format!("{} ({}, {})", server.name, server.scope_word(), server.state.word()),
+            format!("{} ({}, {})", server.name, server.location().word(), server.state.word()),
             arguments::join([then, &server.name].into_iter().chain(scope)),
         )
     };

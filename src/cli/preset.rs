@@ -9,18 +9,22 @@ use tr::tr;
 use super::files::changed;
 use super::reply::Line;
 use super::table::table;
+use super::words::one_of;
 use super::{Context, Failure, Reply};
 use crate::card::Scope;
-use crate::card::presets::{CATALOG, PresetServer};
+use crate::card::presets::{PRESETS, PresetServer};
 use crate::card::text::join;
-use crate::desk::{Destination, PresetReport};
+use crate::desk::Destination;
+use crate::desk::presets::PresetReport;
+use crate::wording::card::prerequisites;
+use crate::wording::{Localized, current_language};
 
 #[derive(Args)]
 #[command(next_help_heading = tr!("Presets"))]
 pub struct Preset {
     #[arg(long, value_name = "NAME", help = tr!("Add a group of ready-made servers, or one of them"))]
     preset: Option<String>,
-    #[arg(long, requires = "preset", help = tr!("The file to put them in; global unless given"))]
+    #[arg(long, requires = "preset", value_parser = one_of::<Scope>(), help = tr!("The file to put them in; global unless given"))]
     scope: Option<Scope>,
     #[arg(long, value_name = "FILE", requires = "preset", help = tr!("Write here instead of the scope's own place"))]
     config: Option<PathBuf>,
@@ -48,27 +52,29 @@ impl Preset {
         let codes = |servers: &[&PresetServer]| servers.iter().map(|server| server.code).collect::<Value>();
         let fields = json!({ "preset": name, "added": codes(added), "kept": codes(kept), "replaced": codes(replaced) });
         let summary =
-            join([outcome.value.to_string()].into_iter().chain(needs(added.iter().chain(replaced).copied())), "\n");
+            join([outcome.value.localized()].into_iter().chain(needs(added.iter().chain(replaced).copied())), "\n");
         Ok(changed(context, &outcome, summary, fields))
     }
 }
 
 pub fn needs<'a>(servers: impl Iterator<Item = &'a PresetServer>) -> Vec<String> {
-    let lines: Vec<_> = servers.map(|server| format!("  {}: {}", server.code, server.prerequisites())).collect();
-    (!lines.is_empty()).then(|| tr!("Before they can connect, these need:")).into_iter().chain(lines).collect()
+    let mut lines: Vec<_> =
+        servers.map(|server| format!("  {}: {}", server.code, prerequisites(server, current_language()))).collect();
+    if !lines.is_empty() {
+        lines.insert(0, tr!("Before they can connect, these need:"));
+    }
+    lines
 }
 
 fn catalog() -> Vec<Line> {
     let mut lines = table(
         [tr!("PRESET"), tr!("SERVERS")],
-        CATALOG.presets.iter().map(|preset| [preset.name.to_owned(), preset.servers.join(", ")]),
+        PRESETS.presets.iter().map(|preset| [preset.name.to_owned(), preset.servers.join(", ")]),
     );
-    lines.extend(
-        CATALOG
-            .servers
-            .iter()
-            .map(|server| format!("\n{}: {}\n  {}", server.code, server.about, server.prerequisites()).into()),
-    );
+    lines.extend(PRESETS.servers.iter().map(|server| {
+        format!("\n{}: {}\n  {}", server.code, server.about.localized(), prerequisites(server, current_language()))
+            .into()
+    }));
     lines
 }
 
@@ -78,11 +84,11 @@ fn catalog_json() -> Value {
         let maturity = if server.experimental { "experimental" } else { "stable" };
         (
             server.code,
-            json!({ "description": server.about.to_string(), "maturity": maturity, "requires": [server.needs.to_string()] }),
+            json!({ "description": server.about.localized(), "maturity": maturity, "requires": [server.needs.localized()] }),
         )
     };
     json!({
-        "presets": CATALOG.presets.iter().map(|preset| (preset.name, preset.servers.clone())).collect::<Value>(),
-        "servers": CATALOG.servers.iter().map(server).collect::<Value>(),
+        "presets": PRESETS.presets.iter().map(|preset| (preset.name, preset.servers.clone())).collect::<Value>(),
+        "servers": PRESETS.servers.iter().map(server).collect::<Value>(),
     })
 }

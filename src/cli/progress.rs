@@ -9,6 +9,7 @@ use tokio::time::{Instant, interval_at};
 use super::Context;
 use crate::desk::Desk;
 use crate::progress::Progress;
+use crate::wording::Localized;
 
 impl Context {
     pub fn watched<T>(&self, work: impl FnOnce(&Desk) -> T) -> T {
@@ -30,7 +31,7 @@ async fn watch(progress: &Progress, mut finished: oneshot::Receiver<()>) {
             _ = &mut finished => break,
             Ok(()) = tokio::signal::ctrl_c() => progress.set_cancelled(true),
             _ = ticks.tick(), if std::io::stderr().is_terminal() => {
-                let text = progress.text();
+                let text = progress.localized();
                 width = text.len().max(width);
                 eprint!("\r{text:width$}");
             }

@@ -25,10 +25,6 @@ pub struct Line {
 }
 
 impl Line {
-    pub(super) fn with_capacity(bytes: usize) -> Self {
-        Self { text: String::with_capacity(bytes), styled: Vec::new() }
-    }
-
     pub fn with(mut self, style: Style, text: &str) -> Self {
         self.push(style, &printable(text));
         self

@@ -8,9 +8,14 @@ use tr::tr;
 
 use super::card_options::{is_literal, piped_secret};
 use super::files::written;
-use super::import::report;
+use super::import::{Skipped, report};
 use super::{Context, Failure, Reply};
-use crate::desk::{DirectorySettings, MatchBy};
+use crate::company::import::{DirectorySettings, MatchBy, ReadDirectory, ReadDirectorySettings};
+use crate::company::users::ListUsers;
+use crate::company::{self, import};
+use crate::desk::Mode;
+use crate::roster::sheet::Sheet;
+use crate::wording::current_language;
 
 #[derive(Args)]
 pub struct ImportUsers {
@@ -51,15 +56,20 @@ pub struct SyncUsers {
 impl ImportUsers {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let outcome = context.watched(|desk| {
-            desk.import_users(&desk.read_user_file(&self.file, self.sheet.as_deref())?, self.keep_groups, context.mode)
+            let roster = desk.read_user_file(&self.file, self.sheet.as_deref())?;
+            desk.apply(&import::ImportUsers { roster, keep_groups: self.keep_groups }, context.mode)
         })?;
-        Ok(report(context, &outcome, false))
+        Ok(report(context, outcome, Skipped::Counted))
     }
 }
 
 impl ExportUsers {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let count = context.desk.export_users(&self.file, context.mode)?;
+        let users: Vec<_> = context.request(&ListUsers)?.into_iter().map(|stored| stored.user).collect();
+        let count = users.len();
+        if context.mode == Mode::Apply {
+            Sheet::of_users(users, current_language()).write(&self.file).map_err(company::Error::from)?;
+        }
         let lines = || vec![written(&self.file, context.mode)];
         Ok(context.reply(lines, || json!({ "ok": true, "users": count, "file": self.file.to_string_lossy() })))
     }
@@ -70,9 +80,9 @@ impl SyncUsers {
         if self.password.as_deref().is_some_and(is_literal) {
             return Err(Failure::LiteralKey("--password"));
         }
-        let saved = context.desk.directory_settings()?;
+        let saved = context.request(&ReadDirectorySettings)?;
         let password = if self.password_stdin { Some(piped_secret("--password-stdin")?) } else { self.password };
-        let settings = DirectorySettings {
+        let typed = DirectorySettings {
             url: self.url.unwrap_or(saved.url),
             base: self.base.unwrap_or(saved.base),
             account: self.bind.unwrap_or(saved.account),
@@ -80,8 +90,11 @@ impl SyncUsers {
             filter: self.filter.unwrap_or(saved.filter),
             authority: self.ca.unwrap_or(saved.authority),
         };
-        let by = if self.match_names { MatchBy::Name } else { MatchBy::Guid };
-        let outcome = context.watched(|desk| desk.sync_users(&desk.read_directory(&settings)?, by, context.mode))?;
-        Ok(report(context, &outcome, false))
+        let match_by = if self.match_names { MatchBy::Name } else { MatchBy::Guid };
+        let outcome = context.watched(|desk| {
+            let reading = desk.request(&ReadDirectory { typed })?;
+            desk.apply(&import::SyncUsers { reading, match_by }, context.mode)
+        })?;
+        Ok(report(context, outcome, Skipped::Counted))
     }
 }

@@ -7,14 +7,17 @@ use clap::Args;
 use serde_json::json;
 use tr::tr;
 
+use super::logging::log_to_standard_error;
+use super::words::worded;
 use super::{Context, Exit, Failure, Reply, window};
 use crate::card::Name;
-use crate::desk::{Capacity, Mode};
-use crate::gateway::HttpOptions;
+use crate::gateway::{Capacity, HttpOptions, serve_stdio};
+use crate::server::{self, ServerError};
+use crate::wording::current_language;
 
 #[derive(Args)]
 pub struct Serve {
-    #[arg(long, value_name = "NAME", value_parser = Name::login, conflicts_with = "http", help = tr!("Whose servers; by default the logged-in user's"))]
+    #[arg(long, value_name = "NAME", value_parser = worded(Name::login), conflicts_with = "http", help = tr!("Whose servers; by default the logged-in user's"))]
     user: Option<Name>,
     #[arg(long, value_name = "ADDR", help = tr!("Serve the whole company over HTTP, at an address such as 0.0.0.0:8443"))]
     http: Option<String>,
@@ -38,7 +41,7 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self, context: Context) -> Result<Reply, Failure> {
-        if context.mode == Mode::DryRun {
+        if context.is_dry_run() {
             return Err(Failure::NoDryRun);
         }
         if self.stop {
@@ -48,10 +51,14 @@ impl Serve {
         }
         let capacity =
             Capacity { most_processes: self.max_processes.into(), idle: Duration::from_secs(self.idle.into()) };
-        match self.http {
+        let _log = log_to_standard_error();
+        let Context { desk, project, json, .. } = context;
+        let served = match self.http {
             None => {
-                let prompter = window::prompter(&context.desk.machine().environment);
-                context.desk.serve_stdio(self.user.as_ref(), context.project, capacity, prompter)?;
+                let (principal, prompter) =
+                    (desk.principal(self.user.as_ref())?, window::prompter(&desk.machine().environment));
+                serve_stdio(desk.into_gateway(capacity, current_language()), principal, project, prompter)
+                    .map_err(ServerError::from)
             }
             Some(address) => {
                 let options = HttpOptions {
@@ -61,17 +68,19 @@ impl Serve {
                     hosts: self.host,
                     rate: self.rate,
                 };
-                let announce = |url: &str| {
-                    _ = Reply::lines(vec![if context.json {
-                        json!({ "url": url }).to_string()
-                    } else {
-                        tr!("The gateway is running at {}", format!("{url}/mcp"))
-                    }])
-                    .print()
-                };
-                context.desk.serve_http(options, capacity, announce)?;
+                server::serve(desk.into_gateway(capacity, current_language()), options, |url| announce(url, json))
             }
-        }
+        };
+        served?;
         Ok(Reply::silent(Exit::Success))
     }
+}
+
+fn announce(url: &str, as_json: bool) {
+    let line = if as_json {
+        json!({ "url": url }).to_string()
+    } else {
+        tr!("The gateway is running at {}", format!("{url}/mcp"))
+    };
+    _ = Reply::lines(vec![line]).print();
 }

@@ -7,7 +7,10 @@ use tr::tr;
 use super::files::changed;
 use super::list::Named;
 use super::{Context, Failure, Reply};
-use crate::desk::{Place, Removal};
+use crate::card::Word;
+use crate::clients::Lint;
+use crate::desk::servers::{Removal, RemoveFrom};
+use crate::wording::Localized;
 
 #[derive(Args)]
 pub struct Remove {
@@ -25,22 +28,27 @@ pub fn switch(Named { code, scope }: Named, on: bool, context: &Context) -> Resu
         (Some(_), false) => {
             tr!("Disabled MCP server {}. Its card is kept, and is out of every file until it is enabled.", server.name)
         }
-        (None, true) => tr!("Enabled MCP server {} in {} scope", server.name, server.scope_word()),
-        (None, false) => tr!("Disabled MCP server {} in {} scope", server.name, server.scope_word()),
+        (None, true) => tr!("Enabled MCP server {} in {} scope", server.name, server.location().word()),
+        (None, false) => tr!("Disabled MCP server {} in {} scope", server.name, server.location().word()),
     };
     Ok(changed(context, &outcome, summary, json!({ "name": server.name, "enabled": on }))
-        .warn(server.warning_when_disabled().filter(|_| !on)))
+        .warn(server.warning_when_disabled().filter(|_| !on).as_ref().map(Lint::localized)))
 }
 
 impl Remove {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let place = self.server.scope.map_or(if self.everywhere { Place::Everywhere } else { Place::Only }, Place::In);
-        let outcome = context.desk.remove(&self.server.code, place, &context.project, context.mode)?;
-        let Removal { name, scopes, card_deleted } = &outcome.value;
+        let from = match self.server.scope {
+            Some(location) => RemoveFrom::One(location),
+            None if self.everywhere => RemoveFrom::Everywhere,
+            None => RemoveFrom::ItsOnlyPlace,
+        };
+        let outcome = context.desk.remove(&self.server.code, from, &context.project, context.mode)?;
+        let Removal { name, locations, card_deleted } = &outcome.value;
+        let scopes: Vec<_> = locations.iter().map(|location| location.word()).collect();
         Ok(changed(
             context,
             &outcome,
-            outcome.value.to_string(),
+            outcome.value.localized(),
             json!({ "name": name, "scopes": scopes, "card_deleted": card_deleted }),
         ))
     }

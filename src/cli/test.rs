@@ -10,10 +10,15 @@ use super::list::Named;
 use super::reply::Line;
 use super::table::table;
 use super::{Context, Exit, Failure, Reply};
-
-use crate::card::text::yes_no;
-use crate::card::tools::{Tool, warnings, withheld};
-use crate::desk::Mode;
+use crate::card::ToolList;
+use crate::card::tools::{Pins, Tool, warnings};
+use crate::company::tools::{AcceptTools, ConsentToCommand, KeepTools};
+use crate::desk::{Mode, Outcome};
+use crate::gateway::Probe;
+use crate::wording::access::access_lines;
+use crate::wording::card::hint;
+use crate::wording::text::each;
+use crate::wording::{Localized, current_language};
 
 #[derive(Args)]
 pub struct Test {
@@ -27,67 +32,99 @@ pub struct Test {
 
 impl Test {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let mut trial = context.desk.trial_by_name(&self.server.code, self.server.scope, &context.project)?;
-        trial.is_for_pins |= self.accept;
-        if let Some(command) = &trial.needs_consent {
-            if !self.yes
-                && !is_agreed(&tr!(
-                    "This command came from elsewhere, and will run with your rights:\n{}\nRun it? [y/N]",
-                    command
-                ))
-            {
-                return Err(Failure::NoConsent(command.clone()));
-            }
-            context.desk.consent_to(command)?;
+        let mut test = context.desk.test_of_server(&self.server.code, self.server.scope, &context.project)?;
+        test.is_for_pins |= self.accept;
+        if let Some(command) = test.needs_consent.clone() {
+            self.get_consent(command, context)?;
         }
         let (_keep_running, cancel) = tokio::sync::oneshot::channel();
-        let found = match trial.run(cancel) {
+        let found = match test.run(cancel) {
             Ok(found) => found,
             Err(error) => {
-                let reply =
-                    context.reply(Vec::<Line>::new, || json!({ "ok": false, "error": error.to_string(), "tools": [] }));
-                return Ok(reply.warn([format!("{}: {error}", self.server.code)]).exit(Exit::Finding));
+                let cause = error.localized();
+                let reply = context.reply(Vec::<Line>::new, || json!({ "ok": false, "error": cause, "tools": [] }));
+                return Ok(reply.warn([format!("{}: {cause}", self.server.code)]).exit(Exit::Finding));
             }
         };
-        trial
-            .card
-            .filter(|_| context.mode == Mode::Apply)
-            .map_or(Ok(()), |card| context.desk.keep_tools(card, &found.tools))?;
-        let accepted = trial
-            .card
-            .filter(|_| self.accept)
-            .map(|card| context.desk.accept_tools(card, &found.tools, context.mode))
-            .transpose()?;
-        let (list, pins) = (trial.allowed_tools.as_ref(), trial.pins.as_ref().filter(|_| accepted.is_none()));
-        let is_allowed = |tool: &Tool| tool.is_on(list) && tool.is_accepted(pins);
-        let warnings: Vec<_> = withheld(&found.tools, pins).into_iter().chain(warnings(&found.tools, list)).collect();
-        let files =
-            accepted.iter().flat_map(|outcome| &outcome.files).flat_map(|file| describe(file, context.mode, false));
-        let gains = accepted.iter().flat_map(|outcome| outcome.access_lines(Some(&context.desk.machine().login)));
-        let lines = || {
-            let row = |tool: &Tool| {
-                let about = tool.description.lines().next().unwrap_or_default().chars().take(70).collect();
-                [tool.name.clone(), yes_no(is_allowed(tool)), tool.hint(), tool.change.label(), about]
-            };
-            let tools = table(
-                [tr!("TOOL"), tr!("ALLOWED"), tr!("HINT"), tr!("CHANGE"), tr!("DESCRIPTION")],
-                found.tools.iter().map(row),
-            );
-            [found.summary().into()]
-                .into_iter()
-                .chain(tools)
-                .chain(warnings.iter().cloned().chain(files).chain(gains).map(Line::from))
-                .collect()
+        let mut accepted = None;
+        if let Some(card) = test.card {
+            if context.mode == Mode::Apply {
+                context.request(&KeepTools { card, tools: found.tools.clone() })?;
+            }
+            if self.accept {
+                accepted = Some(context.apply(&AcceptTools { card, tools: found.tools.clone() })?);
+                test.pins = None;
+            }
+        }
+        let report = Report { found, allowed_tools: test.allowed_tools, pins: test.pins, accepted };
+        Ok(context.reply(|| report.to_lines(context), || report.to_json()))
+    }
+
+    fn get_consent(&self, command: String, context: &Context) -> Result<(), Failure> {
+        let question =
+            tr!("This command came from elsewhere, and will run with your rights:\n{}\nRun it? [y/N]", command);
+        if self.yes || is_agreed(&question) {
+            context.request(&ConsentToCommand { command })
+        } else {
+            Err(Failure::NoConsent(command))
+        }
+    }
+}
+
+struct Report {
+    found: Probe,
+    allowed_tools: Option<ToolList>,
+    pins: Option<Pins>,
+    accepted: Option<Outcome>,
+}
+
+impl Report {
+    fn is_allowed(&self, tool: &Tool) -> bool {
+        tool.is_on(self.allowed_tools.as_ref()) && tool.is_accepted(self.pins.as_ref())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        each(warnings(&self.found.tools, self.allowed_tools.as_ref(), self.pins.as_ref()), current_language())
+    }
+
+    fn to_lines(&self, context: &Context) -> Vec<Line> {
+        const LONGEST_DESCRIPTION: usize = 70;
+        let row = |tool: &Tool| {
+            let about = tool.description.lines().next().unwrap_or_default().chars().take(LONGEST_DESCRIPTION).collect();
+            [
+                tool.name.clone(),
+                self.is_allowed(tool).localized(),
+                hint(tool, current_language()),
+                tool.change.localized(),
+                about,
+            ]
         };
-        let json = || {
-            let (offered, gone): (Vec<_>, Vec<_>) = found.tools.iter().partition(|tool| tool.is_offered());
-            let tool = |tool: &&Tool| json!({ "name": tool.name, "allowed": is_allowed(tool), "description": tool.description, "read_only": tool.read_only, "destructive": tool.destructive, "change": tool.change });
+        let header = [tr!("TOOL"), tr!("ALLOWED"), tr!("HINT"), tr!("CHANGE"), tr!("DESCRIPTION")];
+        let mut remarks = self.warnings();
+        if let Some(outcome) = &self.accepted {
+            remarks.extend(outcome.files.iter().flat_map(|file| describe(file, context.mode, false)));
+            remarks.extend(access_lines(&outcome.effects, Some(&context.desk.machine().login), current_language()));
+        }
+        let mut lines = vec![self.found.localized().into()];
+        lines.extend(table(header, self.found.tools.iter().map(row)));
+        lines.extend(remarks.into_iter().map(Line::from));
+        lines
+    }
+
+    fn to_json(&self) -> Value {
+        let (offered, gone): (Vec<_>, Vec<_>) = self.found.tools.iter().partition(|tool| tool.is_offered());
+        let to_json = |tool: &Tool| {
             json!({
-                "ok": true, "server": found.server, "protocol": found.protocol, "milliseconds": found.elapsed.as_millis(),
-                "tools": offered.iter().map(tool).collect::<Value>(), "gone": gone.iter().map(|tool| tool.name.as_str()).collect::<Value>(),
-                "warnings": warnings, "gains": accepted.as_ref().map_or(json!([]), |outcome| access_json(outcome, true)),
+                "name": tool.name, "allowed": self.is_allowed(tool), "description": tool.description,
+                "read_only": tool.read_only, "destructive": tool.destructive, "change": tool.change,
             })
         };
-        Ok(context.reply::<Line>(lines, json))
+        json!({
+            "ok": true, "server": self.found.server, "protocol": self.found.protocol, "milliseconds": self.found.elapsed.as_millis(),
+            "tools": offered.into_iter().map(to_json).collect::<Value>(),
+            "gone": gone.iter().map(|tool| tool.name.as_str()).collect::<Value>(),
+            "warnings": self.warnings(),
+            "gains": self.accepted.as_ref().map_or(json!([]), |outcome| access_json(outcome, true)),
+        })
     }
 }

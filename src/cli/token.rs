@@ -6,18 +6,20 @@ use tr::tr;
 
 use super::files::{changed, dry_run_notice};
 use super::table::table;
+use super::words::worded;
 use super::{Context, Failure, Reply};
 use crate::card::{Name, Who, WhoKind};
-use crate::desk::{Issued, Mode, Token, TokenId, USUAL_DAYS, day};
+use crate::company::tokens::{IssueTokens, Issued, ListTokens, RevokeTokens, USUAL_DAYS, day};
+use crate::store::{Token, TokenId};
 
 #[derive(Subcommand)]
 pub enum TokenCommand {
     #[command(about = tr!("Print a new token, which is never shown again. For several users, a line of name and token each"))]
     #[command(group = clap::ArgGroup::new("whom").args(["users", "group", "all"]).required(true).multiple(true))]
     Issue {
-        #[arg(value_name = "USER", value_parser = Name::login, help = tr!("The user's login name"))]
+        #[arg(value_name = "USER", value_parser = worded(Name::login), help = tr!("The user's login name"))]
         users: Vec<Name>,
-        #[arg(long, value_parser = Name::group, help = tr!("For each active member of this group"))]
+        #[arg(long, value_parser = worded(Name::group), help = tr!("For each active member of this group"))]
         group: Vec<Name>,
         #[arg(long, help = tr!("For each active user"))]
         all: bool,
@@ -29,7 +31,7 @@ pub enum TokenCommand {
     #[command(about = tr!("Revoke tokens; the next call with one is refused"))]
     #[command(group = clap::ArgGroup::new("which").args(["users", "id"]).required(true).multiple(true))]
     Revoke {
-        #[arg(value_name = "USER", value_parser = Name::login, help = tr!("All of this user's"))]
+        #[arg(value_name = "USER", value_parser = worded(Name::login), help = tr!("All of this user's"))]
         users: Vec<Name>,
         #[arg(long, value_name = "N", help = tr!("The one that the list shows under this number"))]
         id: Vec<i64>,
@@ -40,51 +42,16 @@ impl TokenCommand {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         match self {
             Self::Issue { users, group, all, days } => {
-                let is_single = users.len() == 1 && group.is_empty() && !all;
-                let who = |kind| move |name| Who { kind, name };
-                let whom = users.into_iter().map(who(WhoKind::User)).chain(group.into_iter().map(who(WhoKind::Group)));
-                let issued = context
-                    .desk
-                    .issue_tokens(&whom.chain(all.then(Who::everyone)).collect::<Vec<_>>(), days, context.mode)?
-                    .value;
-                // A dry run's tokens are good for nothing.
-                let text = |issued: &Issued| {
-                    if context.mode == Mode::Apply { issued.token.expose().to_owned() } else { String::new() }
-                };
-                let line = |issued: &Issued| {
-                    if is_single { text(issued) } else { format!("{}\t{}", issued.user, text(issued)) }
-                };
-                let json = |issued: &Issued| json!({ "id": issued.id, "user": issued.user, "token": text(issued), "expires": issued.expires.to_string() });
-                let reply = context.reply(
-                    || issued.iter().map(line).collect(),
-                    || json!({ "ok": true, "tokens": issued.iter().map(json).collect::<Value>() }),
-                );
-                Ok(reply.warn(dry_run_notice(context.mode)))
+                let mut whom: Vec<_> = users.into_iter().map(|name| Who { kind: WhoKind::User, name }).collect();
+                whom.extend(group.into_iter().map(|name| Who { kind: WhoKind::Group, name }));
+                if all {
+                    whom.push(Who::everyone());
+                }
+                issue(&IssueTokens { whom, days }, context)
             }
-            Self::List => {
-                let tokens = context.desk.tokens()?;
-                let row = |token: &Token| {
-                    [
-                        token.id.0.to_string(),
-                        token.login.to_string(),
-                        day(token.issued),
-                        day(token.expires),
-                        token.state_word().to_owned(),
-                    ]
-                };
-                let json = |token: &Token| json!({ "id": token.id, "user": token.login, "issued": token.issued.to_string(), "expires": token.expires.to_string(), "state": token.state_word() });
-                let header = ["#".to_owned(), tr!("USER"), tr!("ISSUED"), tr!("EXPIRES"), tr!("STATE")];
-                Ok(context.reply(
-                    || table(header, tokens.iter().map(row)),
-                    || json!({ "tokens": tokens.iter().map(json).collect::<Value>() }),
-                ))
-            }
+            Self::List => list(context),
             Self::Revoke { users, id } => {
-                let outcome = context.desk.revoke_tokens(
-                    &id.into_iter().map(TokenId).collect::<Vec<_>>(),
-                    &users,
-                    context.mode,
-                )?;
+                let outcome = context.apply(&RevokeTokens { ids: id.into_iter().map(TokenId).collect(), users })?;
                 Ok(changed(
                     context,
                     &outcome,
@@ -94,4 +61,38 @@ impl TokenCommand {
             }
         }
     }
+}
+
+fn issue(request: &IssueTokens, context: &Context) -> Result<Reply, Failure> {
+    let issued = context.apply(request)?.value;
+    let is_for_one_user = matches!(request.whom[..], [Who { kind: WhoKind::User, .. }]);
+    // A dry run's tokens are good for nothing.
+    let text = |issued: &Issued| if context.is_dry_run() { String::new() } else { issued.token.expose().to_owned() };
+    let line =
+        |issued: &Issued| if is_for_one_user { text(issued) } else { format!("{}\t{}", issued.user, text(issued)) };
+    let to_json = |issued: &Issued| json!({ "id": issued.id, "user": issued.user, "token": text(issued), "expires": issued.expires });
+    let reply = context.reply(
+        || issued.iter().map(line).collect(),
+        || json!({ "ok": true, "tokens": issued.iter().map(to_json).collect::<Value>() }),
+    );
+    Ok(reply.warn(dry_run_notice(context.mode)))
+}
+
+fn list(context: &Context) -> Result<Reply, Failure> {
+    let tokens = context.request(&ListTokens)?;
+    let header = ["#".to_owned(), tr!("USER"), tr!("ISSUED"), tr!("EXPIRES"), tr!("STATE")];
+    let row = |token: &Token| {
+        [
+            token.id.0.to_string(),
+            token.login.to_string(),
+            day(token.issued),
+            day(token.expires),
+            token.state_word().to_owned(),
+        ]
+    };
+    let to_json = |token: &Token| json!({ "id": token.id, "user": token.login, "issued": token.issued, "expires": token.expires, "state": token.state_word() });
+    Ok(context.reply(
+        || table(header, tokens.iter().map(row)),
+        || json!({ "tokens": tokens.iter().map(to_json).collect::<Value>() }),
+    ))
 }

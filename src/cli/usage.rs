@@ -4,38 +4,31 @@ use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
-use clap::{Args, CommandFactory, FromArgMatches, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tr::tr;
 
-use super::preset::Preset;
-use super::{Cli, Command, Context, Exit, Globals, Reply};
+use super::{Cli, Context, Exit, Globals, Reply};
 use crate::i18n::Language;
 use crate::machine::Machine;
+use crate::wording::set_language;
 
 pub(super) fn parse(arguments: &[OsString]) -> Result<Cli, ExitCode> {
-    let attempt = |command: clap::Command| Cli::from_arg_matches(&command.try_get_matches_from(arguments)?);
-    attempt(only_named(arguments))
-        .or_else(|_| {
-            // Only now is there something to say, so only now is the language looked for.
-            choose_language(arguments);
-            let mut command = Cli::command();
-            command.build();
-            attempt(translated(command))
-        })
-        .map_err(|error| match explain(&error) {
-            Some(lines) => Reply::silent(Exit::Refused).warn(lines).print(),
-            None => {
-                _ = error.print();
-                ExitCode::from(if error.use_stderr() { Exit::Refused } else { Exit::Success } as u8)
-            }
-        })
-}
-
-/// clap copies the flags that hold everywhere into each command, so it is first given only those that may be meant.
-fn only_named(arguments: &[OsString]) -> clap::Command {
-    let all = Command::augment_subcommands(clap::Command::new(""));
-    let named = all.get_subcommands().filter(|command| arguments.iter().any(|argument| argument == command.get_name()));
-    Globals::augment_args(Preset::augment_args(clap::Command::new("mcpdesk"))).subcommands(named.cloned())
+    if let Ok(cli) = Cli::try_parse_from(arguments) {
+        return Ok(cli);
+    }
+    // Only now is there something to say, so only now is the database asked for the language.
+    choose_language(arguments);
+    let mut command = Cli::command();
+    command.build();
+    let parsed =
+        translated(command).try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    parsed.map_err(|error| match explain(&error) {
+        Some(lines) => Reply::silent(Exit::Refused).warn(lines).print(),
+        None => {
+            _ = error.print();
+            ExitCode::from(if error.use_stderr() { Exit::Refused } else { Exit::Success } as u8)
+        }
+    })
 }
 
 fn choose_language(arguments: &[OsString]) {
@@ -48,7 +41,7 @@ fn choose_language(arguments: &[OsString]) {
             .or_else(|| std::env::var_os(variable))
     };
     let lang = value("--lang", "MCPDESK_LANG").as_deref().and_then(OsStr::to_str).and_then(Language::from_tag);
-    lang.or_else(Language::of_system).unwrap_or(Language::English).activate();
+    set_language(lang.or_else(Language::of_system).unwrap_or(Language::English));
     let globals = Globals { db: value("--db", "MCPDESK_DB").map(Into::into), lang, ..Globals::default() };
     // Asking for help creates no database.
     if Machine::detect().is_ok_and(|machine| globals.database(&machine).is_file()) {

@@ -7,10 +7,14 @@ use tr::tr;
 use super::files::changed;
 use super::roster::{ExportUsers, ImportUsers, SyncUsers};
 use super::table::table;
+use super::words::worded;
 use super::{Context, Failure, Reply};
 use crate::card::Name;
 use crate::card::text::join;
-use crate::desk::{Outcome, SavedUser, UserChange};
+use crate::company::users::{DeleteUsers, ListUsers, SaveUser, SavedUser, UserEdit};
+use crate::desk::Outcome;
+use crate::wording::company::advice_on_leaver;
+use crate::wording::current_language;
 
 #[derive(Subcommand)]
 pub enum UserCommand {
@@ -29,7 +33,7 @@ pub enum UserCommand {
         user: Login,
         #[command(flatten)]
         details: Details,
-        #[arg(long, value_name = "GROUP", value_parser = Name::group, help = tr!("Take the user out of this group"))]
+        #[arg(long, value_name = "GROUP", value_parser = worded(Name::group), help = tr!("Take the user out of this group"))]
         leave: Vec<Name>,
         #[arg(long, value_name = "NAME", help = tr!("Give the user another login name"))]
         rename: Option<String>,
@@ -50,7 +54,7 @@ pub enum UserCommand {
 
 #[derive(Args)]
 pub struct Login {
-    #[arg(value_name = "NAME", value_parser = Name::login, help = tr!("The user's login name"))]
+    #[arg(value_name = "NAME", value_parser = worded(Name::login), help = tr!("The user's login name"))]
     login: Name,
 }
 
@@ -58,11 +62,11 @@ pub struct Login {
 pub struct Details {
     #[arg(long, value_name = "TEXT", help = tr!("The user's full name"))]
     name: Option<String>,
-    #[arg(long, value_parser = Name::group, help = tr!("Put the user in this group"))]
+    #[arg(long, value_parser = worded(Name::group), help = tr!("Put the user in this group"))]
     group: Vec<Name>,
 }
 
-impl From<Details> for UserChange {
+impl From<Details> for UserEdit {
     fn from(details: Details) -> Self {
         Self { full_name: details.name, join: details.group, ..Self::default() }
     }
@@ -70,43 +74,42 @@ impl From<Details> for UserChange {
 
 impl UserCommand {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let switch = |active| UserChange { active: Some(active), ..UserChange::default() };
-        let (user, change) = match self {
+        let switch = |active| UserEdit { active: Some(active), ..UserEdit::default() };
+        let (user, edit) = match self {
             Self::List => return list(context),
             Self::Import(import) => return import.run(context),
             Self::Export(export) => return export.run(context),
             Self::Sync(sync) => return sync.run(context),
             Self::Remove(user) => {
-                let outcome = context.desk.delete_users(&[user.login], context.mode)?;
+                let outcome = context.apply(&DeleteUsers { names: vec![user.login] })?;
                 let outcome = outcome.map(|mut users| users.remove(0));
                 return Ok(reply(context, &outcome, tr!("Deleted the user {}.", outcome.value.user.name)));
             }
-            Self::Add { login, details } => (None, UserChange { login: Some(login), ..details.into() }),
+            Self::Add { login, details } => (None, UserEdit { login: Some(login), ..details.into() }),
             Self::Edit { user, details, leave, rename } => {
-                (Some(user.login), UserChange { login: rename, leave, ..details.into() })
+                (Some(user.login), UserEdit { login: rename, leave, ..details.into() })
             }
             Self::Enable(user) => (Some(user.login), switch(true)),
             Self::Disable(user) => (Some(user.login), switch(false)),
         };
-        let outcome = context.desk.save_user(user.as_ref(), &change, context.mode)?;
+        let outcome = context.apply(&SaveUser { user, edit })?;
         Ok(reply(context, &outcome, tr!("Saved the user {}.", outcome.value.user.name)))
     }
 }
 
 fn reply(context: &Context, outcome: &Outcome<SavedUser>, summary: String) -> Reply {
     let saved = &outcome.value;
-    let keys: Vec<_> = saved.keys_to_rotate.iter().map(|key| key.as_str()).collect();
-    let summary = join([summary].into_iter().chain(saved.advice()), "\n");
+    let summary = join([summary].into_iter().chain(advice_on_leaver(saved, current_language())), "\n");
     changed(
         context,
         outcome,
         summary,
-        json!({ "user": saved.user, "keys_to_rotate": keys, "revoked_tokens": saved.revoked_tokens }),
+        json!({ "user": saved.user, "keys_to_rotate": saved.keys_to_rotate, "revoked_tokens": saved.revoked_tokens }),
     )
 }
 
 fn list(context: &Context) -> Result<Reply, Failure> {
-    let users: Vec<_> = context.desk.users()?.into_iter().map(|stored| stored.user).collect();
+    let users: Vec<_> = context.request(&ListUsers)?.into_iter().map(|stored| stored.user).collect();
     let rows = users.iter().map(|user| {
         [
             user.name.to_string(),

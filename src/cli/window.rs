@@ -17,9 +17,9 @@ mod with_window {
     use crate::cli::Exit;
     use crate::gateway::ALLOWED;
     use crate::gui::{self, Start};
-    use crate::i18n::Language;
     use crate::machine::Machine;
     use crate::secrets::OsKeyring;
+    use crate::wording::current_language;
 
     pub fn open(globals: &Globals) -> Result<Reply, Failure> {
         let machine = Machine::detect()?;
@@ -43,7 +43,7 @@ mod with_window {
 
     pub fn prompter(environment: &Environment) -> Option<Prompter> {
         let program = environment.has_desktop().then(std::env::current_exe)?.ok()?;
-        Some(Prompter(program, ["ask", "--lang", Language::current().tag()].map(str::to_owned).into()))
+        Some(Prompter(program, ["ask", "--lang", current_language().tag()].map(str::to_owned).into()))
     }
 }
 

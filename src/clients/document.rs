@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::dialect::Syntax;
 use super::{Dialect, FileFault, json_text, toml_text};
 
-pub(super) const SERVERS: &str = "mcpServers";
+pub const SERVERS: &str = "mcpServers";
 pub(super) const DEEPEST: usize = 128;
 
 /// What piagent starts a file with.
@@ -57,13 +57,17 @@ impl Document {
         let (root, is_strict) = parse_value(&text, dialect.syntax)?;
         match root.get(dialect.servers) {
             _ if !root.is_object() => Err(FileFault::NotAConfig),
-            Some(servers) if !servers.is_object() => Err(FileFault::NotAnObject(dialect.servers)),
+            Some(servers) if !servers.is_object() => Err(FileFault::NotAnObject(dialect.servers.to_owned())),
             _ => Ok(Self { text, root, dialect, is_strict: is_strict || dialect.syntax == Syntax::JsonWithComments }),
         }
     }
 
     pub fn root(&self) -> &Value {
         &self.root
+    }
+
+    pub fn into_root(self) -> Value {
+        self.root
     }
 
     pub fn servers(&self) -> impl Iterator<Item = (&String, &Value)> {

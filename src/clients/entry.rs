@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::dialect::{References, Remote, Unit};
 use super::obstacle::obstacles;
 use super::{Dialect, GuardLine, Obstacle, own_keys};
-use crate::access::{Decision, Grant, Limits};
+use crate::access::{Decision, Grant, UserLimits};
 use crate::card::{Code, Connection, ConnectionText, OAuth, Part, Template, Timeout, VariableName};
 use crate::system::System;
 use crate::trust;
@@ -41,7 +41,7 @@ impl Entry {
         let grant = &Grant { connection: grant.connection.with_preset_defaults(grant.code.as_str()), ..grant.clone() };
         let mut keys = Keys::process(dialect, launcher.to_owned(), GuardLine::spell(grant));
         keys.pass_variables(grant);
-        keys.timeout(patience(grant));
+        keys.timeout(reader_timeout(grant));
         keys.finish(grant, Route::Guarded(obstacles))
     }
 
@@ -69,12 +69,16 @@ impl Entry {
             key: "@MCPDESK_TOKEN".to_owned(),
             ..ConnectionText::default()
         };
-        let limits = Limits {
+        let limits = UserLimits {
             approval: if grant.limits.approval == Decision::Allow { Decision::Allow } else { Decision::Session },
-            ..Limits::NONE
+            ..UserLimits::NONE
         };
-        let timeout = Timeout::from_millis(patience(grant).as_secs().cast_signed() * 1000).ok();
-        let grant = Grant { code: grant.code.clone(), connection: Connection::parse(&text).ok()?, timeout, limits };
+        let timeout = Timeout::from_millis(reader_timeout(grant).as_secs().cast_signed() * 1000).ok();
+        let grant = Grant {
+            code: grant.code.clone(),
+            connection: Connection::parse(&text).ok()?,
+            limits: UserLimits { timeout, ..limits },
+        };
         let entry = if dialect.http.is_some() {
             Self::direct(&grant, dialect, Map::new())
         } else {
@@ -105,7 +109,9 @@ impl Entry {
         };
         grant.connection.options().oauth.iter().for_each(|oauth| keys.oauth(oauth));
         list_keys.into_iter().for_each(|(key, list)| keys.set(&[&key], list));
-        grant.timeout.into_iter().for_each(|timeout| keys.timeout(timeout.duration()));
+        if let Some(timeout) = grant.limits.timeout {
+            keys.timeout(timeout.duration());
+        }
         keys.finish(grant, Route::Direct)
     }
 
@@ -117,8 +123,8 @@ impl Entry {
 }
 
 /// The reader's own timeout, with room to answer a question.
-fn patience(grant: &Grant) -> Duration {
-    grant.timeout.unwrap_or_default().duration() + Grant::TIME_TO_ANSWER + READER_MARGIN
+fn reader_timeout(grant: &Grant) -> Duration {
+    grant.limits.timeout.unwrap_or_default().duration() + Grant::TIME_TO_ANSWER + READER_MARGIN
 }
 
 /// An entry being written in one dialect.

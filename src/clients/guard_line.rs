@@ -6,9 +6,8 @@ use std::sync::LazyLock;
 use clap::{Args, FromArgMatches};
 use regex::{Captures, Regex};
 use serde_json::Value;
-use tr::tr;
 
-use crate::access::{Decision, Grant, Limits};
+use crate::access::{Decision, Grant, UserLimits};
 use crate::card::text::{is_hidden, join, pattern};
 use crate::card::{
     Code, Connection, ConnectionText, Field, InputError, KEYRING_PREFIX, Problem, Remote, Timeout, ToolList, Transport,
@@ -20,37 +19,35 @@ pub(super) const SUBCOMMAND: &str = "guard";
 #[command(override_usage = "mcpdesk guard [CODE] [OPTIONS] (--url URL [--sse] | -- COMMAND [ARG]...)")]
 #[command(group = clap::ArgGroup::new("server").args(["url", "command"]).required(true))]
 pub struct GuardLine {
-    #[arg(default_value = "server", help = tr!("The server's name in questions and messages"))]
+    #[arg(default_value = "server")]
     code: String,
-    #[arg(long, value_name = "LIST", allow_hyphen_values = true, help = tr!("Offer only these tools, separated by ;"))]
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     allow: Option<String>,
-    #[arg(long, value_name = "LIST", allow_hyphen_values = true, help = tr!("A tool must also be on one of these lists"))]
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     include: Vec<String>,
-    #[arg(long, value_name = "LIST", allow_hyphen_values = true, help = tr!("Never offer these tools"))]
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     exclude: Vec<String>,
-    #[arg(long, value_name = "DIGESTS", help = tr!("With PIN=1, the digests of the accepted tools, separated by ;"))]
+    #[arg(long, value_name = "DIGESTS")]
     pins: Option<String>,
-    #[arg(long, help = tr!("Ask before every call"))]
+    #[arg(long)]
     ask: bool,
-    #[arg(long, value_name = "MS", allow_hyphen_values = true, help = tr!("Milliseconds for one call; 60000 unless given"))]
+    #[arg(long, value_name = "MS", allow_hyphen_values = true)]
     timeout: Option<String>,
-    #[arg(long, value_name = "NAME=VALUE", allow_hyphen_values = true, help = tr!("A parameter line: ENV.NAME, CWD or a header"))]
+    #[arg(long, value_name = "NAME=VALUE", allow_hyphen_values = true)]
     param: Vec<String>,
-    #[arg(long, value_name = "@NAME", requires = "url", help = tr!("The environment variable that holds the API key"))]
+    #[arg(long, value_name = "@NAME", requires = "url")]
     key: Option<String>,
-    #[arg(long, requires = "url", help = tr!("The address speaks the legacy HTTP+SSE transport"))]
+    #[arg(long, requires = "url")]
     sse: bool,
-    #[arg(long, help = tr!("The address of a remote server"))]
+    #[arg(long)]
     url: Option<String>,
-    #[arg(last = true, help = tr!("The command of a local server, and its arguments"))]
+    #[arg(last = true)]
     command: Vec<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum GuardLineError {
-    #[error("{}", join(_0, "\n"))]
     Invalid(Vec<Problem>),
-    #[error("{}", tr!("Other programs can read a command line, so --key takes only @NAME, the name of an environment variable."))]
     LiteralKey,
 }
 
@@ -63,34 +60,40 @@ impl From<Problem> for GuardLineError {
 impl GuardLine {
     /// The arguments that start the guard for `grant`.
     pub fn spell(grant: &Grant) -> Vec<String> {
-        let Grant { code, connection, timeout, limits } = grant;
+        let Grant { code, connection, limits } = grant;
+        // The guard keeps a folder by offering the server no roots, and needs no argument for it.
+        let UserLimits { allowed, included, excluded, pins, approval, timeout, has_folder: _ } = limits;
         let text = connection.to_text();
         let mut line = vec![SUBCOMMAND.to_owned(), code.to_string()];
         let mut option = |name: &str, value: &str| line.extend([format!("--{name}"), shield(value)]);
-        for (name, lists) in
-            [("allow", limits.allowed.as_slice()), ("include", &limits.included), ("exclude", &limits.excluded)]
-        {
-            lists.iter().for_each(|list| option(name, &list.to_string()));
+        for (name, lists) in [("allow", allowed.as_slice()), ("include", included), ("exclude", excluded)] {
+            for list in lists {
+                option(name, &list.to_string());
+            }
         }
-        limits.pins.iter().filter(|pins| !pins.is_empty()).for_each(|pins| option("pins", &join(pins.iter(), ";")));
-        timeout.iter().for_each(|timeout| option("timeout", &timeout.to_string()));
-        // One spelling for a reference, so that a value that starts with @ is always known for a literal.
-        let value = |text: &str| {
-            text.strip_prefix('@')
-                .filter(|name| !name.starts_with('@'))
-                .map_or(text.to_owned(), |name| format!("${{{name}}}"))
-        };
-        text.parameters
-            .lines()
-            .filter_map(|line| line.split_once('='))
-            .for_each(|(name, text)| option("param", &format!("{name}={}", value(text))));
-        for (name, value) in
-            [("url", &text.address), ("key", &value(&text.key))].into_iter().filter(|(_, value)| !value.is_empty())
+        if let Some(pins) = pins
+            && !pins.is_empty()
         {
-            option(name, value);
+            option("pins", &join(pins.iter(), ";"));
         }
-        line.extend((text.transport == Transport::Sse).then(|| "--sse".to_owned()));
-        line.extend((limits.approval == Decision::Ask).then(|| "--ask".to_owned()));
+        if let Some(timeout) = timeout {
+            option("timeout", &timeout.to_string());
+        }
+        for (name, value) in text.parameters.lines().filter_map(|line| line.split_once('=')) {
+            option("param", &format!("{name}={}", with_braces(value)));
+        }
+        if !text.address.is_empty() {
+            option("url", &text.address);
+        }
+        if !text.key.is_empty() {
+            option("key", &with_braces(&text.key));
+        }
+        if text.transport == Transport::Sse {
+            line.push("--sse".to_owned());
+        }
+        if *approval == Decision::Ask {
+            line.push("--ask".to_owned());
+        }
         if text.transport == Transport::Stdio {
             line.push("--".to_owned());
             line.extend([&text.command].into_iter().chain(&text.arguments).map(|argument| shield(argument)));
@@ -114,12 +117,14 @@ impl GuardLine {
             let parsed = ToolList::parse(&unshield(text)).and_then(|list| list.ok_or(InputError::OnlySeparators));
             parsed.map_err(|error| error.at(Field::AllowedTools))
         };
-        let mut limits = Limits {
+        let mut limits = UserLimits {
             pins: self.pins.as_ref().map(|pins| pins.split(';').map(str::to_owned).collect::<BTreeSet<_>>().into()),
             allowed: self.allow.as_ref().map(list).transpose()?,
             included: self.include.iter().map(list).collect::<Result<_, _>>()?,
             excluded: self.exclude.iter().map(list).collect::<Result<_, _>>()?,
             approval: if self.ask { Decision::Ask } else { Decision::Session },
+            timeout: Timeout::parse(&unshield(self.timeout.as_deref().unwrap_or_default()))
+                .map_err(|error| error.at(Field::Timeout))?,
             has_folder: false,
         };
         let text = |value: Option<&String>| value.map(|value| unshield(value)).unwrap_or_default();
@@ -137,12 +142,15 @@ impl GuardLine {
         if matches!(&connection, Connection::Remote(Remote { key: Some(key), .. }) if key.is_literal()) {
             return Err(GuardLineError::LiteralKey);
         }
-        Ok(Grant {
-            code: Code::parse(&self.code).map_err(|error| error.at(Field::Code))?,
-            timeout: Timeout::parse(&text(self.timeout.as_ref())).map_err(|error| error.at(Field::Timeout))?,
-            connection,
-            limits,
-        })
+        Ok(Grant { code: Code::parse(&self.code).map_err(|error| error.at(Field::Code))?, connection, limits })
+    }
+}
+
+/// A reference has one spelling here, so that a value that starts with @ is always known for a literal.
+fn with_braces(value: &str) -> String {
+    match value.strip_prefix('@') {
+        Some(name) if !name.starts_with('@') => format!("${{{name}}}"),
+        _ => value.to_owned(),
     }
 }
 

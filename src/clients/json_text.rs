@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::tokens::Token;
-use jsonc_parser::{Scanner, ScannerOptions};
+use jsonc_parser::{ParseOptions, Scanner, ScannerOptions};
 use serde_json::Value;
 
 use super::document::{DEEPEST, Rank, arranged};
@@ -31,7 +30,7 @@ impl From<ParseError> for FileFault {
         if matches!(error.kind(), ParseErrorKind::NestingDepthExceeded) {
             return Self::TooDeep { limit: DEEPEST };
         }
-        Self::Syntax { format: "JSON", line: error.line_display(), column: error.column_display() }
+        Self::Syntax { format: "JSON".to_owned(), line: error.line_display(), column: error.column_display() }
     }
 }
 
@@ -47,7 +46,7 @@ pub(super) fn edited(text: &str, key: &'static str, edits: &[Edit], rank: &Rank<
     let tree = CstRootNode::parse(text, &SYNTAX)?;
     let root = tree.object_value().ok_or(FileFault::NotAConfig)?;
     by_name(&root)?;
-    let servers = root.object_value_or_create(key).ok_or(FileFault::NotAnObject(key))?;
+    let servers = root.object_value_or_create(key).ok_or(FileFault::NotAnObject(key.to_owned()))?;
     let mut entries = by_name(&servers)?;
     for edit in edits {
         match edit {

@@ -1,9 +1,6 @@
 //! What only looks right in someone else's entry, given who reads its file.
 
-use std::fmt;
-
 use serde_json::Value;
-use tr::tr;
 
 use super::mask::secrets_in;
 use super::own_keys::adapter_widens;
@@ -32,7 +29,11 @@ const ADAPTER: &str = "pi-mcp-adapter";
 
 pub fn lint(name: &str, entry: &Value, dialect: &Dialect) -> Vec<Lint> {
     let mut found = Vec::new();
-    let mut note = |lint, present: bool| found.extend(present.then_some(lint));
+    let mut note = |lint, is_present: bool| {
+        if is_present {
+            found.push(lint);
+        }
+    };
     let is_off = is_switched_off(entry);
     note(Lint::HalfDisabled { runs_in: ADAPTER }, is_off && entry["disabled"] != true);
     note(Lint::HalfDisabled { runs_in: "Pi" }, is_off && entry["enabled"] != false && *dialect == Dialect::PI);
@@ -59,26 +60,4 @@ pub fn lint(name: &str, entry: &Value, dialect: &Dialect) -> Vec<Lint> {
     note(Lint::ApprovalIgnored, entry["approveTools"] == true || entry["approveTools"].is_array());
     note(Lint::LiteralSecret, !secrets_in(entry).is_empty());
     found
-}
-
-impl fmt::Display for Lint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match self {
-            Self::HalfDisabled { runs_in } => tr!("It looks disabled, yet {} still runs it.", runs_in),
-            Self::DisabledForClaudeCode => {
-                tr!("It is disabled, yet Claude Code still connects to it. Only removing it stops that.")
-            }
-            Self::BearerNotSent => tr!("No assistant reads bearerTokenEnvVar, so no key is sent."),
-            Self::ListIgnored { by } => tr!("{} ignores includeTools and excludeTools, and offers every tool.", by),
-            Self::EmptyList => tr!("An empty includeTools admits every tool."),
-            Self::ListWidened { pattern } => tr!(
-                "In pi-mcp-adapter the includeTools pattern {} admits more than it says, maybe every tool.",
-                pattern
-            ),
-            Self::ApprovalIgnored => tr!("Most assistants ignore approveTools, and run its tools unasked."),
-            Self::LiteralSecret => {
-                tr!("The file holds a literal secret for it. Change that secret, and give the new one as a reference.")
-            }
-        })
-    }
 }

@@ -66,11 +66,15 @@ pub fn masked_entry(entry: &Value) -> Value {
 }
 
 /// An address or a command line.
-pub fn masked_words(words: &[Cow<'_, str>]) -> String {
-    let flags = [""].into_iter().chain(words.iter().map(|word| flag_in(word)));
-    arguments::join(
-        words.iter().zip(flags).map(|(word, flag)| masked_word(if word.starts_with("--") { "" } else { flag }, word)),
-    )
+pub fn masked_words(words: &[String]) -> String {
+    let mut masked = Vec::new();
+    let mut previous = "";
+    for word in words {
+        let flag = if word.starts_with("--") { "" } else { flag_in(previous) };
+        masked.push(masked_word(flag, word));
+        previous = word;
+    }
+    arguments::join(masked)
 }
 
 /// The name that an argument gives to the one after it.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Dialect, Document, Edit, GuardLine};
-use crate::access::Limits;
+use crate::access::UserLimits;
 use crate::card::{CardId, Code};
 use crate::store::Written;
 
@@ -196,12 +196,12 @@ pub fn gives_no_more(entry: &Value, bound: &Value) -> bool {
     let keeps_prompt = !runs_unasked(entry) || runs_unasked(bound);
     keeps_lists
         && keeps_prompt
-        && limits_in(bound).covers(&if guard_bypassed { Limits::NONE } else { limits_in(entry) })
+        && limits_in(bound).covers(&if guard_bypassed { UserLimits::NONE } else { limits_in(entry) })
 }
 
 /// What the guard enforces for this entry.
-pub fn limits_in(entry: &Value) -> Limits {
-    GuardLine::read(entry).map_or(Limits::NONE, |grant| grant.limits)
+pub fn limits_in(entry: &Value) -> UserLimits {
+    GuardLine::read(entry).map_or(UserLimits::NONE, |grant| grant.limits)
 }
 
 /// The other keys that a card decides.

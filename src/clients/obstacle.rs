@@ -1,12 +1,10 @@
 //! What keeps an entry from being direct: something that a reader of its file would ignore, expand or execute.
 
-use std::fmt;
-
-use tr::tr;
+use std::path::{Path, PathBuf};
 
 use super::Dialect;
 use super::dialect::References;
-use crate::access::{Decision, Grant};
+use crate::access::{Decision, Grant, UserLimits};
 use crate::card::{Connection, Part, Remote, Slot, Template};
 
 /// Why an entry cannot be direct.
@@ -30,36 +28,18 @@ pub enum Obstacle {
     WithheldVariable,
 }
 
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match self {
-            Self::ToolList => tr!("a tool list"),
-            Self::Folder => tr!("a folder that the assistant could replace"),
-            Self::Asks => tr!("approval before each call"),
-            Self::KeyringSecret => tr!("a key in the keyring"),
-            Self::LegacySse => tr!("the legacy HTTP+SSE transport"),
-            Self::WorkingFolder => tr!("a working folder"),
-            Self::Timeout => tr!("a timeout"),
-            Self::UnexpandedReference => tr!("a reference that some assistants do not expand"),
-            Self::DefaultValue => tr!("a reference with a default value"),
-            Self::ExpandedLiteral => tr!("text that some assistants expand or run"),
-            Self::NonAsciiHeader => tr!("a header with non-ASCII text"),
-            Self::RemoteServer => tr!("a remote server"),
-            Self::SignIn => tr!("the details of an OAuth sign-in"),
-            Self::Authority => tr!("a certificate authority of its own"),
-            Self::WithheldVariable => tr!("a variable that the assistant does not pass on"),
-            Self::UncheckedAddress => tr!("a key for an address that may be unencrypted"),
-        })
-    }
-}
-
 pub(super) fn obstacles(grant: &Grant, dialect: &Dialect) -> Vec<Obstacle> {
     let mut found = Vec::new();
-    let mut note = |obstacle, present: bool| found.extend(present.then_some(obstacle));
-    note(Obstacle::ToolList, grant.limits.has_lists());
-    note(Obstacle::Folder, grant.limits.has_folder);
-    note(Obstacle::Asks, grant.limits.approval == Decision::Ask);
-    note(Obstacle::Timeout, grant.timeout.is_some() && !dialect.keeps_timeout);
+    let mut note = |obstacle, is_present: bool| {
+        if is_present {
+            found.push(obstacle);
+        }
+    };
+    let UserLimits { allowed, included, excluded, pins, approval, timeout, has_folder } = &grant.limits;
+    note(Obstacle::ToolList, allowed.is_some() || !included.is_empty() || !excluded.is_empty() || pins.is_some());
+    note(Obstacle::Folder, *has_folder);
+    note(Obstacle::Asks, *approval == Decision::Ask);
+    note(Obstacle::Timeout, timeout.is_some() && !dialect.keeps_timeout);
     if let Connection::Remote(remote @ Remote { address, .. }) = &grant.connection {
         note(Obstacle::RemoteServer, dialect.http.is_none());
         note(Obstacle::Authority, remote.options.authority.is_some());
@@ -105,4 +85,16 @@ fn expands(dialect: &Dialect, slot: Slot<'_>, template: &Template) -> bool {
         (References::ByName, _) => template.whole_variable().is_some(),
         _ => true,
     }
+}
+
+/// A bare word is looked for where the server starts, as far as that is known.
+pub fn has_folder(connection: &Connection, project: Option<&Path>) -> bool {
+    let mut start = project.map(PathBuf::from).unwrap_or_default();
+    if let Connection::Local(local) = connection {
+        start.extend(local.cwd.as_ref().map(|cwd| cwd.masked()));
+    }
+    connection.names_folder(|path| {
+        let path = start.join(path);
+        path.is_absolute() && path.is_dir()
+    })
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::Dialect;
 use super::dialect::Lists;
-use crate::access::{Decision, Grant, Limits};
+use crate::access::{Decision, Grant, UserLimits};
 use crate::card::ToolList;
 
 /// `None` when some reader of the file would offer more than the lists do.
@@ -43,7 +43,7 @@ fn patterns(lists: &[ToolList]) -> Vec<&str> {
 }
 
 /// One list for the card's list and the Include rows together, where one list can say that.
-fn admitted(limits: &Limits) -> Option<Vec<&str>> {
+fn admitted(limits: &UserLimits) -> Option<Vec<&str>> {
     let (on_card, included) = (patterns(limits.allowed.as_slice()), patterns(&limits.included));
     let within = |narrow: &[&str], wide: &[&str]| {
         wide.is_empty()

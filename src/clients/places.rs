@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Dialect;
 use crate::card::{Client, Scope, Word};
 use crate::machine::Machine;
+use crate::store::Target;
 use crate::system::System;
 
 /// One of an assistant's files.
@@ -80,6 +81,10 @@ impl Kind {
             (_, Scope::PiGlobal | Scope::PiProject) | (Client::ClaudeDesktop, Scope::Project) => None,
             _ => Some(Self { client, scope }),
         }
+    }
+
+    pub fn of_target(target: &Target) -> Self {
+        Self { client: target.client, scope: target.scope }
     }
 
     /// The project's file, where the assistant has one.

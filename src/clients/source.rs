@@ -100,7 +100,7 @@ impl Source {
         client: Option<Client>,
     ) -> Result<Self, FileFault> {
         static TABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*\[mcp_servers[.\]]"));
-        let named = |fault| other_format(text, path).map_or(fault, FileFault::OtherFormat);
+        let named = |fault| other_format(text, path).map_or(fault, |name| FileFault::OtherFormat(name.to_owned()));
         if text.contains(['\0', '\u{fffd}']) {
             return Err(named(FileFault::NotUtf8));
         }

@@ -17,7 +17,7 @@ const DEEPEST: usize = 80;
 fn fault(text: &str, span: Option<std::ops::Range<usize>>) -> FileFault {
     let before = span.and_then(|span| text.get(..span.start)).unwrap_or_default();
     let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-    FileFault::Syntax { format: "TOML", line: before.matches('\n').count() + 1, column }
+    FileFault::Syntax { format: "TOML".to_owned(), line: before.matches('\n').count() + 1, column }
 }
 
 pub(super) fn parse(text: &str) -> Result<Value, FileFault> {
@@ -42,7 +42,7 @@ pub(super) fn edited(text: &str, key: &'static str, edits: &[Edit], rank: &Rank<
     implicit.set_implicit(true);
     let servers = tree.entry(key).or_insert(Item::Table(implicit));
     let is_inline = servers.is_inline_table();
-    let servers = servers.as_table_like_mut().ok_or(FileFault::NotAnObject(key))?;
+    let servers = servers.as_table_like_mut().ok_or(FileFault::NotAnObject(key.to_owned()))?;
     for edit in edits {
         match edit {
             Edit::Remove(name) => {
@@ -59,8 +59,10 @@ pub(super) fn edited(text: &str, key: &'static str, edits: &[Edit], rank: &Rank<
                         if is_inline { toml_edit::value(table.into_inline_table()) } else { Item::Table(table) },
                     );
                 }
-                let entry =
-                    servers.get_mut(name).and_then(Item::as_table_like_mut).ok_or(FileFault::NotAnObject(key))?;
+                let entry = servers
+                    .get_mut(name)
+                    .and_then(Item::as_table_like_mut)
+                    .ok_or(FileFault::NotAnObject(key.to_owned()))?;
                 update(entry, &before[key][name], value)?;
             }
         }

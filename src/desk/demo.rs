@@ -2,9 +2,14 @@
 
 use std::path::Path;
 
-use super::exports::PROGRAM;
-use super::{Desk, ExportRequest, GroupChange, Mode, Result, UserChange};
-use crate::card::{Approval, Draft, Effect, Name, RowDraft, Scope, Transport, WhoKind, Word};
+use super::export::ExportRequest;
+use super::files::PROGRAM;
+use super::{Desk, Mode, Result};
+use crate::card::{Approval, Draft, Effect, LimitsDraft, Name, RowDraft, Scope, Transport, WhoKind, Word};
+use crate::company::cards::SaveCard;
+use crate::company::groups::SaveGroup;
+use crate::company::tools::KeepTools;
+use crate::company::users::{SaveUser, UserEdit};
 use crate::gateway::Sample;
 use crate::machine::Machine;
 
@@ -19,73 +24,74 @@ const USERS: [(&str, &str, &[&str]); 7] = [
     ("ik1", "İnsan Kaynakları Uzmanı", &["Yönetim"]),
 ];
 
+struct SampleCard {
+    code: &'static str,
+    name: &'static str,
+    server: Sample,
+    allowed_tools: &'static str,
+    approval: Approval,
+    /// Each with a group's name and a list. With none, the card is open to all.
+    rows: &'static [(Effect, &'static str, &'static str)],
+}
+
+const CARDS: [SampleCard; 3] = [
+    SampleCard {
+        code: "dosya-paylasimi",
+        name: "Dosya paylaşımı",
+        server: Sample::Files,
+        allowed_tools: "read_*;list_*",
+        approval: Approval::Session,
+        rows: &[],
+    },
+    SampleCard {
+        code: "erp",
+        name: "ERP: fatura, stok ve cari",
+        server: Sample::Erp,
+        allowed_tools: "",
+        approval: Approval::Ask,
+        rows: &[
+            (Effect::Include, "Muhasebe", ""),
+            (Effect::Include, "Satış", "list_*"),
+            (Effect::Exclude, "Stajyerler", "create_*;cancel_*"),
+        ],
+    },
+    SampleCard {
+        code: "bordro",
+        name: "Bordro ve izinler",
+        server: Sample::Payroll,
+        allowed_tools: "",
+        approval: Approval::Session,
+        rows: &[(Effect::Include, "Yönetim", "")],
+    },
+];
+
 impl Desk {
     /// For an empty database. One user's file is exported to `project`.
     pub fn fill_with_samples(&self, project: &Path) -> Result<()> {
         for group in ["Muhasebe", "Satış", "Stajyerler", "Yönetim"] {
-            self.save_group(
-                None,
-                &GroupChange { name: Some(group.to_owned()), ..GroupChange::default() },
-                Mode::Apply,
-            )?;
+            self.apply(&SaveGroup { new_name: Some(group.to_owned()), ..SaveGroup::default() }, Mode::Apply)?;
         }
         for (login, title, groups) in USERS {
             let join = groups.iter().filter_map(|group| Name::group(group).ok()).collect();
-            self.save_user(
-                None,
-                &UserChange {
-                    login: Some(login.to_owned()),
-                    full_name: Some(title.to_owned()),
-                    join,
-                    ..UserChange::default()
-                },
-                Mode::Apply,
-            )?;
+            let edit = UserEdit {
+                login: Some(login.to_owned()),
+                full_name: Some(title.to_owned()),
+                join,
+                ..UserEdit::default()
+            };
+            self.apply(&SaveUser { user: None, edit }, Mode::Apply)?;
         }
         let Machine { environment, program, .. } = &self.machine;
         let is_on_path = environment.find_program(PROGRAM, project).as_ref() == Some(program);
-        let command = if is_on_path { PROGRAM.to_owned() } else { program.to_string_lossy().into_owned() };
-        let row = |effect, name: &str, tools: &str| RowDraft {
-            kind: WhoKind::Group,
-            name: name.to_owned(),
-            id: None,
-            effect,
-            tools: tools.to_owned(),
-        };
-        let erp = vec![
-            row(Effect::Include, "Muhasebe", ""),
-            row(Effect::Include, "Satış", "list_*"),
-            row(Effect::Exclude, "Stajyerler", "create_*;cancel_*"),
-        ];
-        for (order, (code, name, sample, tools, approval, rows)) in (1..).zip([
-            ("dosya-paylasimi", "Dosya paylaşımı", Sample::Files, "read_*;list_*", Approval::Session, Vec::new()),
-            ("erp", "ERP: fatura, stok ve cari", Sample::Erp, "", Approval::Ask, erp),
-            (
-                "bordro",
-                "Bordro ve izinler",
-                Sample::Payroll,
-                "",
-                Approval::Session,
-                vec![row(Effect::Include, "Yönetim", "")],
-            ),
-        ]) {
-            let draft = Draft {
-                code: code.to_owned(),
-                name: name.to_owned(),
-                transport: Transport::Stdio,
-                command: command.clone(),
-                arguments: format!("sample-server {}", sample.word()),
-                allowed_tools: tools.to_owned(),
-                approval,
-                order: (order * 10).to_string(),
-                all_users: rows.is_empty(),
-                rows,
-                ..Draft::new_card()
-            };
-            let id = self.save_card(&draft, None, None, Mode::Apply)?.value.stored.id;
+        let command = if is_on_path { PROGRAM.into() } else { program.to_string_lossy() };
+        for (order, sample) in (10..).step_by(10).zip(CARDS) {
+            let save = SaveCard::new(sample.draft(&command, order), None);
+            let card = self.apply(&save, Mode::Apply)?.value.stored.id;
             let (_keep_running, cancel) = tokio::sync::oneshot::channel();
             // Should a sample not start, its card says why when it is tested.
-            self.trial(&draft, Some(id))?.run(cancel).map_or(Ok(()), |found| self.keep_tools(id, &found.tools))?;
+            if let Ok(found) = self.test_of_draft(&save.draft, Some(card))?.run(cancel) {
+                self.request(&KeepTools { card, tools: found.tools })?;
+            }
         }
         let request = ExportRequest {
             scope: Scope::Project,
@@ -93,6 +99,35 @@ impl Desk {
             user: Name::login("muhasebe2").ok(),
             ..ExportRequest::default()
         };
-        self.export(&request, Mode::Apply).map(drop)
+        self.export(&request, Mode::Apply)?;
+        Ok(())
+    }
+}
+
+impl SampleCard {
+    fn draft(&self, command: &str, order: i32) -> Draft {
+        let row = |&(effect, group, tools): &(Effect, &str, &str)| RowDraft {
+            kind: WhoKind::Group,
+            name: group.to_owned(),
+            id: None,
+            effect,
+            tools: tools.to_owned(),
+        };
+        Draft {
+            code: self.code.to_owned(),
+            name: self.name.to_owned(),
+            transport: Transport::Stdio,
+            command: command.to_owned(),
+            arguments: format!("sample-server {}", self.server.word()),
+            order: order.to_string(),
+            limits: LimitsDraft {
+                allowed_tools: self.allowed_tools.to_owned(),
+                approval: self.approval,
+                all_users: self.rows.is_empty(),
+                rows: self.rows.iter().map(row).collect(),
+                ..LimitsDraft::default()
+            },
+            ..Draft::new_card()
+        }
     }
 }

@@ -1,120 +1,105 @@
-//! Running the gateway: in this process for `serve`, or as one of its own that outlives the window.
+//! The gateway of this computer: what a front end needs to serve it, and running one that outlives the window.
 
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::users::find_user;
-use super::{Desk, Error, Result, Routing};
-use crate::card::Name;
-use crate::gateway::{HttpOptions, Presence, Principal, Prompter, Serve, ServeError, serve_http, serve_stdio};
+use super::{Desk, Error, Result};
+use crate::card::{Name, Routing};
+use crate::company::users::find_user;
+use crate::gateway::{Capacity, Gateway, GatewayError, HttpOptions, Presence, Principal};
 use crate::i18n::Language;
 use crate::machine::{open_private, wait_for};
 use crate::system::detach;
 
 const SETTING: &str = "gateway";
-const PATIENCE: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Copy)]
-pub struct Capacity {
-    pub most_processes: usize,
-    pub idle: Duration,
-}
+const TIME_TO_START_OR_STOP: Duration = Duration::from_secs(30);
 
 impl Desk {
-    fn into_serve(self, Capacity { most_processes, idle }: Capacity) -> Serve {
-        Serve { store: self.store, machine: self.machine, vault: self.vault, most_processes, idle }
+    /// Gives the database up to a gateway in this process.
+    pub fn into_gateway(self, capacity: Capacity, language: Language) -> Gateway {
+        Gateway { store: self.company.store, machine: self.machine, vault: self.company.vault, capacity, language }
     }
 
-    /// Without a `user`, for the person who is logged in.
-    pub fn serve_stdio(
-        self,
-        user: Option<&Name>,
-        project: PathBuf,
-        capacity: Capacity,
-        prompter: Option<Prompter>,
-    ) -> Result<()> {
-        let tx = self.store.read()?;
-        let stored =
-            user.map_or_else(|| Ok(tx.user_called(&self.machine.login)?), |name| find_user(&tx, name).map(Some))?;
-        drop(tx);
-        let principal = stored
-            .map_or_else(|| Principal::Login(self.machine.login.clone()), |stored| Principal::User(stored.identity));
-        Ok(serve_stdio(self.into_serve(capacity), principal, project, prompter)?)
+    /// Without a `user`, it is the person who is logged in.
+    pub fn principal(&self, user: Option<&Name>) -> Result<Principal> {
+        let tx = self.store().read()?;
+        let stored = match user {
+            Some(name) => Some(find_user(&tx, name)?),
+            None => tx.user_called(&self.machine.login)?,
+        };
+        Ok(match stored {
+            Some(stored) => Principal::User(stored.identity),
+            None => Principal::Login(self.machine.login.clone()),
+        })
     }
 
-    pub fn serve_http(self, options: HttpOptions, capacity: Capacity, listening: impl FnOnce(&str)) -> Result<()> {
-        Ok(serve_http(self.into_serve(capacity), options, listening)?)
-    }
-
-    /// Its address, while it runs.
+    /// `None` unless it is running.
     pub fn gateway_url(&self) -> Option<String> {
         Presence::of(self.database()).url()
     }
 
     /// The address to export entries for: that of the running gateway, or else that of the newest file for one.
     pub fn gateway_for_export(&self) -> Result<Option<String>> {
-        let Some(running) = self.gateway_url() else {
-            let targets = self.store.read()?.targets()?.into_iter();
-            let exported = targets.filter_map(|(id, target)| {
-                if let Routing::Via(gateway) = target.routing { Some((id.0, gateway)) } else { None }
-            });
-            return Ok(exported.max().map(|(_, gateway)| gateway));
-        };
-        Ok(Some(running))
+        if let Some(running) = self.gateway_url() {
+            return Ok(Some(running));
+        }
+        let mut targets = self.store().read()?.targets()?;
+        targets.sort_by_key(|(id, _)| std::cmp::Reverse(id.0));
+        for (_, target) in targets {
+            if let Routing::Via(gateway) = target.routing {
+                return Ok(Some(gateway));
+            }
+        }
+        Ok(None)
     }
 
-    /// As the window last started it.
+    /// The options with which the window last started it.
     pub fn gateway_options(&self) -> Result<Option<HttpOptions>> {
-        Ok(self.store.read()?.setting(SETTING)?.and_then(|json| serde_json::from_str(&json).ok()))
+        Ok(self.store().read()?.setting(SETTING)?.and_then(|json| serde_json::from_str(&json).ok()))
     }
 
-    pub fn start_gateway(&self, options: &HttpOptions) -> Result<String> {
+    pub fn start_gateway(&self, options: &HttpOptions, language: Language) -> Result<String> {
         if Presence::of(self.database()).is_running() {
-            return Err(ServeError::Running.into());
+            return Err(GatewayError::Running.into());
         }
         let output = self.database().with_added_extension("gateway-output");
-        let mut command = Command::new(&self.machine.program);
-        command.args([
-            "serve",
-            "--lang",
-            Language::current().tag(),
-            &format!("--http={}", options.address),
-            &format!("--rate={}", options.rate),
-        ]);
-        command.arg("--db").arg(self.database()).args(options.hosts.iter().map(|host| format!("--host={host}")));
-        command.args(options.behind_proxy.then_some("--behind-proxy"));
-        options
-            .certificate
-            .iter()
-            .for_each(|(chain, key)| _ = command.arg("--tls-cert").arg(chain).arg("--tls-key").arg(key));
-        command
-            .env_clear()
-            .envs(self.machine.environment.iter())
-            .current_dir(&self.machine.home)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null());
-        detach(&mut command);
-        let errors = open_private(&output, std::fs::File::options().create(true).truncate(true));
-        let mut gateway = errors.and_then(|errors| command.stderr(errors).spawn()).map_err(ServeError::from)?;
-        let url = wait_for(PATIENCE, || {
-            if matches!(gateway.try_wait(), Ok(None)) { self.gateway_url().map(Some) } else { Some(None) }
-        });
+        let errors =
+            open_private(&output, std::fs::File::options().create(true).truncate(true)).map_err(GatewayError::from)?;
+        let mut gateway = self.gateway_command(options, language).stderr(errors).spawn().map_err(GatewayError::from)?;
+        wait_for(TIME_TO_START_OR_STOP, || self.gateway_url().is_some() || !matches!(gateway.try_wait(), Ok(None)));
         std::thread::spawn(move || gateway.wait());
-        let url =
-            url.flatten().ok_or_else(|| Error::GatewayFailed(std::fs::read_to_string(&output).unwrap_or_default()))?;
-        let (_turn, tx) = (self.store.take_turn()?, self.store.write()?);
-        tx.put_setting(SETTING, &serde_json::to_string(options).unwrap_or_default())?;
-        tx.commit()?;
+        let Some(url) = self.gateway_url() else {
+            return Err(Error::GatewayFailed(std::fs::read_to_string(&output).unwrap_or_default()));
+        };
+        self.company.note(|tx| tx.put_setting(SETTING, &serde_json::to_string(options).unwrap_or_default()))?;
         Ok(url)
+    }
+
+    fn gateway_command(&self, options: &HttpOptions, language: Language) -> Command {
+        let HttpOptions { address, certificate, behind_proxy, hosts, rate } = options;
+        let mut command = Command::new(&self.machine.program);
+        command.args(["serve", "--lang", language.tag(), &format!("--http={address}"), &format!("--rate={rate}")]);
+        command.arg("--db").arg(self.database());
+        command.args(hosts.iter().map(|host| format!("--host={host}")));
+        if *behind_proxy {
+            command.arg("--behind-proxy");
+        }
+        if let Some((chain, key)) = certificate {
+            command.arg("--tls-cert").arg(chain).arg("--tls-key").arg(key);
+        }
+        command.env_clear().envs(self.machine.environment.iter()).current_dir(&self.machine.home);
+        detach(command.stdin(Stdio::null()).stdout(Stdio::null()));
+        command
     }
 
     /// Returns when its servers are gone. Says whether it was running.
     pub fn stop_gateway(&self) -> Result<bool> {
         let presence = Presence::of(self.database());
         let was_running = presence.is_running();
-        presence.ask_to_stop().map_err(ServeError::from)?;
-        wait_for(PATIENCE, || (!presence.is_running()).then_some(())).ok_or(ServeError::Running)?;
+        presence.ask_to_stop().map_err(GatewayError::from)?;
+        if !wait_for(TIME_TO_START_OR_STOP, || !presence.is_running()) {
+            return Err(GatewayError::Running.into());
+        }
         Ok(was_running)
     }
 }

@@ -1,78 +1,39 @@
-//! The operations that the window and the commands share. Each one validates, makes one
-//! transaction with its history rows, and brings the exported files up to date.
+//! This computer: the assistants' files, which follow every change to the company, its backups and its gateway.
+//!
+//! `piagent` and `files` only read and plan. `change` is the one path that writes, and all the other modules use it.
 
-mod approvals;
-mod backups;
-mod calls;
+pub mod backups;
 mod cards;
 mod change;
-mod comparison;
+pub mod connection_test;
 mod demo;
-mod doctor;
+pub mod doctor;
 mod error;
-mod exclusions;
-mod exports;
-mod finding;
-mod gateway;
-mod groups;
-mod history;
-mod import;
-mod inventory;
-mod keyring;
-mod offer;
-mod order;
-mod pi_extension;
-mod pi_files;
-mod plan;
-mod presets;
-mod report;
+pub mod export;
+pub mod files;
+pub mod finding;
+pub mod gateway;
+pub mod import;
+pub mod piagent;
+pub mod presets;
+pub mod servers;
 
-mod servers;
-mod settings;
-mod shifts;
-mod take;
-mod tokens;
-mod trial;
-mod undo;
-mod users;
-
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-pub use approvals::Decided;
-pub use backups::Restored;
-pub use cards::{Destination, Saved};
+pub use cards::Destination;
 pub use change::Outcome;
-pub use doctor::Diagnosis;
-pub use error::{Difference, Error};
-pub use exports::{Cards, ExportRequest, TargetSummary};
-pub use finding::{Finding, Trouble};
-pub use gateway::Capacity;
-pub use groups::GroupChange;
-pub use history::{Deed, Event, RestoredCard, local_time};
-pub use import::{
-    CardImport, ConfigInput, Configs, DirectoryReading, DirectorySettings, ImportReport, Item, MatchBy, Step,
-};
-pub use inventory::{At, Inventory, Origin, Precedence, Server};
-pub use presets::PresetReport;
-pub use report::{CardReport, FileReport, LeftOut, Note, Whose, remarks_on_many};
-pub use servers::{Place, Removal};
-pub use settings::Settings;
-pub use shifts::{AccessChange, Person};
-pub use tokens::{Issued, USUAL_DAYS, day};
-pub use trial::Trial;
-pub use users::{SavedUser, UserChange};
+pub use error::Error;
 
+use crate::company::{Company, Operation, Request};
 use crate::machine::Machine;
 use crate::progress::Progress;
 use crate::secrets::Vault;
 use crate::store::Store;
-pub use crate::store::{
-    BACKUP_FOLDER, CallFilter, Ending, Group, LoggedCall, Routing, StoredCard, StoredUser, SubjectKind, Token, TokenId,
-    Version,
-};
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+const WINDOW_STATE: &str = "window";
 
 /// Whether an operation takes effect.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,37 +44,58 @@ pub enum Mode {
 }
 
 pub struct Desk {
-    store: Store,
+    company: Company,
     machine: Machine,
-    vault: Arc<dyn Vault>,
-    progress: Arc<Progress>,
 }
 
 impl Desk {
     pub fn open(database: &Path, machine: Machine, vault: Arc<dyn Vault>) -> Result<Self> {
-        Ok(Self { store: Store::open(database)?, machine, vault, progress: Arc::default() })
+        let company = Company {
+            store: Store::open(database)?,
+            vault,
+            actor: machine.login.clone(),
+            environment: machine.environment.clone(),
+            progress: Arc::default(),
+        };
+        Ok(Self { company, machine })
+    }
+
+    /// This and [`Desk::apply`] are a front end's only ways to the company.
+    pub fn request<R: Request>(&self, request: &R) -> Result<R::Reply> {
+        Ok(request.answer(&self.company)?)
+    }
+
+    pub fn apply<O: Operation>(&self, operation: &O, mode: Mode) -> Result<Outcome<O::Reply>> {
+        self.change(mode, |change, _| Ok(operation.apply(change)?))
     }
 
     pub fn progress(&self) -> Arc<Progress> {
-        self.progress.clone()
+        self.company.progress.clone()
     }
 
     pub fn machine(&self) -> &Machine {
         &self.machine
     }
 
+    pub fn database(&self) -> &Path {
+        self.store().path()
+    }
+
     /// Differs from its last value once another process has changed the database.
     pub fn outside_version(&self) -> Result<i64> {
-        Ok(self.store.outside_version()?)
+        Ok(self.store().outside_version()?)
     }
 
-    pub fn database(&self) -> &Path {
-        self.store.path()
+    /// How the window was left. It is no one's access, so it has no history.
+    pub fn window_state(&self) -> Result<Option<String>> {
+        Ok(self.store().read()?.setting(WINDOW_STATE)?)
     }
-}
 
-/// A project is known by its real path, as in piagent.
-pub fn project_folder(path: &Path) -> Result<PathBuf> {
-    let real = dunce::canonicalize(path).ok().filter(|folder| folder.is_dir() && folder.to_str().is_some());
-    real.ok_or_else(|| Error::NoSuchFolder(path.to_owned()))
+    pub fn keep_window_state(&self, state: &str) -> Result<()> {
+        Ok(self.company.note(|tx| tx.put_setting(WINDOW_STATE, state))?)
+    }
+
+    fn store(&self) -> &Store {
+        &self.company.store
+    }
 }

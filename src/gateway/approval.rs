@@ -5,14 +5,14 @@ use std::time::Instant;
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tr::tr;
 use uuid::Uuid;
 
-use super::Question;
 use super::wire::Object;
+use super::{Explanation, Question};
 use crate::access::Grant;
 use crate::card::Code;
 use crate::card::text::fully_visible;
+use crate::i18n::{Language, Localize};
 
 pub const ELICIT: &str = "elicitation/create";
 const QUESTION_KEY: &str = "mcpdesk-approval";
@@ -42,10 +42,10 @@ impl Call {
     }
 
     /// The parameters of the elicitation. Some assistants accept a form by themselves, so it has a box for a person to tick.
-    pub fn elicitation(&self, server: &Code) -> Value {
-        let Question { server, tool, arguments } = self.question(server);
-        let message = tr!("Allow this call?\n\nServer: {}\nTool: {}\nArguments: {}", server, tool, arguments);
-        let field = json!({ "type": "boolean", "title": tr!("Allow"), "default": false });
+    pub fn elicitation(&self, server: &Code, language: Language) -> Value {
+        let message = Explanation::ApprovalQuestion(self.question(server)).localize(language);
+        let field =
+            json!({ "type": "boolean", "title": Explanation::ApprovalBox.localize(language), "default": false });
         let form = json!({ "type": "object", "properties": { YES_FIELD: field }, "required": [YES_FIELD] });
         json!({ "message": message, "requestedSchema": form })
     }
@@ -127,8 +127,8 @@ impl Tickets {
     }
 
     /// The result that asks.
-    pub fn ask(&mut self, call: Call, server: &Code, now: Instant) -> Value {
-        let requests = json!({ QUESTION_KEY: { "method": ELICIT, "params": call.elicitation(server) } });
+    pub fn ask(&mut self, call: Call, server: &Code, language: Language, now: Instant) -> Value {
+        let requests = json!({ QUESTION_KEY: { "method": ELICIT, "params": call.elicitation(server, language) } });
         json!({ "resultType": "input_required", "inputRequests": requests, STATE: self.issue(call, Purpose::Question, now) })
     }
 

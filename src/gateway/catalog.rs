@@ -8,7 +8,7 @@ use super::definition;
 use super::mirror::{Mirror, mirrors};
 use super::paging::{MOST_TOOLS, TooManyTools};
 use super::wire::{self, Object};
-use crate::access::{Decision, Limits};
+use crate::access::{Decision, UserLimits};
 use crate::card::tools::digest;
 
 /// The admitted tools that the server has listed, with the arguments that each wants in headers.
@@ -18,7 +18,7 @@ pub struct Catalog(HashMap<String, Vec<Mirror>>);
 /// Who a page of tools is for.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
-    pub limits: &'a Limits,
+    pub limits: &'a UserLimits,
     pub is_modern: bool,
     /// Its calls repeat arguments in headers.
     pub mirrors: bool,

@@ -2,23 +2,24 @@
 
 use std::time::Duration;
 
+use derive_more::From;
 use serde_json::{Value, json};
 
-use super::Outgoing;
 use super::upstream::{Event, Upstream, UpstreamError};
 use super::wire::{self, FromServer, Id, Object};
+use super::{Outgoing, TooManyTools};
 use crate::json::lossy_value;
 
 /// Some older servers never answer a request that they do not know.
 const TIME_TO_DISCOVER: Duration = Duration::from_secs(3);
 
 /// These may quote the server.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, From)]
 pub enum Fault {
-    #[error(transparent)]
     Request(UpstreamError),
-    #[error(transparent)]
     Lost(UpstreamError),
+    #[from]
+    TooManyTools(TooManyTools),
 }
 
 pub struct Client {

@@ -4,32 +4,32 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use derive_more::From;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio::time::{sleep_until, timeout};
 
 use super::lines::{Line, Lines, write_line};
-use super::log::log;
+use super::log::{ServerOutput, log};
 use super::prompt::{Prompter, Windows};
 use super::stdio::{self, Input, Output};
 use super::upstream::{Event, Upstream, UpstreamError};
 use super::wire::{self, FromAssistant};
 use super::{Delivery, MESSAGE_LIMIT, Relay};
 use crate::access::Grant;
+use crate::i18n::{Language, Localize};
 use crate::machine::Environment;
-use crate::secrets::{Host, Redactor, ResolveError, Vault, resolve};
+use crate::secrets::{Host, Redacted, Redactor, ResolveError, Vault, resolve};
 
 /// How long answers may still come after the assistant has said all that it will.
 pub(super) const LAST_ANSWERS: Duration = Duration::from_secs(3);
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, From)]
 pub enum GuardError {
-    #[error(transparent)]
-    Resolve(#[from] ResolveError),
-    /// Already cleared of secrets.
-    #[error("{0}")]
-    Server(String),
-    #[error(transparent)]
-    System(#[from] io::Error),
+    #[from]
+    Resolve(ResolveError),
+    Server(Redacted<UpstreamError>),
+    #[from]
+    System(io::Error),
 }
 
 /// Runs until the assistant leaves or the server is lost.
@@ -38,6 +38,7 @@ pub fn run_guard(
     environment: &Environment,
     vault: Arc<dyn Vault>,
     prompter: Option<Prompter>,
+    language: Language,
 ) -> Result<(), GuardError> {
     let resolved = resolve(&grant.connection, environment, &vault, Host::OwnComputer);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -47,32 +48,40 @@ pub fn run_guard(
         let stop = stdio::stop_requested()?;
         let mut assistant = read_lines(input);
         let started = resolved.map_err(GuardError::from).and_then(|(endpoint, redactor)| {
-            Ok((Upstream::start(endpoint, &redactor, log).map_err(|error| cleared(&error, &redactor))?, redactor))
+            Ok((
+                Upstream::start(endpoint, &redactor, ServerOutput::Logged(language))
+                    .map_err(|error| cleared(error, &redactor))?,
+                redactor,
+            ))
         });
         let (mut server, redactor) = match started {
             Ok(started) => started,
             Err(error) => {
-                explain_to_assistant(&mut assistant, &mut output, &format!("{}: {error}", grant.code)).await;
+                explain_to_assistant(
+                    &mut assistant,
+                    &mut output,
+                    &format!("{}: {}", grant.code, error.localize(language)),
+                )
+                .await;
                 return Err(error);
             }
         };
-        let relay = Relay::new(grant, redactor.clone());
+        let relay = Relay::new(grant, redactor.clone(), language);
         let outcome = tokio::select! {
             outcome = pump(relay, assistant, output, &mut server, prompter) => outcome,
             () = stop => Ok(()),
         };
         server.close().await;
-        outcome.map_err(|error| cleared(&error, &redactor))
+        outcome.map_err(|error| cleared(error, &redactor))
     });
     let outcome = runtime.block_on(task).map_err(io::Error::from);
     // A read of a terminal cannot be interrupted, so it is not waited for.
     runtime.shutdown_background();
-    super::log::drain();
     outcome?
 }
 
-fn cleared(error: &UpstreamError, redactor: &Redactor) -> GuardError {
-    GuardError::Server(redactor.clear(&error.to_string()))
+fn cleared(error: UpstreamError, redactor: &Redactor) -> GuardError {
+    GuardError::Server(Redacted::new(error, redactor))
 }
 
 /// Unbounded, so that an assistant that writes before it reads is never made to wait on itself.
@@ -119,9 +128,9 @@ async fn pump(
             },
             event = server.next() => match event {
                 Event::Answer(_, line) | Event::Message(line) => relay.from_server(line, Instant::now()),
-                Event::Failed(id, error) => relay.fail(&id, &error.to_string(), Instant::now()),
+                Event::Failed(id, error) => relay.fail(&id, &error.localize(relay.language()), Instant::now()),
                 Event::Lost(error) => {
-                    relay.fail_all(&error.to_string());
+                    relay.fail_all(&error.localize(relay.language()));
                     lost = Some(error);
                 }
             },
@@ -133,15 +142,24 @@ async fn pump(
                 relay.expire(Instant::now());
             }
         }
-        relay.out.to_server.drain(..).for_each(|message| server.send(message));
-        relay.out.to_window.drain(..).for_each(|(id, question)| windows.follow(prompter.as_ref(), id, question));
+        for message in relay.out.to_server.drain(..) {
+            server.send(message);
+        }
+        for (id, question) in relay.out.to_window.drain(..) {
+            windows.follow(prompter.as_ref(), id, question);
+        }
         relay.out.begun_tasks.clear();
-        relay.out.remarks.drain(..).for_each(|remark| log(&remark));
+        for remark in relay.out.remarks.drain(..) {
+            log(&remark);
+        }
         for Delivery { line, .. } in relay.out.to_assistant.drain(..) {
             if write_line(&mut output, line).await.is_err() {
                 return Ok(());
             }
         }
     }
-    lost.map_or(Ok(()), Err)
+    match lost {
+        Some(error) => Err(error),
+        None => Ok(()),
+    }
 }

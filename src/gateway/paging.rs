@@ -4,15 +4,13 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tr::tr;
 
 use super::wire::Object;
 
 pub const MOST_TOOLS: usize = 10_000;
 const NEXT_CURSOR: &str = "nextCursor";
 
-#[derive(Debug, thiserror::Error)]
-#[error("{}", tr!("The server lists more than the limit of {} tools.", MOST_TOOLS))]
+#[derive(Debug)]
 pub struct TooManyTools;
 
 /// One listing, from its first page on.

@@ -1,21 +1,21 @@
 //! Connecting to a server once, as a client, to learn who it is and what tools it has.
 
 use std::collections::HashMap;
-use std::error::Error;
 use std::time::{Duration, Instant};
 
+use derive_more::From;
 use serde_json::json;
 use serde_json::value::RawValue;
 use tokio::sync::oneshot;
-use tr::tr;
 
 use super::client::{Client, Fault, server_info};
+use super::log::ServerOutput;
 use super::paging::Paging;
 use super::upstream::{Upstream, UpstreamError};
 use super::wire::{self, Object};
 use crate::card::tools::{Tool, digest};
 use crate::json::lossy_value;
-use crate::secrets::{Content, Endpoint, Redactor};
+use crate::secrets::{Content, Endpoint, Redacted, Redactor, ResolveError};
 
 const LONGEST_DESCRIPTION: usize = 4000;
 
@@ -27,27 +27,14 @@ pub struct Probe {
     pub tools: Vec<Tool>,
 }
 
-impl Probe {
-    pub fn summary(&self) -> String {
-        let tools = self.tools.iter().filter(|tool| tool.is_offered()).count();
-        tr!(
-            "Connected to {} in {} ms. Protocol {}; tools: {}.",
-            self.server,
-            self.elapsed.as_millis(),
-            self.protocol,
-            tools
-        )
-    }
-}
-
-/// Cleared of secrets.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Debug, From)]
 pub enum ProbeError {
-    #[error("{0}")]
-    Failed(String),
-    #[error("{}", tr!("The server did not answer within the timeout of {} ms.", _0.as_millis()))]
+    #[from]
+    Resolve(ResolveError),
+    #[from]
+    System(std::io::Error),
+    Server(Redacted<Fault>),
     TimedOut(Duration),
-    #[error("{}", tr!("The test was cancelled."))]
     Cancelled,
 }
 
@@ -56,19 +43,20 @@ pub enum ProbeError {
 pub fn probe(
     endpoint: Endpoint,
     redactor: &Redactor,
-    patience: Duration,
+    timeout: Duration,
     in_both_eras: bool,
     mut cancel: oneshot::Receiver<()>,
 ) -> Result<Probe, ProbeError> {
-    let failed = |cause: &dyn ToString| ProbeError::Failed(redactor.clear(&cause.to_string()));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
+    let failed = |fault| ProbeError::Server(Redacted::new(fault, redactor));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let mut connect = async |prefers_modern| {
         let started = Instant::now();
-        let server = Upstream::start(endpoint.clone(), redactor, |_| {}).map_err(|error| failed(&error))?;
+        let server = Upstream::start(endpoint.clone(), redactor, ServerOutput::Dropped)
+            .map_err(|error| failed(Fault::Lost(error)))?;
         let mut client = Client::new(server);
         let outcome = tokio::select! {
-            found = explore(&mut client, prefers_modern, redactor, started) => found.map_err(|fault| failed(&fault)),
-            () = tokio::time::sleep(patience) => Err(ProbeError::TimedOut(patience)),
+            found = explore(&mut client, prefers_modern, redactor, started) => found.map_err(failed),
+            () = tokio::time::sleep(timeout) => Err(ProbeError::TimedOut(timeout)),
             _ = &mut cancel => Err(ProbeError::Cancelled),
         };
         client.server.close().await;
@@ -95,7 +83,7 @@ async fn explore(
     prefers_modern: bool,
     redactor: &Redactor,
     started: Instant,
-) -> Result<Probe, Box<dyn Error>> {
+) -> Result<Probe, Fault> {
     let about = client.greet(prefers_modern, &json!({})).await?;
     let (mut tools, mut params, mut paging) = (Vec::new(), json!({}), Paging::default());
     loop {
@@ -138,8 +126,10 @@ fn tool(written: &str, redactor: &Redactor) -> Option<Tool> {
 fn add_modern_digests(tools: &mut [Tool], modern: &[Tool]) {
     let by_name: HashMap<_, _> = modern.iter().map(|tool| (&tool.name, tool)).collect();
     for tool in tools {
-        let twin =
-            by_name.get(&tool.name).filter(|twin| twin.description == tool.description && twin.hint() == tool.hint());
+        let twin = by_name.get(&tool.name).filter(|twin| {
+            twin.description == tool.description
+                && (twin.read_only, twin.destructive) == (tool.read_only, tool.destructive)
+        });
         tool.modern_digest = twin.map(|twin| twin.digest.clone()).filter(|digest| *digest != tool.digest);
     }
 }

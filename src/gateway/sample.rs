@@ -2,13 +2,34 @@
 
 use std::io::{BufRead, Write};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::wire::{self, FromAssistant};
-use crate::card::words;
 
-words! {
-    Sample { Files = "files", Erp = "erp", Payroll = "payroll" }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    VariantArray,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Sample {
+    #[default]
+    Files,
+    Erp,
+    Payroll,
 }
 
 impl Sample {

@@ -9,6 +9,8 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
+use super::UpstreamError;
+use crate::i18n::{Language, Localize};
 pub use crate::json::Object;
 
 pub const PARSE_ERROR: i32 = -32700;
@@ -250,8 +252,8 @@ pub fn not_utf8() -> String {
     error(None, PARSE_ERROR, "Parse error: not UTF-8")
 }
 
-pub fn too_long() -> String {
-    error(None, INVALID_REQUEST, &tr::tr!("A message is larger than the limit of {} MiB.", super::MESSAGE_LIMIT >> 20))
+pub fn too_long(language: Language) -> String {
+    error(None, INVALID_REQUEST, &UpstreamError::TooLarge.localize(language))
 }
 
 /// The answer to a line that [`FromAssistant::parse`] does not take. A broken answer is not answered.

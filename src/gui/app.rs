@@ -6,23 +6,29 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use slint::{CloseRequestResponse, ComponentHandle, Model, VecModel};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::grid::Grid;
 use super::preferences::Preferences;
 use super::view::{GridState, Grids, MainWindow, Message, Page, Pick, Shell, Theme, Tone};
 use super::worker::Worker;
 use super::{
-    backups, calls, card, dialogs, export, gateway, history, import, matrix, people, settings, states, targets, trial,
-    work,
+    backups, calls, card, connection_test, dialogs, export, gateway, history, import, matrix, people, settings, states,
+    targets, work,
 };
-use crate::desk::{Desk, Group, Settings, StoredCard, StoredUser};
-use crate::i18n::Language;
+use crate::card::Word;
+use crate::company::settings::Settings;
+use crate::desk::Desk;
+use crate::i18n::{Language, Localize};
 use crate::machine::Machine;
 use crate::progress::Progress;
+use crate::store::{Group, StoredCard, StoredUser};
 use crate::system::System;
+use crate::wording::Localized;
 
 /// The first three are also numbered in `app.slint`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, VariantArray, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub(super) enum List {
     Servers,
     Users,
@@ -37,21 +43,6 @@ pub(super) enum List {
     Tokens,
     Calls,
 }
-
-const LISTS: [&str; 12] = [
-    "servers",
-    "users",
-    "groups",
-    "targets",
-    "states",
-    "history",
-    "tools",
-    "lookup",
-    "memberships",
-    "import",
-    "tokens",
-    "calls",
-];
 
 /// The database as it was last read.
 #[derive(Default)]
@@ -69,7 +60,7 @@ pub struct App(Rc<Shared>);
 
 pub struct Shared {
     window: MainWindow,
-    pub(super) worker: Worker<App>,
+    pub(super) worker: Worker,
     _watcher: Option<notify::RecommendedWatcher>,
     pub(super) is_checking: Cell<bool>,
     pub(super) machine: Machine,
@@ -77,7 +68,7 @@ pub struct Shared {
     pub(super) history: history::State,
     pub(super) import: import::State,
     pub(super) progress: Arc<Progress>,
-    grids: [Rc<Grid>; LISTS.len()],
+    grids: Vec<Rc<Grid>>,
     grid_states: Rc<VecModel<GridState>>,
     pub(super) data: RefCell<Arc<Data>>,
     pub(super) language: Cell<Language>,
@@ -136,9 +127,8 @@ impl App {
         let database = desk.database().to_owned();
         let (machine, preferences) = (desk.machine().clone(), desk.window_state().ok().flatten());
         let weak = window.as_weak();
-        let grids = LISTS.map(|name| {
-            Grid::new(name, [List::Memberships, List::Tools].iter().any(|list| name == LISTS[*list as usize]))
-        });
+        let new_grid = |list: &List| Grid::new(list.word(), matches!(list, List::Memberships | List::Tools));
+        let grids: Vec<_> = List::ALL.iter().map(new_grid).collect();
         let app = Self(Rc::new(Shared {
             _watcher: work::watch(&database, &window),
             is_checking: Cell::new(false),
@@ -171,7 +161,7 @@ impl App {
         targets::bind(&app);
         states::bind(&app, project);
         settings::bind(&app, &database);
-        trial::bind(&app);
+        connection_test::bind(&app);
         matrix::bind(&app);
         history::bind(&app);
         import::bind(&app);
@@ -187,10 +177,10 @@ impl App {
     fn bind_shell(&self) {
         self.global::<Theme>().set_code_font(System::CURRENT.code_font().into());
         self.global::<Shell>().set_version(env!("CARGO_PKG_VERSION").into());
-        bind!(self, Shell.on_work_done, |app| app.worker.deliver_finished(app));
+        bind!(self, Shell.on_work_done, |app| app.worker.deliver_finished());
         bind!(self, Shell.on_database_touched, |app| app.reload_if_changed_outside());
         bind!(self, Shell.on_look_at_progress, |app| {
-            app.global::<Shell>().set_progress_text(app.progress.text().into());
+            app.global::<Shell>().set_progress_text(app.progress.localized().into());
             app.global::<Shell>().set_progress(app.progress.fraction().unwrap_or(-1.0));
         });
 
@@ -201,7 +191,9 @@ impl App {
         bind!(self, Shell.on_quit, |app| app.quit());
         let weak = self.downgrade();
         self.window.window().on_close_requested(move || {
-            Self::upgrade(&weak).iter().for_each(Self::quit);
+            if let Some(app) = Self::upgrade(&weak) {
+                app.quit();
+            }
             CloseRequestResponse::KeepWindowShown
         });
     }
@@ -212,7 +204,7 @@ impl App {
             let ticks_tool = at == List::Tools as i32 && how == Pick::Toggle;
             app.change_grid_at(index(at), |grid| grid.pick(index(row), if ticks_tool { Pick::Pass } else { how }));
             if ticks_tool {
-                trial::toggle(app, app.grid(List::Tools).current());
+                connection_test::toggle(app, app.grid(List::Tools).current());
             }
         });
         bind!(self, Grids.on_pick_all, |app, at| {
@@ -238,7 +230,7 @@ impl App {
 
     /// Blocks until all background work is done and shown.
     pub fn wait_until_idle(&self) {
-        self.worker.wait_until_idle(self);
+        self.worker.wait_until_idle();
     }
 
     pub(super) fn downgrade(&self) -> Weak<Shared> {
@@ -273,19 +265,23 @@ impl App {
         let Some(grid) = self.grids.get(at) else { return };
         change(grid);
         self.grid_states.set_row_data(at, grid.view_state());
-        let details = [
-            (List::Targets, targets::show_detail as fn(&App)),
-            (List::States, states::show_detail),
-            (List::History, history::show_detail),
-            (List::Tools, trial::show_detail),
-            (List::Import, import::show_detail),
-            (List::Calls, calls::show_detail),
-        ];
-        details.into_iter().filter(|(list, _)| *list as usize == at).for_each(|(_, show)| show(self));
+        match List::ALL[at] {
+            List::Targets => targets::show_detail(self),
+            List::States => states::show_detail(self),
+            List::History => history::show_detail(self),
+            List::Tools => connection_test::show_detail(self),
+            List::Import => import::show_detail(self),
+            List::Calls => calls::show_detail(self),
+            List::Servers | List::Users | List::Groups | List::Lookup | List::Memberships | List::Tokens => {}
+        }
     }
 
     pub(super) fn focus(&self, control: &str) {
         self.global::<Shell>().set_focus_request(control.into());
+    }
+
+    pub(super) fn show_error(&self, error: &impl Localize) {
+        self.set_status(error.localized(), Tone::Danger);
     }
 
     pub(super) fn set_status(&self, text: impl ToString, tone: Tone) {

@@ -8,8 +8,8 @@ use slint::ComponentHandle;
 use super::view::ApprovalWindow;
 use super::{WindowError, prepare, settings};
 use crate::gateway::Question;
-use crate::i18n::Language;
 use crate::machine::Environment;
+use crate::wording::current_language;
 
 /// Whether the person allowed the call that standard input describes. Closing the window refuses it.
 pub fn ask(environment: &Environment) -> Result<bool, WindowError> {
@@ -17,7 +17,7 @@ pub fn ask(environment: &Environment) -> Result<bool, WindowError> {
     let line = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
     let Ok(Question { server, tool, arguments }) = serde_json::from_str(&line) else { return Ok(false) };
     let window = ApprovalWindow::new()?;
-    settings::speak(Language::current());
+    settings::speak(current_language());
     window.set_server(server.into());
     window.set_tool(tool.into());
     window.set_arguments(arguments.into());

@@ -8,6 +8,8 @@ use super::app::{bind, message, typed_path};
 use super::view::{BackupForm, Shell, Tone};
 use super::{App, dialogs};
 use crate::desk::{Desk, Mode};
+use crate::wording::current_language;
+use crate::wording::desk::review_of_restore;
 
 pub fn bind(app: &App) {
     bind!(app, BackupForm.on_choose_folder, |app| save(app));
@@ -25,7 +27,9 @@ pub fn bind(app: &App) {
 
 pub fn back_up_daily(app: &App) {
     app.read(Desk::back_up_daily, |app, result| {
-        result.err().into_iter().for_each(|error| app.set_status(error, Tone::Danger))
+        if let Err(error) = result {
+            app.show_error(&error);
+        }
     });
 }
 
@@ -70,9 +74,11 @@ fn restore(app: &App, file: PathBuf) {
     if file.as_os_str().is_empty() || app.global::<Shell>().get_busy() {
         return app.focus("backup-file");
     }
-    let preview = move |desk: &Desk| (desk.restore_from(&file, Mode::DryRun).map(|outcome| outcome.review()), file);
+    let preview = move |desk: &Desk| {
+        (desk.restore_from(&file, Mode::DryRun).map(|outcome| review_of_restore(&outcome, current_language())), file)
+    };
     app.read_while_busy(preview, |app, (review, file)| match review {
-        Ok(review) => dialogs::ask(app, &tr!("Restore the backup?"), &review.join("\n"), &tr!("Restore"), |app| {
+        Ok(review) => dialogs::ask(app, &tr!("Restore the backup?"), &review, &tr!("Restore"), |app| {
             app.write(
                 move |desk| desk.restore_from(&file, Mode::Apply),
                 |app, result| app.conclude(&tr!("The backup is restored."), result),

@@ -1,6 +1,5 @@
 //! The gateway's call log.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -13,8 +12,13 @@ use super::view::{GatewayForm, GridColumn, Tone};
 use super::{App, dialogs, spreadsheet};
 use crate::card::Word;
 use crate::card::text::printable;
-use crate::desk::{self, CallFilter, Desk, Ending, LoggedCall, local_time};
+use crate::company::calls::{CallPage, ListCalls};
+use crate::desk;
+use crate::desk::Desk;
 use crate::roster::sheet::Sheet;
+use crate::store::{CallFilter, CallOutcome, LoggedCall};
+use crate::wording::Localized;
+use crate::wording::text::local_time;
 
 const MOST_SHOWN: usize = 10_000;
 const REASON: usize = 7;
@@ -27,9 +31,9 @@ pub struct State {
 
 fn record(at: usize, call: &LoggedCall) -> Record {
     let tone = match call.outcome {
-        Ending::Done => Tone::Good,
-        Ending::Denied => Tone::Danger,
-        Ending::Asked | Ending::Cancelled => Tone::Muted,
+        CallOutcome::Done => Tone::Good,
+        CallOutcome::Denied => Tone::Danger,
+        CallOutcome::Asked | CallOutcome::Cancelled => Tone::Muted,
         _ => Tone::Warning,
     };
     let cells = [
@@ -37,8 +41,8 @@ fn record(at: usize, call: &LoggedCall) -> Record {
         text(&call.user),
         text(&call.server),
         text(printable(&call.tool)),
-        text(call.decision.label()),
-        badge(call.outcome.label(), tone),
+        text(call.decision.localized()),
+        badge(call.outcome.localized(), tone),
         text(call.duration.as_millis()),
         text(&call.reason),
     ];
@@ -47,7 +51,7 @@ fn record(at: usize, call: &LoggedCall) -> Record {
 
 pub fn render(app: &App) {
     let form = app.global::<GatewayForm>();
-    let outcomes = [tr!("All")].into_iter().chain(Ending::ALL.iter().map(|ending| ending.label()));
+    let outcomes = [tr!("All")].into_iter().chain(CallOutcome::ALL.iter().map(|outcome| outcome.localized()));
     form.set_outcomes(ModelRc::new(outcomes.map(SharedString::from).collect::<VecModel<_>>()));
     read(app);
 }
@@ -63,7 +67,7 @@ pub fn read(app: &App) {
     };
     app.read(job, |app, found| {
         let Some(found) = found else { return };
-        let mut records = found.map_err(|error| app.set_status(error, Tone::Danger)).unwrap_or_default();
+        let mut records = found.inspect_err(|error| app.show_error(error)).unwrap_or_default();
         let is_cut = records.len() > MOST_SHOWN;
         records.truncate(MOST_SHOWN);
         let notice = tr!(
@@ -99,21 +103,28 @@ struct Query {
 
 impl Query {
     fn of(app: &App) -> Self {
-        let outcome = Ending::ALL.get(index(app.global::<GatewayForm>().get_outcome() - 1)).copied();
+        let outcome = CallOutcome::ALL.get(index(app.global::<GatewayForm>().get_outcome() - 1)).copied();
         Self { filter: CallFilter { outcome, ..CallFilter::default() }, search: app.grid(List::Calls).folded_search() }
     }
 
     /// `is_enough` gets how many have been found.
     fn run(&self, desk: &Desk, is_enough: impl Fn(usize) -> bool) -> desk::Result<Vec<Record>> {
+        const PAGE: usize = 2000;
+        let mut request = ListCalls { filter: self.filter.clone(), older_than: None, most: PAGE };
         let mut records = Vec::new();
-        desk.each_call(&self.filter, |call| {
-            let record = record(records.len(), &call);
-            if record.has_words(&self.search) {
-                records.push(record);
+        loop {
+            let CallPage { calls, next } = desk.request(&request)?;
+            for call in &calls {
+                let record = record(records.len(), call);
+                if record.has_words(&self.search) {
+                    records.push(record);
+                }
             }
-            if is_enough(records.len()) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        Ok(records)
+            if next.is_none() || is_enough(records.len()) {
+                return Ok(records);
+            }
+            request.older_than = next;
+        }
     }
 }
 

@@ -7,9 +7,12 @@ use tr::tr;
 
 use super::app::{List, bind, index, number};
 use super::view::{AccessRow, Action, CardFields, CardForm, Page, Tone};
-use super::{App, card_messages, dialogs, history, people, trial};
-use crate::card::{Approval, CardId, Draft, Effect, Problem, RowDraft, Transport, Who, WhoKind, Word};
-use crate::desk::{Desk, Error, Version};
+use super::{App, card_messages, connection_test, dialogs, history, people};
+use crate::card::{Approval, CardId, Draft, Effect, LimitsDraft, Problem, RowDraft, Transport, Who, WhoKind, Word};
+use crate::company::cards::SaveCard;
+use crate::store::Version;
+use crate::wording::company::idle_exclusions;
+use crate::wording::{Localized, current_language};
 
 #[derive(Default)]
 pub struct Editor {
@@ -20,7 +23,7 @@ pub struct Editor {
     /// Of the last save, less those whose field has been changed since.
     pub problems: Vec<Problem>,
     pub rows: Rc<VecModel<AccessRow>>,
-    pub trial: trial::State,
+    pub test: connection_test::State,
 }
 
 impl Editor {
@@ -47,15 +50,14 @@ pub fn labels<T: Word>(label: impl Fn(T) -> String) -> ModelRc<SharedString> {
 pub fn bind(app: &App) {
     app.global::<CardForm>().set_rows(app.card.borrow().rows.clone().into());
     bind!(app, CardForm.on_edited, |app| edit(app, |draft| read_fields(app.global::<CardForm>().get_fields(), draft)));
-    bind!(app, CardForm.on_tab_changed, |app| trial::render(app));
+    bind!(app, CardForm.on_tab_changed, |app| connection_test::render(app));
     bind!(app, CardForm.on_add_rows, |app, effect| add_rows(app, chosen(effect)));
     bind!(app, CardForm.on_change_row, |app, row, effect, tools| {
         edit(app, |draft| {
-            draft
-                .rows
-                .get_mut(index(row))
-                .into_iter()
-                .for_each(|row| (row.effect, row.tools) = (chosen(effect), tools.to_string()))
+            if let Some(row) = draft.limits.rows.get_mut(index(row)) {
+                row.effect = chosen(effect);
+                row.tools = tools.to_string();
+            }
         });
     });
     bind!(app, CardForm.on_remove_row, |app, row| edit_rows(app, |rows| _ = rows.splice(index(row)..=index(row), [])));
@@ -66,7 +68,11 @@ pub fn bind(app: &App) {
         edit(app, |draft| {
             let Some(guess) = card_messages::shown_guesses(draft).into_iter().nth(index(guess)) else { return };
             app.card.borrow_mut().problems.retain(|problem| problem.field != guess.field);
-            _ = if plain { draft.plain.insert(guess) } else { draft.plain.remove(&guess) };
+            if plain {
+                draft.plain.insert(guess);
+            } else {
+                draft.plain.remove(&guess);
+            }
         });
     });
     bind!(app, CardForm.on_browse_project, |app| {
@@ -92,9 +98,9 @@ pub fn open(app: &App, draft: Draft, version: Option<Version>, read_only: bool) 
         version,
         problems: Vec::new(),
         rows,
-        trial: trial::State::default(),
+        test: connection_test::State::default(),
     });
-    trial::open(app, version.map(|version| version.id));
+    connection_test::open(app, version.map(|version| version.id));
     app.set_status("", Tone::Plain);
     app.show(Page::Card);
 }
@@ -122,14 +128,14 @@ fn to_fields(draft: &Draft) -> CardFields {
         key: (&draft.key).into(),
         command: (&draft.command).into(),
         arguments: (&draft.arguments).into(),
-        allowed_tools: (&draft.allowed_tools).into(),
-        approval: position(draft.approval),
-        timeout: (&draft.timeout).into(),
+        allowed_tools: (&draft.limits.allowed_tools).into(),
+        approval: position(draft.limits.approval),
+        timeout: (&draft.limits.timeout).into(),
         order: (&draft.order).into(),
         note: (&draft.note).into(),
         project: (&draft.project).into(),
         parameters: (&draft.parameters).into(),
-        all_users: draft.all_users,
+        all_users: draft.limits.all_users,
     }
 }
 
@@ -143,15 +149,19 @@ fn read_fields(fields: CardFields, draft: &mut Draft) {
         key: fields.key.into(),
         command: fields.command.into(),
         arguments: fields.arguments.into(),
-        allowed_tools: fields.allowed_tools.into(),
-        approval: chosen(fields.approval),
-        timeout: fields.timeout.into(),
+        limits: LimitsDraft {
+            allowed_tools: fields.allowed_tools.into(),
+            approval: chosen(fields.approval),
+            timeout: fields.timeout.into(),
+            all_users: fields.all_users,
+            awaits_users: draft.limits.awaits_users,
+            rows: std::mem::take(&mut draft.limits.rows),
+        },
         order: fields.order.into(),
         note: fields.note.into(),
         project: fields.project.into(),
         parameters: fields.parameters.into(),
-        all_users: fields.all_users,
-        ..std::mem::take(draft)
+        plain: std::mem::take(&mut draft.plain),
     };
 }
 
@@ -172,13 +182,13 @@ fn edit(app: &App, change: impl FnOnce(&mut Draft)) {
 /// The rows' controls keep their own text, so they are made anew when rows come or go.
 fn edit_rows(app: &App, change: impl FnOnce(&mut Vec<RowDraft>)) {
     app.card.borrow().rows.clear();
-    edit(app, |draft| change(&mut draft.rows));
+    edit(app, |draft| change(&mut draft.limits.rows));
     app.focus("add-row-0");
 }
 
 fn add_rows(app: &App, effect: Effect) {
     let (columns, records) = people::users_and_groups(app);
-    dialogs::look_up(app, &tr!("Add rows: {}", effect.label()), columns, records, move |app, keys| {
+    dialogs::look_up(app, &tr!("Add rows: {}", effect.localized()), columns, records, move |app, keys| {
         let new =
             keys.iter().filter_map(|key| Who::parse(key).ok()).map(|who| RowDraft::new(&who, effect, String::new()));
         edit_rows(app, |rows| {
@@ -195,9 +205,9 @@ pub fn render(app: &App) {
     } else {
         tr!("New server").into()
     });
-    form.set_transports(labels(Transport::label));
-    form.set_approvals(labels(Approval::label));
-    form.set_effects(labels(Effect::label));
+    form.set_transports(labels(|value: Transport| value.localized()));
+    form.set_approvals(labels(|value: Approval| value.localized()));
+    form.set_effects(labels(|value: Effect| value.localized()));
     let is_outdated =
         editor.version.is_some_and(|opened| !app.data().cards.iter().any(|stored| stored.version() == opened));
     if is_outdated {
@@ -234,7 +244,7 @@ pub fn has_changes(app: &App) -> bool {
 pub fn act(app: &App, action: Action) {
     match action {
         Action::Save if !app.global::<CardForm>().get_read_only() => save(app),
-        Action::Test => trial::start_or_cancel(app),
+        Action::Test => connection_test::start_or_cancel(app),
         Action::Cancel => app.leave_then(|app| app.show(Page::Servers)),
         _ => {}
     }
@@ -242,12 +252,9 @@ pub fn act(app: &App, action: Action) {
 
 fn save(app: &App) {
     let editor = app.card.borrow();
-    let (draft, version) = (editor.draft.clone(), editor.version);
-    let tools = editor
-        .trial
-        .tools
-        .clone()
-        .filter(|_| editor.trial.unsaved_for.is_some() && editor.trial.unsaved_for == draft.connection().ok());
+    let (draft, replaces) = (editor.draft.clone(), editor.version);
+    let is_tested_as_typed = editor.test.unsaved_for.is_some() && editor.test.unsaved_for == draft.connection().ok();
+    let tested = if is_tested_as_typed { editor.test.tools.clone() } else { None };
     drop(editor);
     let save_inactive: fn(&App) = |app| {
         let form = app.global::<CardForm>();
@@ -256,21 +263,22 @@ fn save(app: &App) {
         save(app);
     };
     let alternative = draft.active.then(|| (tr!("Save as inactive"), save_inactive));
-    let job = move |desk: &Desk, mode| desk.save_tested_card(&draft, tools.as_deref(), version, None, mode);
-    app.write_after_review(job, alternative, |app, result| match result {
+    app.apply_after_review(SaveCard { draft, replaces, tested }, alternative, |app, result| match result {
         Ok(outcome) => {
             let stored = &outcome.value.stored;
             app.show(Page::Servers);
             app.change_grid(List::Servers, |grid| grid.point_at(stored.id.0));
             app.report(&tr!("Saved the card {}.", stored.card.code), &outcome);
-            if let Some(notice) = outcome.value.notice() {
+            if let Some(notice) = idle_exclusions(&outcome.value, current_language()) {
                 dialogs::tell(app, stored.card.code.as_str(), &notice);
             }
         }
-        Err(Error::Invalid(problems)) => {
-            app.set_status(tr!("The card was not saved. Correct the marked fields."), Tone::Danger);
-            card_messages::show_problems(app, problems);
-        }
-        Err(error) => dialogs::refusal(app, &error),
+        Err(error) => match error.problems() {
+            Some(problems) => {
+                app.set_status(tr!("The card was not saved. Correct the marked fields."), Tone::Danger);
+                card_messages::show_problems(app, problems.to_vec());
+            }
+            None => dialogs::refusal(app, &error),
+        },
     });
 }

@@ -12,6 +12,7 @@ use crate::card::credentials::Guess;
 use crate::card::text::join;
 use crate::card::{Code, Draft, Field, InputError, Notice, Problem, Template, Transport, arguments};
 use crate::machine::Environment;
+use crate::wording::Localized;
 
 fn tab_of(field: Field) -> usize {
     match field {
@@ -51,9 +52,13 @@ pub fn render(app: &App) {
     let editor = app.card.borrow();
     let (draft, problems) = (&editor.draft, &editor.problems);
     let notices = Notice::of(draft);
-    let errors =
-        |field| join(problems.iter().filter(|problem| problem.field == field).map(|problem| &problem.error), " ");
-    let beside = |field| match (errors(field), join(notices.iter().filter(|notice| notice.field() == field), " ")) {
+    let errors = |field| {
+        join(problems.iter().filter(|problem| problem.field == field).map(|problem| problem.error.localized()), " ")
+    };
+    let beside = |field| match (
+        errors(field),
+        join(notices.iter().filter(|notice| notice.field() == field).map(Notice::localized), " "),
+    ) {
         (errors, _) if !errors.is_empty() => message(errors, Tone::Danger),
         (_, notices) if !notices.is_empty() => message(notices, Tone::Warning),
         _ => Message::default(),
@@ -63,14 +68,14 @@ pub fn render(app: &App) {
     };
     let bad_code = Code::parse(&draft.code).err().filter(|error| *error != InputError::Required);
     form.set_messages(CardMessages {
-        code: or(beside(Field::Code), bad_code.as_ref().map(|error| message(error, Tone::Warning))),
+        code: or(beside(Field::Code), bad_code.as_ref().map(|error| message(error.localized(), Tone::Warning))),
         name: beside(Field::Name),
         address: beside(Field::Address),
         key: or(beside(Field::Key), key_message(&draft.key, &app.machine.environment)),
         command: beside(Field::Command),
         arguments: or(beside(Field::Arguments), split_message(&draft.arguments)),
         allowed_tools: beside(Field::AllowedTools),
-        approval: message(approval_of(draft.approval, app.data().settings.tool_use).1, Tone::Muted),
+        approval: message(approval_of(draft.limits.approval, app.data().settings.tool_use).1.localized(), Tone::Muted),
         timeout: beside(Field::Timeout),
         order: beside(Field::Order),
         note: beside(Field::Note),
@@ -87,26 +92,28 @@ pub fn render(app: &App) {
     form.set_key_is_secret(is_secret(&draft.key));
     form.set_key_is_saved(is_saved(&draft.key));
     form.set_nobody_included(notices.contains(&Notice::NobodyIncluded) || notices.contains(&Notice::AwaitsUsers));
-    for (at, row) in draft.rows.iter().enumerate() {
+    for (at, row) in draft.limits.rows.iter().enumerate() {
         show_row(&editor.rows, at, row, errors(Field::Row(at)).into());
     }
     show_guesses(&form, shown_guesses(draft).iter().map(|guess| guess_row(guess, draft)).collect());
     drop(editor);
-    super::trial::render(app);
+    super::connection_test::render(app);
 }
 
 /// Row by row while their number stays, so that a check box keeps the keyboard.
 fn show_guesses(form: &CardForm<'_>, guesses: Vec<GuessRow>) {
     let shown = form.get_guesses();
     if shown.iter().map(|row| row.plain).eq(guesses.iter().map(|row| row.plain)) {
-        guesses.into_iter().enumerate().for_each(|(at, row)| shown.set_row_data(at, row));
+        for (at, row) in guesses.into_iter().enumerate() {
+            shown.set_row_data(at, row);
+        }
     } else {
         form.set_guesses(ModelRc::new(VecModel::from(guesses)));
     }
 }
 
 fn guess_row(guess: &Guess, draft: &Draft) -> GuessRow {
-    let (plain, place) = (draft.plain.contains(guess), format!("{} ({})", guess.field.label(), guess.place));
+    let (plain, place) = (draft.plain.contains(guess), format!("{} ({})", guess.field.localized(), guess.place));
     let text = match (plain, guess.movable) {
         (true, _) => tr!("{} looks like a secret, and is kept and exported as plain text.", place),
         (false, true) => {
@@ -135,7 +142,7 @@ fn split_message(line: &str) -> Option<Message> {
         Ok(words) => {
             Some(message(tr!("Split as: {}", join(words.iter().map(|word| format!("[{word}]")), " ")), Tone::Accent))
         }
-        Err(error) => Some(message(error, Tone::Warning)),
+        Err(error) => Some(message(error.localized(), Tone::Warning)),
     }
 }
 

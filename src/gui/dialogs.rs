@@ -11,9 +11,10 @@ use super::app::List;
 use super::grid::Record;
 use super::view::{Action, GridColumn, Lookup, Modal, Question, Shell, Tone};
 use super::work::Alternative;
-use crate::desk::Error;
+use crate::i18n::Localize;
+use crate::wording::Localized;
 
-type Sequel = Box<dyn FnOnce(&App)>;
+type Callback = Box<dyn FnOnce(&App)>;
 
 /// The open boxes, the topmost last. Only that one is shown.
 #[derive(Default)]
@@ -22,19 +23,21 @@ pub struct State(RefCell<Vec<Open>>);
 impl State {
     /// The control that gets the keyboard back when the topmost box closes.
     pub fn return_to(&self, control: SharedString) {
-        self.0.borrow_mut().last_mut().into_iter().for_each(|open| open.return_to = control.clone());
+        if let Some(open) = self.0.borrow_mut().last_mut() {
+            open.return_to = control;
+        }
     }
 }
 
 struct Open {
     modal: Modal,
     question: Question,
-    confirmed: Option<Sequel>,
+    confirmed: Option<Callback>,
     alternative: Option<fn(&App)>,
     return_to: SharedString,
 }
 
-fn open(app: &App, modal: Modal, question: Question, confirmed: Option<Sequel>) {
+fn open(app: &App, modal: Modal, question: Question, confirmed: Option<Callback>) {
     app.dialogs.0.borrow_mut().push(Open {
         modal,
         question,
@@ -53,11 +56,11 @@ pub fn open_form(app: &App, modal: Modal) {
 pub fn close(app: &App) {
     let closed = app.dialogs.0.borrow_mut().pop();
     show_topmost(app);
-    closed
-        .map(|closed| closed.return_to)
-        .filter(|control| !control.is_empty())
-        .into_iter()
-        .for_each(|control| app.focus(&control));
+    if let Some(closed) = closed
+        && !closed.return_to.is_empty()
+    {
+        app.focus(&closed.return_to);
+    }
 }
 
 fn show_topmost(app: &App) {
@@ -113,7 +116,9 @@ pub fn ask_with(
         Question { alternative: button.unwrap_or_default().into(), ..question(title, text, confirm) },
         Some(Box::new(confirmed)),
     );
-    app.dialogs.0.borrow_mut().last_mut().into_iter().for_each(|open| open.alternative = alternative);
+    if let Some(open) = app.dialogs.0.borrow_mut().last_mut() {
+        open.alternative = alternative;
+    }
 }
 
 /// What was typed is in `Shell.answer`.
@@ -148,8 +153,8 @@ pub fn tell(app: &App, title: &str, text: &str) {
     ask(app, title, text, "", |_| {});
 }
 
-pub fn refusal(app: &App, error: &Error) {
-    tell(app, &tr!("Nothing was changed"), &error.to_string());
+pub fn refusal(app: &App, error: &impl Localize) {
+    tell(app, &tr!("Nothing was changed"), &error.localized());
 }
 
 pub fn about(app: &App) {

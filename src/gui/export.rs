@@ -12,10 +12,17 @@ use super::app::{bind, index, message, number, typed_path};
 use super::card::{chosen, labels, position};
 use super::view::{ExportForm, ExportedCard, Message, Shell, Tone};
 use super::{App, dialogs, people, targets};
-use crate::card::text::{first_of, join, printable};
-use crate::card::{Client, Field, Name, Scope, Word};
+use crate::card::text::{join, printable};
+use crate::card::{Client, Field, Name, Routing, Scope, Word};
 use crate::clients::{Kind, Route};
-use crate::desk::{self, CardReport, Error, ExportRequest, FileReport, LeftOut, Mode, Routing, Whose, remarks_on_many};
+use crate::company;
+use crate::desk::export::ExportRequest;
+use crate::desk::files::{CardReport, FileNote, FileReport, FileUser, LeftOut};
+use crate::desk::{self, Error, Mode};
+use crate::wording::access::access_lines;
+use crate::wording::files::{remarks_on_many, route_label};
+use crate::wording::text::first_of;
+use crate::wording::{Localized, current_language};
 
 /// The list of cards beside them has the rest.
 const MOST_GAINS_SHOWN: usize = 4;
@@ -55,13 +62,15 @@ pub fn bind(app: &App, project: &Path) {
                 tr!("The gateway is not running. Start it on the Gateway screen, or type its address."),
                 Tone::Warning,
             )),
-            Err(error) => form.set_via_message(message(error, Tone::Danger)),
+            Err(error) => form.set_via_message(message(error.localized(), Tone::Danger)),
         }
     }));
     bind!(app, ExportForm.on_pick_user, |app| {
         let (columns, records) = people::user_list(app);
         dialogs::look_up(app, &tr!("Select a user"), columns, records, |app, names| {
-            names.into_iter().take(1).for_each(|name| app.global::<ExportForm>().set_user(name));
+            if let Some(name) = names.into_iter().next() {
+                app.global::<ExportForm>().set_user(name);
+            }
             app.focus("export-user");
             preview(app);
         });
@@ -106,7 +115,7 @@ fn point_at(app: &App, Kind { client, scope }: Kind) {
         _ if scope.is_repository() => format!("{} – {}", scope.word(), tr!("the project's file")),
         _ => scope_label(scope),
     };
-    form.set_clients(labels(|client: Client| client.label().to_owned()));
+    form.set_clients(labels(|client: Client| client.product_name().to_owned()));
     form.set_client(position(client));
     form.set_scopes(ModelRc::new(scopes_of(client).map(|scope| label(scope).into()).collect::<VecModel<_>>()));
     form.set_scope(scopes_of(client).position(|own| own == scope).map_or(0, number));
@@ -157,11 +166,16 @@ fn preview(app: &App) {
     let job = move |desk: &desk::Desk| {
         (latest.load(Ordering::Relaxed) == own).then(|| {
             let outcome = desk.export(&request?, Mode::DryRun)?;
-            let gains = first_of(outcome.access_lines(Some(&desk.machine().login)), MOST_GAINS_SHOWN);
+            let access = access_lines(&outcome.effects, Some(&desk.machine().login), current_language());
+            let gains = first_of(access, MOST_GAINS_SHOWN, current_language());
             Ok(outcome.files.into_iter().next().map(|file| Preview { lines: file.preview(), gains, file }))
         })
     };
-    app.read(job, |app, preview| preview.into_iter().for_each(|preview| show_preview(app, preview)));
+    app.read(job, |app, preview| {
+        if let Some(preview) = preview {
+            show_preview(app, preview);
+        }
+    });
 }
 
 struct Preview {
@@ -176,16 +190,20 @@ fn show_preview(app: &App, preview: desk::Result<Option<Preview>>) {
     match &preview {
         Ok(None) => {}
         Ok(Some(Preview { gains, file, .. })) => {
-            let lines = gains.iter().cloned().chain(file.notes.iter().map(ToString::to_string));
+            let lines = gains.iter().cloned().chain(file.notes.iter().map(FileNote::localized));
             notes = message(printable(&join(lines, "\n")), Tone::Accent);
         }
-        Err(error @ Error::NoSuchFolder(_)) => folder_message = message(error, Tone::Danger),
-        Err(error @ (Error::NoSuchWho { .. } | Error::Invalid(_))) => user_message = message(error, Tone::Danger),
-        Err(error @ Error::BadGateway) => via_message = message(error, Tone::Danger),
-        Err(error) => notes = message(error, Tone::Danger),
+        Err(error @ Error::Company(company::Error::NoSuchFolder(_))) => {
+            folder_message = message(error.localized(), Tone::Danger)
+        }
+        Err(error @ Error::Company(company::Error::NoSuchWho { .. } | company::Error::Invalid(_))) => {
+            user_message = message(error.localized(), Tone::Danger)
+        }
+        Err(error @ Error::BadGateway) => via_message = message(error.localized(), Tone::Danger),
+        Err(error) => notes = message(error.localized(), Tone::Danger),
     }
     let is_for_nobody = |file: &FileReport| {
-        matches!(file.whose, Whose::Anyone | Whose::UnknownLogin(_))
+        matches!(file.user, FileUser::Anyone | FileUser::UnknownLogin(_))
             && file.cards.iter().any(|card| matches!(card.route, Err(LeftOut::Denied(_))))
     };
     if preview.iter().flatten().any(|preview| is_for_nobody(&preview.file)) {
@@ -220,9 +238,9 @@ fn exported_card(card: &CardReport) -> ExportedCard {
     };
     ExportedCard {
         code: (&card.name).into(),
-        route: card.route_label().into(),
+        route: route_label(card, current_language()).into(),
         tone,
-        explanation: card.explanation().into(),
+        explanation: card.localized().into(),
     }
 }
 
@@ -252,7 +270,7 @@ pub fn write_for_each_user(app: &App) {
         };
         let job = move |desk: &desk::Desk, mode| desk.export_each_user(&request, &folder, mode);
         app.write_after_review(job, None, move |app, result| {
-            match result.map(|outcome| remarks_on_many(&outcome.files)) {
+            match result.map(|outcome| remarks_on_many(&outcome.files, current_language())) {
                 Ok(remarks) => dialogs::tell(
                     app,
                     &tr!("Exported."),

@@ -6,8 +6,12 @@ use tr::tr;
 use super::app::{List, bind, message, typed_path};
 use super::view::{Action, GatewayFields, GatewayForm, ServerLoad, Tone};
 use super::{App, calls, dialogs, tokens};
-use crate::desk::{self, Desk, USUAL_DAYS};
+use crate::company::calls::CountCallsByHour;
+use crate::company::tokens::USUAL_DAYS;
+use crate::desk;
+use crate::desk::Desk;
 use crate::gateway::HttpOptions;
+use crate::wording::current_language;
 
 pub fn bind(app: &App) {
     let form = app.global::<GatewayForm>();
@@ -35,7 +39,7 @@ pub fn render(app: &App) {
         Some(List::Tokens) => tokens::render(app),
         Some(_) => calls::render(app),
         None => app.read(
-            |desk| (desk.gateway_url(), desk.gateway_options(), desk.calls_by_hour()),
+            |desk| (desk.gateway_url(), desk.gateway_options(), desk.request(&CountCallsByHour)),
             |app, (url, options, loads)| {
                 show_state(app, url, options.ok().flatten().unwrap_or_default());
                 show_loads(app, &loads.unwrap_or_default());
@@ -97,7 +101,8 @@ pub fn act(app: &App, action: Action) {
                 ..HttpOptions::default()
             };
             switch(app, move |desk| {
-                desk.start_gateway(&options).map(|_| tr!("The gateway goes on when this window is closed."))
+                desk.start_gateway(&options, current_language())
+                    .map(|_| tr!("The gateway goes on when this window is closed."))
             });
         }
         _ => {}

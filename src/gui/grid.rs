@@ -295,7 +295,9 @@ impl Grid {
 
     pub fn pick_current(&self, how: Pick) {
         let row = self.state.borrow().current_row();
-        row.into_iter().for_each(|row| self.pick(row, how));
+        if let Some(row) = row {
+            self.pick(row, how);
+        }
     }
 
     pub fn pick_all(&self) {
@@ -318,7 +320,9 @@ impl Grid {
         let changed: Vec<_> =
             state.shown().enumerate().filter(|(_, record)| differs(record)).map(|(row, _)| row).collect();
         drop(state);
-        changed.into_iter().for_each(|row| self.notify.row_changed(row));
+        for row in changed {
+            self.notify.row_changed(row);
+        }
     }
 
     /// The selected keys, in the order shown.

@@ -5,6 +5,7 @@ use tr::tr;
 use super::view::Shell;
 use super::{App, dialogs};
 use crate::card::Field;
+use crate::wording::Localized;
 
 pub fn show(app: &App) {
     let focused = app.global::<Shell>().get_focused();
@@ -36,7 +37,7 @@ pub fn show(app: &App) {
                 "Ctrl+N: add\nEnter: change\nCtrl+I: inspect\nCtrl+D: duplicate\nDel: delete\nF2 or Ctrl+S: save\nEsc: cancel\nF5: refresh\nF6: test the connection\nCtrl+F: search\nCtrl+PgUp and Ctrl+PgDn: the card's tabs\nSpace, Shift and Ctrl+A: select rows\nF1 in a field: help on it"
             ),
         ),
-        "parameters" => (Field::Parameters.label(), more),
+        "parameters" => (Field::Parameters.localized(), more),
         _ => (focused.label.into(), format!("{}\n\n{more}", focused.hint).trim().to_owned()),
     };
     dialogs::tell(app, &title, &text);

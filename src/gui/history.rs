@@ -9,7 +9,14 @@ use super::grid::{Record, badge, column, number_column, text};
 use super::view::{CardForm, HistoryForm, Page, Tone};
 use super::{App, dialogs};
 use crate::card::text::printable;
-use crate::desk::{self, Deed, Event, Outcome, RestoredCard, SubjectKind, local_time};
+use crate::company::history::{Event, EventAction, ListHistory};
+use crate::company::restore::{RestoreCard, RestoredCard};
+use crate::desk;
+use crate::desk::{Desk, Outcome};
+use crate::store::SubjectKind;
+use crate::wording::company::{event_lines, notices_of_restore};
+use crate::wording::text::local_time;
+use crate::wording::{Localized, current_language};
 
 const MOST_SHOWN: usize = 5000;
 
@@ -22,20 +29,26 @@ pub fn bind(app: &App) {
 }
 
 pub fn render(app: &App) {
-    let card = (app.page() == Page::Card).then(|| app.card.borrow().id());
-    let read = move |desk: &crate::desk::Desk| {
-        let events =
-            if card == Some(None) { Vec::new() } else { desk.history(card.flatten(), MOST_SHOWN).unwrap_or_default() };
+    let is_of_card = app.page() == Page::Card;
+    let request = match app.card.borrow().id() {
+        _ if !is_of_card => Some(ListHistory { card: None, most: MOST_SHOWN }),
+        Some(card) => Some(ListHistory { card: Some(card), most: MOST_SHOWN }),
+        // A card that is not saved yet has no history.
+        None => None,
+    };
+    let read = move |desk: &Desk| {
+        let events = request.and_then(|request| desk.request(&request).ok()).unwrap_or_default();
         (events.iter().map(record).collect(), events)
     };
     app.read(read, move |app, (records, events): (Vec<Record>, Vec<Event>)| {
         let by = |event: &Event| format!("{}, {}", event.actor, local_time(event.at));
-        let info = events
-            .last()
-            .zip(events.first())
-            .filter(|_| card.is_some())
-            .map(|(first, last)| tr!("Record info – added: {} · last changed: {}", by(first), by(last)));
-        app.global::<CardForm>().set_record_info(info.unwrap_or_default().into());
+        let info = match (events.last(), events.first()) {
+            (Some(first), Some(last)) if is_of_card => {
+                tr!("Record info – added: {} · last changed: {}", by(first), by(last))
+            }
+            _ => String::new(),
+        };
+        app.global::<CardForm>().set_record_info(info.into());
         app.history.0.replace(events);
         let columns = vec![
             number_column(tr!("Version"), 76.0),
@@ -51,19 +64,23 @@ pub fn render(app: &App) {
 }
 
 fn record(event: &Event) -> Record {
-    let tone = match event.deed {
-        Deed::Added => Tone::Good,
-        Deed::Changed => Tone::Accent,
-        Deed::Deleted => Tone::Danger,
+    let tone = match event.action {
+        EventAction::Added => Tone::Good,
+        EventAction::Changed => Tone::Accent,
+        EventAction::Deleted => Tone::Danger,
     };
-    let changes = if event.deed == Deed::Changed { event.lines().join(" · ") } else { String::new() };
+    let changes = if event.action == EventAction::Changed {
+        event_lines(event, current_language()).join(" · ")
+    } else {
+        String::new()
+    };
     let cells = [
         text(event.number),
         text(local_time(event.at)),
         text(&event.actor),
-        text(event.kind_label()),
+        text(event.kind.localized()),
         text(&event.label),
-        badge(event.deed_label(), tone),
+        badge(event.action.localized(), tone),
         text(changes),
     ];
     Record::new(event.number, true, cells)
@@ -77,28 +94,39 @@ fn focused(app: &App) -> Option<Event> {
 pub fn show_detail(app: &App) {
     let (form, event) = (app.global::<HistoryForm>(), focused(app));
     form.set_can_restore(event.as_ref().is_some_and(|event| event.kind == SubjectKind::Card));
-    form.set_detail(event.map(|event| event.lines().join("\n")).unwrap_or_default().into());
+    form.set_detail(event.map(|event| event_lines(&event, current_language()).join("\n")).unwrap_or_default().into());
 }
 
 fn restore(app: &App) {
     let Some(Event { number, label, .. }) = focused(app).filter(|event| event.kind == SubjectKind::Card) else {
         return;
     };
-    app.leave_then(move |app| {
-        let question = tr!("The card {} goes back to version {}, with the access that it gave then. This is recorded too, and can be undone.", label, number);
-        let conclude = move |app: &App, result: desk::Result<Outcome<RestoredCard>>| {
-            if result.is_ok() && app.page() == Page::Card {
-                app.show(Page::Servers);
-            }
-            let notices = result.as_ref().map(|outcome| outcome.value.notices()).unwrap_or_default();
-            app.conclude(&tr!("Restored the card {} to version {}.", label, number), result);
-            if !notices.is_empty() {
-                dialogs::tell(app, &label, &notices.join("\n"));
-            }
-        };
-        app.review(move |desk, mode| desk.restore(number, mode), conclude, move |app, shifts, apply| {
-            let text = format!("{question}\n\n{}", printable(&shifts.join("\n")));
+    app.leave_then(move |app| review_restore(app, number, label));
+}
+
+fn review_restore(app: &App, version: i64, code: String) {
+    let question = tr!(
+        "The card {} goes back to version {}, with the access that it gave then. This is recorded too, and can be undone.",
+        code,
+        version
+    );
+    let conclude = move |app: &App, result: desk::Result<Outcome<RestoredCard>>| {
+        if result.is_ok() && app.page() == Page::Card {
+            app.show(Page::Servers);
+        }
+        let notices =
+            result.as_ref().map(|outcome| notices_of_restore(&outcome.value, current_language())).unwrap_or_default();
+        app.conclude(&tr!("Restored the card {} to version {}.", code, version), result);
+        if !notices.is_empty() {
+            dialogs::tell(app, &code, &notices.join("\n"));
+        }
+    };
+    app.review(
+        move |desk, mode| desk.apply(&RestoreCard { version }, mode),
+        conclude,
+        move |app, changes, apply| {
+            let text = format!("{question}\n\n{}", printable(&changes.join("\n")));
             dialogs::ask(app, &tr!("Restore this version"), text.trim_end(), &tr!("Restore"), apply);
-        });
-    });
+        },
+    );
 }

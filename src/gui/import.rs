@@ -1,7 +1,6 @@
 //! İçe Aktar: a preview of one of the three imports, and applying exactly what was read for it.
 
 use std::cell::RefCell;
-
 use std::sync::Arc;
 
 use tr::tr;
@@ -11,23 +10,30 @@ use super::grid::{Record, badge, column, text};
 use super::view::{Action, DirectoryFields, ExportForm, ImportForm, Message, Page, Tone};
 use super::{App, card_messages, dialogs};
 use crate::card::text::{join, printable};
-use crate::desk::{
-    self, CardImport, ConfigInput, Desk, DirectorySettings, ImportReport, Item, MatchBy, Mode, Outcome, Step,
-    project_folder,
+use crate::company::import::{
+    DirectorySettings, ImportAction, ImportItem, ImportReport, ImportUsers, MatchBy, ReadDirectory,
+    ReadDirectorySettings, SyncUsers,
 };
+use crate::company::project_folder;
+use crate::desk;
+use crate::desk::import::{CardImport, ConfigInput};
+use crate::desk::{Desk, Mode, Outcome};
+use crate::i18n::Localize;
+use crate::wording::imports::{WordedReport, import_summary, worded_report};
+use crate::wording::{Localized, current_language};
 
 pub const CONFIGS_TAB: i32 = 0;
 pub const USERS_TAB: i32 = 1;
 
 /// An import whose source has been read.
-type Prepared = Arc<dyn Fn(&Desk, Mode) -> desk::Result<Outcome<ImportReport>> + Send + Sync>;
+type Prepared = Arc<dyn Fn(&Desk, Mode) -> desk::Result<Outcome<WordedReport>> + Send + Sync>;
 
 type Reader = Box<dyn FnOnce(&Desk) -> desk::Result<Prepared> + Send>;
 
 #[derive(Default)]
 pub struct State {
     prepared: RefCell<Option<Prepared>>,
-    items: RefCell<Vec<Item>>,
+    items: RefCell<Vec<ImportItem<String, String>>>,
 }
 
 pub fn bind(app: &App) {
@@ -65,7 +71,7 @@ pub fn reset(app: &App) {
 }
 
 fn load_directory(app: &App) {
-    app.read(Desk::directory_settings, |app, settings| {
+    app.request(ReadDirectorySettings, |app, settings| {
         let DirectorySettings { url, base, account, password, filter, authority } = settings.unwrap_or_default();
         let [url, base, account, password, filter, authority] =
             [url, base, account, password, filter, authority].map(slint::SharedString::from);
@@ -87,7 +93,7 @@ fn forget(app: &App) {
     show_report(app, None, Vec::new(), Message::default());
 }
 
-fn show_report(app: &App, prepared: Option<Prepared>, items: Vec<Item>, summary: Message) {
+fn show_report(app: &App, prepared: Option<Prepared>, items: Vec<ImportItem<String, String>>, summary: Message) {
     let form = app.global::<ImportForm>();
     form.set_can_apply(prepared.is_some());
     form.set_summary(summary);
@@ -97,20 +103,20 @@ fn show_report(app: &App, prepared: Option<Prepared>, items: Vec<Item>, summary:
 }
 
 pub fn render(app: &App) {
-    let record = |(at, item): (usize, &Item)| {
+    let record = |(at, item): (usize, &ImportItem<String, String>)| {
         let tone = match item.action {
-            Step::Add => Tone::Good,
-            Step::Change => Tone::Accent,
-            Step::Skip => Tone::Muted,
-            Step::Refused => Tone::Danger,
+            ImportAction::Add => Tone::Good,
+            ImportAction::Change => Tone::Accent,
+            ImportAction::Skip => Tone::Muted,
+            ImportAction::Refused => Tone::Danger,
         };
         let cells = [
             text(printable(&item.name)),
-            badge(item.action.label(), tone),
+            badge(item.action.localized(), tone),
             text(&item.source),
             text(printable(&item.reasons.join(" "))),
         ];
-        Record::new(at, item.action != Step::Skip, cells)
+        Record::new(at, item.action != ImportAction::Skip, cells)
     };
     let columns = vec![
         column(tr!("Record"), 190.0),
@@ -145,7 +151,7 @@ fn reader(app: &App) -> Reader {
             };
             Box::new(move |desk| {
                 let configs = desk.read_configs(&input, None, &project_folder(&folder)?)?;
-                Ok(Arc::new(move |desk, mode| desk.import_cards(&configs, options, mode)))
+                Ok(Arc::new(move |desk, mode| desk.import_cards(&configs, options, mode).map(in_words)))
             })
         }
         USERS_TAB => {
@@ -153,25 +159,33 @@ fn reader(app: &App) -> Reader {
                 (typed_path(&form.get_user_file()), form.get_sheet(), form.get_keep_groups());
             Box::new(move |desk| {
                 let roster = desk.read_user_file(&file, Some(sheet.trim()).filter(|name| !name.is_empty()))?;
-                Ok(Arc::new(move |desk, mode| desk.import_users(&roster, keep_groups, mode)))
+                let import = ImportUsers { roster, keep_groups };
+                Ok(Arc::new(move |desk, mode| desk.apply(&import, mode).map(in_words)))
             })
         }
         _ => {
             let DirectoryFields { url, base, account, password, filter, authority } = form.get_directory();
             let [url, base, account, password, filter, authority] =
                 [url, base, account, password, filter, authority].map(Into::into);
-            let settings = DirectorySettings { url, base, account, password, filter, authority };
+            let typed = DirectorySettings { url, base, account, password, filter, authority };
             Box::new(move |desk| {
-                let reading = desk.read_directory(&settings)?;
-                Ok(Arc::new(move |desk, mode| desk.sync_users(&reading, MatchBy::Guid, mode)))
+                let sync = SyncUsers { reading: desk.request(&ReadDirectory { typed })?, match_by: MatchBy::Guid };
+                Ok(Arc::new(move |desk, mode| desk.apply(&sync, mode).map(in_words)))
             })
         }
     }
 }
 
-fn summary(report: &ImportReport, tone: Tone) -> Message {
-    let tone = if report.count(Step::Refused) > 0 { Tone::Warning } else { tone };
-    message(printable(&join([report.summary()].iter().chain(report.notes.iter().take(3)), " ")), tone)
+fn in_words(outcome: Outcome<ImportReport<impl Localize, impl Localize, impl Localize>>) -> Outcome<WordedReport> {
+    outcome.map(|report| worded_report(&report, current_language()))
+}
+
+fn summary(report: &WordedReport, tone: Tone) -> Message {
+    let tone = if report.count(ImportAction::Refused) > 0 { Tone::Warning } else { tone };
+    message(
+        printable(&join([import_summary(report, current_language())].iter().chain(report.notes.iter().take(3)), " ")),
+        tone,
+    )
 }
 
 fn preview(app: &App) {
@@ -182,7 +196,7 @@ fn preview(app: &App) {
             let summary = summary(&report, Tone::Accent);
             show_report(app, Some(prepared), report.items, summary);
         }
-        Err(error) => show_report(app, None, Vec::new(), message(printable(&error.to_string()), Tone::Danger)),
+        Err(error) => show_report(app, None, Vec::new(), message(printable(&error.localized()), Tone::Danger)),
     });
 }
 

@@ -10,11 +10,14 @@ use tr::tr;
 use super::app::{Data, bind, index, message, number};
 use super::view::{Action, Matrix, MatrixRow, Message, Tone};
 use super::{App, spreadsheet};
-use crate::access::{Answer, Decision, decide};
-use crate::card::text::{fold_loosely, join, printable};
+use crate::access::{Extent, Reason, extent};
+use crate::card::text::{fold_loosely, printable};
 use crate::card::tools::Tool;
-use crate::card::{CardId, Name, User};
+use crate::card::{CardId, User};
+use crate::company::tools::ListTools;
 use crate::roster::sheet::{Cell, Sheet};
+use crate::wording::text::each;
+use crate::wording::{Localized, current_language};
 
 /// What the matrix is of. It can be sent to the thread that writes a spreadsheet.
 #[derive(Clone, Default)]
@@ -22,8 +25,14 @@ struct Content {
     data: Arc<Data>,
     of_groups: bool,
     rows: Vec<usize>,
-    /// A card, with one of its tools or as a whole.
-    columns: Vec<(usize, Option<Tool>)>,
+    columns: Vec<Column>,
+}
+
+/// A card, by its place in the data, with one of its tools or as a whole.
+#[derive(Clone)]
+struct Column {
+    card: usize,
+    tool: Option<Tool>,
 }
 
 #[derive(Default)]
@@ -38,15 +47,14 @@ struct View {
 #[derive(Default)]
 pub struct Rows(RefCell<View>, ModelNotify);
 
-pub fn cell(answer: &Answer, is_tool: bool) -> Message {
-    let is_partial = !is_tool && answer.limits.as_ref().is_some_and(|limits| limits.has_lists());
-    match (answer.decision, is_partial) {
-        (Decision::Deny, _) => message(Decision::Deny.label(), Tone::Muted),
-        (Decision::Ask, true) => message(tr!("Some, asks"), Tone::Warning),
-        (Decision::Ask, false) => message(tr!("Asks"), Tone::Warning),
-        (_, true) => message(tr!("Some tools"), Tone::Accent),
-        (_, false) => message(tr!("Allowed"), Tone::Good),
-    }
+pub fn cell(extent: Extent) -> Message {
+    let tone = match extent {
+        Extent::Nothing => Tone::Muted,
+        Extent::SomeToolsAfterAsking | Extent::AfterAsking => Tone::Warning,
+        Extent::SomeTools => Tone::Accent,
+        Extent::Everything => Tone::Good,
+    };
+    message(extent.localized(), tone)
 }
 
 impl Content {
@@ -58,35 +66,28 @@ impl Content {
         }
     }
 
-    fn title(&self, (card, tool): &(usize, Option<Tool>)) -> String {
+    fn title(&self, Column { card, tool }: &Column) -> String {
         printable(tool.as_ref().map_or(self.data.cards[*card].card.code.as_str(), |tool| &tool.name)).into_owned()
     }
 
-    /// A group stands for someone who is in that group alone, and whom no row names.
-    fn answer(&self, row: usize, (card, tool): &(usize, Option<Tool>)) -> Answer {
-        let member = |name| User {
-            name,
-            full_name: String::new(),
-            groups: vec![self.data.groups[row].name.clone()],
-            active: true,
+    /// How much the user or group of this row gets, and why.
+    fn answer(&self, row: usize, Column { card, tool }: &Column) -> (Extent, Vec<Reason>) {
+        let user = if self.of_groups {
+            &User::member_of(self.data.groups[row].name.clone())
+        } else {
+            &self.data.users[row].user
         };
-        let member = self.of_groups.then(|| member(Name::nobody()));
-        decide(
-            &self.data.cards[*card].card,
-            member.as_ref().or_else(|| Some(&self.data.users[row].user)),
-            tool.as_ref().map(|tool| &*tool.name),
-            self.data.settings.tool_use,
-        )
-        .under(tool.as_ref().and(self.data.cards[*card].pins()), tool.as_ref())
+        let stored = &self.data.cards[*card];
+        extent(&stored.card, stored.pins(), user, tool.as_ref(), self.data.settings.tool_use)
     }
 
-    fn cell(&self, row: usize, column: &(usize, Option<Tool>)) -> Message {
-        cell(&self.answer(row, column), column.1.is_some())
+    fn cell(&self, row: usize, column: &Column) -> Message {
+        cell(self.answer(row, column).0)
     }
 }
 
 impl View {
-    fn shown(&self) -> impl Iterator<Item = &(usize, Option<Tool>)> {
+    fn shown(&self) -> impl Iterator<Item = &Column> {
         self.content.columns.iter().skip(self.first).take(self.fitting)
     }
 }
@@ -134,8 +135,8 @@ pub fn render(app: &App) {
         .and_then(|(id, tools)| Some((data.cards.iter().position(|stored| stored.id == *id)?, tools)));
     form.set_server(server.map_or("", |(at, _)| data.cards[at].card.code.as_str()).into());
     let columns = match server {
-        Some((card, tools)) => tools.iter().map(|tool| (card, Some(tool.clone()))).collect(),
-        None => (0..data.cards.len()).map(|card| (card, None)).collect(),
+        Some((card, tools)) => tools.iter().map(|tool| Column { card, tool: Some(tool.clone()) }).collect(),
+        None => (0..data.cards.len()).map(|card| Column { card, tool: None }).collect(),
     };
     let of_groups = form.get_kind() == 1;
     let mut content = Content {
@@ -185,11 +186,11 @@ fn point(app: &App, row: i32, column: i32) {
     form.set_column(number(column));
     form.set_explanation(match content.rows.get(row).zip(content.columns.get(column)) {
         Some((row, column)) => {
-            let (answer, alone) = (
-                content.answer(*row, column),
-                content.of_groups.then(|| tr!("This is for someone who is in this group alone.")),
-            );
-            let reasons = join(answer.reasons.iter().map(ToString::to_string).chain(alone), " · ");
+            let mut reasons = each(content.answer(*row, column).1, current_language());
+            if content.of_groups {
+                reasons.push(tr!("This is for someone who is in this group alone."));
+            }
+            let reasons = reasons.join(" · ");
             message(
                 format!(
                     "{} – {}: {}\n{reasons}",
@@ -226,20 +227,13 @@ pub fn act(app: &App, action: Action) {
         render(app);
     };
     match (action, content.columns.get(index(form.get_column()))) {
-        (Action::Edit, Some((card, None))) => {
+        (Action::Edit, Some(Column { card, tool: None })) => {
             let id = content.data.cards[*card].id;
-            app.read(
-                move |desk| desk.tools(id),
-                move |app, tools| {
-                    show(
-                        app,
-                        Some((
-                            id,
-                            tools.ok().flatten().into_iter().flatten().filter(|tool| tool.is_offered()).collect(),
-                        )),
-                    );
-                },
-            );
+            app.request(ListTools { card: id }, move |app, tools| {
+                let mut tools = tools.ok().flatten().unwrap_or_default();
+                tools.retain(Tool::is_offered);
+                show(app, Some((id, tools)));
+            });
         }
         (Action::Cancel, _) if !form.get_server().is_empty() => show(app, None),
         (Action::Excel, _) => {

@@ -6,6 +6,7 @@ mod backups;
 mod calls;
 mod card;
 mod card_messages;
+mod connection_test;
 mod dialogs;
 mod export;
 mod gateway;
@@ -25,7 +26,6 @@ mod spreadsheet;
 mod states;
 mod targets;
 mod tokens;
-mod trial;
 mod work;
 mod worker;
 
@@ -34,17 +34,22 @@ use std::sync::Arc;
 
 pub use app::App;
 pub use approval::ask;
+use derive_more::From;
 use mcpdesk_ui as view;
-use slint::ComponentHandle;
 use slint::fontique_011::fontique::GenericFamily;
 use slint::fontique_011::shared_collection;
+use slint::{ComponentHandle, PlatformError};
 use tr::tr;
 pub use view::MainWindow;
 
-use crate::desk::{self, Desk};
+use crate::company::project_folder;
+use crate::company::settings::ReadSettings;
+use crate::desk;
+use crate::desk::Desk;
 use crate::i18n::Language;
 use crate::machine::{Environment, Machine};
 use crate::secrets::{MemoryVault, Vault};
+use crate::wording::Localized;
 
 pub struct Start {
     pub database: PathBuf,
@@ -56,22 +61,17 @@ pub struct Start {
     pub vault: Arc<dyn Vault>,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, From)]
 pub enum WindowError {
-    #[error("{}", tr!("There is no desktop to open the window on. See mcpdesk --help for the commands, which need none."))]
     NoDisplay,
-    #[error("{}", tr!("The window needs libraries that this system lacks. On Debian or Ubuntu: sudo apt install {}", _0.join(" ")))]
     MissingLibraries(Vec<&'static str>),
-    #[error("{}", tr!("This display reports a refresh rate of 0 Hz, and the window cannot be drawn on it. Choose a rate in the display's settings, or use the commands."))]
     NoRefreshRate,
-    #[error("{}", tr!("This system has no font, so the window can show no text. Install one. On Debian or Ubuntu: sudo apt install fonts-dejavu-core"))]
     NoFont,
-    #[error("{}", tr!("The window could not be opened: {}", _0))]
-    Platform(#[from] slint::PlatformError),
-    #[error("{}", tr!("A temporary folder could not be made: {}", _0))]
+    #[from]
+    Platform(PlatformError),
     NoFolder(std::io::Error),
-    #[error(transparent)]
-    Desk(#[from] desk::Error),
+    #[from]
+    Desk(desk::Error),
 }
 
 pub fn run(start: Start) -> Result<(), WindowError> {
@@ -89,7 +89,7 @@ pub fn run(start: Start) -> Result<(), WindowError> {
         Err(WindowError::Desk(error)) => {
             let window = view::FailureWindow::new()?;
             settings::speak(window_language(language));
-            window.set_cause(error.to_string().into());
+            window.set_cause(error.localized().into());
             window.on_dismissed(|| _ = slint::quit_event_loop());
             window.run()?;
             Err(error.into())
@@ -110,7 +110,7 @@ fn prepare(environment: &Environment) -> Result<(), WindowError> {
         && cfg!(windows)
     {
         let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("mcpdesk");
-        dialog.set_description(error.to_string()).show();
+        dialog.set_description(error.message()).show();
     }
     checked
 }
@@ -118,7 +118,7 @@ fn prepare(environment: &Environment) -> Result<(), WindowError> {
 /// Nothing outside its temporary folder is touched, the keyring included, and the folder goes when the window closes.
 pub fn demo(machine: Machine, language: Option<Language>) -> Result<(), WindowError> {
     let folder = tempfile::Builder::new().prefix("mcpdesk-demo-").tempdir().map_err(WindowError::NoFolder)?;
-    let project = desk::project_folder(folder.path())?;
+    let project = project_folder(folder.path()).map_err(desk::Error::from)?;
     let (machine, vault) = (machine.at_home(&project), Arc::new(MemoryVault::default()));
     let database = machine.default_database();
     Desk::open(&database, machine.clone(), vault.clone())?.fill_with_samples(&project)?;
@@ -128,10 +128,33 @@ pub fn demo(machine: Machine, language: Option<Language>) -> Result<(), WindowEr
 /// The window on its database, not yet shown.
 pub fn open(Start { database, project, language, machine, vault }: Start) -> Result<App, WindowError> {
     let desk = Desk::open(&database, machine, vault)?;
-    let language = window_language(language.or(desk.settings()?.language));
+    let language = window_language(language.or(desk.request(&ReadSettings)?.language));
     Ok(App::new(desk, &project, language)?)
 }
 
 fn window_language(chosen: Option<Language>) -> Language {
     chosen.or_else(Language::of_system).unwrap_or(Language::Turkish)
+}
+
+impl WindowError {
+    pub fn message(&self) -> String {
+        match self {
+            Self::NoDisplay => {
+                tr!("There is no desktop to open the window on. See mcpdesk --help for the commands, which need none.")
+            }
+            Self::MissingLibraries(packages) => tr!(
+                "The window needs libraries that this system lacks. On Debian or Ubuntu: sudo apt install {}",
+                packages.join(" ")
+            ),
+            Self::NoRefreshRate => tr!(
+                "This display reports a refresh rate of 0 Hz, and the window cannot be drawn on it. Choose a rate in the display's settings, or use the commands."
+            ),
+            Self::NoFont => tr!(
+                "This system has no font, so the window can show no text. Install one. On Debian or Ubuntu: sudo apt install fonts-dejavu-core"
+            ),
+            Self::Platform(error) => tr!("The window could not be opened: {}", error),
+            Self::NoFolder(error) => tr!("A temporary folder could not be made: {}", error),
+            Self::Desk(error) => error.localized(),
+        }
+    }
 }

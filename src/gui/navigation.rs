@@ -121,13 +121,14 @@ impl App {
                 calls::offer_spreadsheet(self)
             }
             (Action::Excel, Modal::None, page) if page != Page::Matrix => {
-                self.page_list()
-                    .map(|list| self.grid(list))
-                    .into_iter()
-                    .for_each(|grid| spreadsheet::offer(self, grid.name(), grid.sheet()));
+                if let Some(grid) = self.page_list().map(|list| self.grid(list)) {
+                    spreadsheet::offer(self, grid.name(), grid.sheet());
+                }
             }
             (Action::Find, ..) => {
-                self.page_list().into_iter().for_each(|list| self.focus(&format!("{}-search", self.grid(list).name())))
+                if let Some(list) = self.page_list() {
+                    self.focus(&format!("{}-search", self.grid(list).name()));
+                }
             }
             (Action::Refresh, ..) => self.reload(),
             (Action::Import, Modal::None, page) => {

@@ -10,9 +10,15 @@ use super::grid::{Record, column, number_column, state_badge, text};
 use super::view::{Action, GridColumn, Message, Modal, PersonForm, Pick, Tone};
 use super::{App, dialogs};
 use crate::card::text::join;
-use crate::card::{Field, Name, User, WhoKind, Word};
-use crate::desk::{self, Error, Group, GroupChange, Mode, Outcome, SavedUser, UserChange};
+use crate::card::{Field, Name, User, Who, WhoKind, Word};
+use crate::company::groups::{DeleteGroups, SaveGroup};
+use crate::company::users::{DeleteUsers, SaveUser, SavedUser, UserEdit};
+use crate::desk::Outcome;
 use crate::roster::groups;
+use crate::store::Group;
+use crate::wording::company::advice_on_leaver;
+use crate::wording::{Localized, current_language};
+use crate::{company, desk};
 
 /// What the box held when it was opened.
 #[derive(Clone, PartialEq)]
@@ -39,8 +45,8 @@ pub fn bind(app: &App) {
 
 pub fn user_list(app: &App) -> (Vec<GridColumn>, Vec<Record>) {
     let columns = vec![
-        column(Field::Login.label(), 150.0),
-        column(Field::FullName.label(), 190.0),
+        column(Field::Login.localized(), 150.0),
+        column(Field::FullName.localized(), 190.0),
         column(tr!("State"), 76.0),
         column(tr!("Groups"), 100.0),
     ];
@@ -56,12 +62,12 @@ pub fn user_list(app: &App) -> (Vec<GridColumn>, Vec<Record>) {
 
 fn members(group: &Group) -> String {
     const SHOWN: usize = 200;
-    if group.name.is_everyone() { Field::AllUsers.label() } else { join(group.members.iter().take(SHOWN), ", ") }
+    if group.name.is_everyone() { Field::AllUsers.localized() } else { join(group.members.iter().take(SHOWN), ", ") }
 }
 
 fn group_list(app: &App, with_everyone: bool) -> (Vec<GridColumn>, Vec<Record>) {
     let columns = vec![
-        column(Field::GroupName.label(), 220.0),
+        column(Field::GroupName.localized(), 220.0),
         number_column(tr!("Member count"), 140.0),
         column(tr!("Members"), 200.0),
     ];
@@ -106,7 +112,7 @@ pub fn render_groups(app: &App) {
 }
 
 fn names(keys: impl IntoIterator<Item = SharedString>, kind: WhoKind) -> Vec<Name> {
-    keys.into_iter().filter_map(|key| Some(crate::card::Who::new(kind, &key).ok()?.name)).collect()
+    keys.into_iter().filter_map(|key| Some(Who::new(kind, &key).ok()?.name)).collect()
 }
 
 pub fn act_on_users(app: &App, action: Action) {
@@ -136,13 +142,12 @@ pub fn act_on_users(app: &App, action: Action) {
                 &question,
                 &tr!("Delete"),
                 |app| {
-                    app.write(
-                        move |desk| desk.delete_users(&users, Mode::Apply),
-                        move |app, result| {
-                            result.iter().for_each(|outcome| advise(app, &outcome.value));
-                            app.conclude(&tr!("Deleted: {}.", list), result);
-                        },
-                    );
+                    app.apply(DeleteUsers { names: users }, move |app, result| {
+                        if let Ok(outcome) = &result {
+                            advise(app, &outcome.value);
+                        }
+                        app.conclude(&tr!("Deleted: {}.", list), result);
+                    });
                 },
             );
         }
@@ -155,7 +160,7 @@ pub fn act_on_groups(app: &App, action: Action) {
     match (action, data.groups.iter().find(|group| Some(group.name.as_str()) == focused.as_deref())) {
         (Action::Add, _) => open(app, WhoKind::Group, None, Fields::default()),
         (Action::Edit | Action::Delete, Some(group)) if group.name.is_everyone() => {
-            dialogs::refusal(app, &Error::BuiltInGroup)
+            dialogs::refusal(app, &company::Error::BuiltInGroup)
         }
         (Action::Edit, Some(Group { name, members, .. })) => {
             open(
@@ -175,10 +180,9 @@ pub fn act_on_groups(app: &App, action: Action) {
                 &question,
                 &tr!("Delete"),
                 |app| {
-                    app.write(
-                        move |desk| desk.delete_groups(&groups, Mode::Apply),
-                        move |app, result| app.conclude(&tr!("Deleted: {}.", list), result),
-                    );
+                    app.apply(DeleteGroups { names: groups }, move |app, result| {
+                        app.conclude(&tr!("Deleted: {}.", list), result)
+                    });
                 },
             );
         }
@@ -187,7 +191,7 @@ pub fn act_on_groups(app: &App, action: Action) {
 }
 
 fn advise(app: &App, users: &[SavedUser]) {
-    let advice = join(users.iter().flat_map(SavedUser::advice), "\n");
+    let advice = join(users.iter().flat_map(|user| advice_on_leaver(user, current_language())), "\n");
     if !advice.is_empty() {
         dialogs::tell(app, &tr!("Keys and tokens"), &advice);
     }
@@ -245,9 +249,8 @@ fn save(app: &App, Editing { kind, existing, fields: old }: Editing) {
         (new.links.difference(&old.links).cloned().collect(), old.links.difference(&new.links).cloned().collect());
     let name = (new.name != old.name).then_some(new.name);
     if kind == WhoKind::Group {
-        let change = GroupChange { name, join, leave };
-        return app.write_after_review(
-            move |desk, mode| desk.save_group(existing.as_ref(), &change, mode),
+        return app.apply_after_review(
+            SaveGroup { group: existing, new_name: name, join, leave },
             None,
             |app, result| {
                 let Some(outcome) = accepted(app, result) else { return };
@@ -258,27 +261,23 @@ fn save(app: &App, Editing { kind, existing, fields: old }: Editing) {
     }
     let (full_name, active) =
         ((new.full_name != old.full_name).then_some(new.full_name), (new.active != old.active).then_some(new.active));
-    let change = UserChange { login: name, full_name, active, join, leave };
-    app.write_after_review(
-        move |desk, mode| desk.save_user(existing.as_ref(), &change, mode),
-        None,
-        |app, result| {
-            let Some(outcome) = accepted(app, result) else { return };
-            app.change_grid(List::Users, |grid| grid.point_at(&outcome.value.user.name));
-            advise(app, std::slice::from_ref(&outcome.value));
-            app.report(&tr!("Saved the user {}.", outcome.value.user.name), &outcome);
-        },
-    );
+    let edit = UserEdit { login: name, full_name, active, join, leave };
+    app.apply_after_review(SaveUser { user: existing, edit }, None, |app, result| {
+        let Some(outcome) = accepted(app, result) else { return };
+        app.change_grid(List::Users, |grid| grid.point_at(&outcome.value.user.name));
+        advise(app, std::slice::from_ref(&outcome.value));
+        app.report(&tr!("Saved the user {}.", outcome.value.user.name), &outcome);
+    });
 }
 
 /// Closes the box after a save, or shows in it why there was none.
 fn accepted<T>(app: &App, result: desk::Result<Outcome<T>>) -> Option<Outcome<T>> {
     match &result {
         Ok(_) => close(app),
-        Err(Error::Invalid(problems)) => {
+        Err(desk::Error::Company(company::Error::Invalid(problems))) => {
             let beside = |in_full_name: bool| {
                 let found = problems.iter().find(|problem| (problem.field == Field::FullName) == in_full_name);
-                found.map(|problem| message(&problem.error, Tone::Danger)).unwrap_or_default()
+                found.map(|problem| message(problem.error.localized(), Tone::Danger)).unwrap_or_default()
             };
             app.global::<PersonForm>().set_name_message(beside(false));
             app.global::<PersonForm>().set_full_name_message(beside(true));

@@ -22,11 +22,15 @@ impl Preferences {
         let Self { size, maximized, theme, mut columns } =
             stored.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
         let window = app.window().window();
-        size.into_iter().for_each(|(width, height)| window.set_size(LogicalSize::new(width, height)));
+        if let Some((width, height)) = size {
+            window.set_size(LogicalSize::new(width, height));
+        }
         window.set_maximized(maximized);
         app.global::<SettingsForm>().set_theme(theme);
         app.window().invoke_apply_theme();
-        app.grids().for_each(|grid| grid.remember_widths(columns.remove(grid.name()).unwrap_or_default()));
+        for grid in app.grids() {
+            grid.remember_widths(columns.remove(grid.name()).unwrap_or_default());
+        }
     }
 
     pub fn keep(app: &App) {

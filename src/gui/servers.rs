@@ -8,17 +8,20 @@ use super::view::Action;
 use super::{App, card, dialogs, presets};
 use crate::card::text::join;
 use crate::card::{Card, Draft, Effect, Field};
-use crate::desk::{Mode, StoredCard};
+use crate::company::cards::DeleteCards;
+use crate::company::order::{Direction, MoveCard};
+use crate::store::StoredCard;
+use crate::wording::Localized;
 
 pub fn render(app: &App) {
     let columns = vec![
-        column(Field::Code.label(), 135.0),
-        column(Field::Name.label(), 150.0),
+        column(Field::Code.localized(), 135.0),
+        column(Field::Name.localized(), 150.0),
         column(tr!("State"), 76.0),
-        number_column(Field::Order.label(), 64.0),
-        column(Field::Transport.label(), 142.0),
-        column(Field::AllowedTools.label(), 115.0),
-        column(Field::Rows.label(), 210.0),
+        number_column(Field::Order.localized(), 64.0),
+        column(Field::Transport.localized(), 142.0),
+        column(Field::AllowedTools.localized(), 115.0),
+        column(Field::Rows.localized(), 210.0),
         column(tr!("Address or command"), 160.0),
     ];
     let record = |StoredCard { id, card, .. }: &StoredCard| {
@@ -27,8 +30,8 @@ pub fn render(app: &App) {
             text(card.title()),
             state_badge(card.active),
             text(card.order),
-            text(card.connection.transport().label()),
-            text(card.allowed_tools.as_ref().map_or_else(|| tr!("All tools"), ToString::to_string)),
+            text(card.connection.transport().localized()),
+            text(card.limits.allowed_tools.as_ref().map_or_else(|| tr!("All tools"), ToString::to_string)),
             text(audience(card)),
             text(card.connection.destination()),
         ];
@@ -38,10 +41,11 @@ pub fn render(app: &App) {
 }
 
 fn audience(card: &Card) -> String {
-    let names = |effect| join(card.rows.iter().filter(|row| row.effect == effect).map(|row| &row.who.name), ", ");
+    let names =
+        |effect| join(card.limits.rows.iter().filter(|row| row.effect == effect).map(|row| &row.who.name), ", ");
     match (names(Effect::Include), names(Effect::Exclude)) {
-        _ if card.all_users => Field::AllUsers.label(),
-        _ if card.awaits_users => tr!("Only this computer"),
+        _ if card.limits.all_users => Field::AllUsers.localized(),
+        _ if card.limits.awaits_users => tr!("Only this computer"),
         (included, _) if included.is_empty() => tr!("Nobody"),
         (included, excluded) if excluded.is_empty() => included,
         (included, excluded) => tr!("{} (excluded: {})", included, excluded),
@@ -59,10 +63,8 @@ pub fn act(app: &App, action: Action) {
             card::open(app, Draft::for_editing(&stored.card), Some(stored.version()), action == Action::Inspect)
         }
         (Action::MoveUp | Action::MoveDown, Some(&StoredCard { id, .. })) => {
-            app.write(
-                move |desk| desk.move_card(id, action == Action::MoveUp, Mode::Apply),
-                |app, result| app.conclude("", result),
-            );
+            let direction = if action == Action::MoveUp { Direction::Up } else { Direction::Down };
+            app.apply(MoveCard { id, direction }, |app, result| app.conclude("", result));
         }
         (Action::Copy, Some(stored)) => {
             card::open(app, Draft { code: String::new(), ..Draft::for_editing(&stored.card) }, None, false)
@@ -84,10 +86,7 @@ fn delete(app: &App, cards: Vec<&StoredCard>) {
         &question,
         &tr!("Delete"),
         move |app| {
-            app.write(
-                move |desk| desk.delete_cards(&ids, Mode::Apply),
-                move |app, result| app.conclude(&tr!("Deleted: {}.", codes), result),
-            );
+            app.apply(DeleteCards { ids }, move |app, result| app.conclude(&tr!("Deleted: {}.", codes), result));
         },
     );
 }

@@ -8,14 +8,16 @@ use super::app::{bind, index};
 use super::card::{chosen, position};
 use super::view::{SettingsForm, Tone};
 use super::{App, dialogs};
+use crate::company::settings::ChangeSetting;
 use crate::desk::Mode;
 use crate::i18n::Language;
+use crate::wording::set_language;
 
 /// As the window lists them.
 const LANGUAGES: [Language; 2] = [Language::Turkish, Language::English];
 
 pub fn speak(language: Language) {
-    language.activate();
+    set_language(language);
     // This fails only for a language that is not bundled, and both are.
     _ = slint::select_bundled_translation(language.tag());
 }
@@ -27,10 +29,7 @@ pub fn bind(app: &App, database: &Path) {
         speak(language);
         app.language.set(language);
         app.render();
-        app.write(
-            move |desk| desk.change_settings(|settings| settings.language = Some(language), Mode::Apply),
-            |app, result| app.conclude("", result),
-        );
+        app.apply(ChangeSetting::Language(Some(language)), |app, result| app.conclude("", result));
     });
     bind!(app, SettingsForm.on_install_pi_extension, |app| {
         app.write(
@@ -47,11 +46,9 @@ pub fn bind(app: &App, database: &Path) {
     bind!(app, SettingsForm.on_choose_tool_use, |app, choice| {
         // The list shows the saved choice until the new one is agreed to.
         render(app);
-        app.write_after_review(
-            move |desk, mode| desk.change_settings(|settings| settings.tool_use = chosen(choice), mode),
-            None,
-            |app, result| app.conclude(&tr!("Saved the setting."), result),
-        );
+        app.apply_after_review(ChangeSetting::ToolUse(chosen(choice)), None, |app, result| {
+            app.conclude(&tr!("Saved the setting."), result)
+        });
     });
 }
 

@@ -19,14 +19,14 @@ pub fn offer_then(app: &App, name: &str, sheet: Sheet, saved: fn(&App)) {
         let typed = typed_path(&app.global::<Shell>().get_answer());
         let has_extension = is_csv(&typed) || typed.extension().is_some_and(|extension| extension == "xlsx");
         let path = if has_extension { typed } else { typed.with_added_extension("xlsx") };
-        app.aside(
+        app.spawn(
             move || sheet.write(&path).map(|()| path),
             move |app, written| match written {
                 Ok(path) => {
                     saved(app);
                     app.set_status(tr!("Written: {}", path.display()), Tone::Good);
                 }
-                Err(error) => dialogs::refusal(app, &error.into()),
+                Err(error) => dialogs::refusal(app, &error),
             },
         );
     });

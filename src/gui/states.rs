@@ -12,8 +12,15 @@ use super::view::{Action, Finding, Message, ServerAction, ServerDetail, StatesFo
 use super::{App, dialogs};
 use crate::card::text::{join, printable};
 use crate::card::{Field, Word};
-use crate::clients::State as ServerState;
-use crate::desk::{At, Diagnosis, Mode, Origin, Place, Server, project_folder};
+use crate::company::project_folder;
+use crate::desk;
+use crate::desk::doctor::{Diagnosis, Trouble};
+use crate::desk::piagent::{Origin, Server, State as ServerState, Verdict};
+use crate::desk::servers::RemoveFrom;
+use crate::desk::{Desk, Mode};
+use crate::wording::desk::remedy;
+use crate::wording::piagent::server_remarks;
+use crate::wording::{Localized, current_language};
 
 #[derive(Default)]
 pub struct State(RefCell<Option<(Diagnosis, PathBuf)>>);
@@ -33,13 +40,14 @@ pub fn bind(app: &App, project: &Path) {
 
 pub fn render(app: &App) {
     let folder = typed_path(&app.global::<StatesForm>().get_folder());
-    let diagnose = move |desk: &crate::desk::Desk| {
-        project_folder(&folder).and_then(|project| Ok((desk.diagnose(&project, None)?, project)))
+    let diagnose = move |desk: &Desk| -> desk::Result<_> {
+        let project = project_folder(&folder)?;
+        Ok((desk.diagnose(&project, None)?, project))
     };
     app.read(diagnose, |app, result| {
         let form = app.global::<StatesForm>();
         form.set_folder_message(
-            result.as_ref().err().map_or_else(Message::default, |error| message(error, Tone::Danger)),
+            result.as_ref().err().map_or_else(Message::default, |error| message(error.localized(), Tone::Danger)),
         );
         let diagnosis = result.ok();
         form.set_findings(ModelRc::new(
@@ -51,11 +59,11 @@ pub fn render(app: &App) {
             .collect();
         app.states.0.replace(diagnosis);
         let columns = vec![
-            column(Field::Code.label(), 130.0),
+            column(Field::Code.localized(), 130.0),
             column(tr!("State"), 140.0),
             column(tr!("What it needs"), 220.0),
             column(tr!("Scope"), 110.0),
-            column(Field::Transport.label(), 145.0),
+            column(Field::Transport.localized(), 145.0),
             column(tr!("Origin"), 135.0),
             column(tr!("Address or command"), 160.0),
         ];
@@ -78,20 +86,20 @@ fn tone_of(state: &ServerState) -> Tone {
 
 /// The state words are piagent's, and a server that is `ready` by them may still lack its key.
 fn needs(server: &Server, diagnosis: &Diagnosis) -> Vec<String> {
-    let state = (!server.state.is_usable()).then(|| server.state.to_string());
-    state.into_iter().chain(diagnosis.troubles_of(server).map(ToString::to_string)).collect()
+    let state = (!server.state.is_usable()).then(|| server.state.localized());
+    state.into_iter().chain(diagnosis.troubles_of(server).map(Trouble::localized)).collect()
 }
 
 fn record(server: &Server, diagnosis: &Diagnosis) -> Record {
     let needs = needs(server, diagnosis);
     let tone = if server.state.is_usable() && !needs.is_empty() { Tone::Warning } else { tone_of(&server.state) };
-    let origin = server.card().map(|_| tr!("card")).into_iter().chain(server.remarks());
+    let origin = server.card().map(|_| tr!("card")).into_iter().chain(server_remarks(server, current_language()));
     let cells = [
         text(&server.name),
         badge(server.state.word().to_owned(), tone),
         text(join(needs, " ")),
         text(server.scope.map_or_else(|| tr!("card only"), |scope| scope.word().to_owned())),
-        text(server.transport.label()),
+        text(server.transport.localized()),
         text(join(origin, ", ")),
         text(&server.target),
     ];
@@ -99,22 +107,19 @@ fn record(server: &Server, diagnosis: &Diagnosis) -> Record {
 }
 
 fn findings(diagnosis: &Diagnosis) -> Vec<Finding> {
-    let finding = |subject: String, detail: String, remedy: Option<String>| Finding {
+    let finding = |subject: String, detail: String, command: Option<String>| Finding {
         subject: subject.into(),
         detail: detail.into(),
-        remedy: remedy.unwrap_or_default().into(),
+        remedy: command.unwrap_or_default().into(),
     };
     let waiting = diagnosis.inventory.servers.iter().filter(|server| !server.state.is_usable());
     let waiting = waiting.map(|server| {
-        finding(format!("{} ({})", server.name, server.scope_word()), server.state.to_string(), server.remedy())
+        finding(format!("{} ({})", server.name, server.location().word()), server.state.localized(), server.remedy())
     });
     waiting
-        .chain(
-            diagnosis
-                .findings
-                .iter()
-                .map(|found| finding(found.subject.to_string(), found.trouble.to_string(), found.remedy.clone())),
-        )
+        .chain(diagnosis.findings.iter().map(|found| {
+            finding(found.subject.to_string(), found.trouble.localized(), remedy(found, current_language()))
+        }))
         .collect()
 }
 
@@ -137,7 +142,7 @@ pub fn show_detail(app: &App) {
         let file = server.file.iter().map(|file| tr!("File: {}", file.display()));
         ServerDetail {
             summary: message(
-                join(needs.unwrap_or_else(|| vec![server.state.to_string()]).into_iter().chain(file), "\n\n"),
+                join(needs.unwrap_or_else(|| vec![server.state.localized()]).into_iter().chain(file), "\n\n"),
                 Tone::Plain,
             ),
             entry: printable(&format!("{:#}", server.masked_entry())).as_ref().into(),
@@ -160,8 +165,8 @@ fn act_on_server(app: &App, action: ServerAction) {
         )
     });
     let Some((server, project, merged, digest)) = focused else { return };
-    let (name, scope) = (server.name.clone(), Some(At(server.scope)));
-    let saved = |app: &App, result: crate::desk::Result<()>| match result {
+    let (name, scope) = (server.name.clone(), Some(server.location()));
+    let saved = |app: &App, result: desk::Result<()>| match result {
         Ok(()) => app.set_status(tr!("The decision is saved in piagent's approval store."), Tone::Good),
         Err(error) => dialogs::refusal(app, &error),
     };
@@ -177,7 +182,9 @@ fn act_on_server(app: &App, action: ServerAction) {
                         &if on { tr!("Enabled: {}.", server.name) } else { tr!("Disabled: {}.", server.name) },
                         result,
                     );
-                    warning.into_iter().for_each(|warning| dialogs::tell(app, &server.name, &warning));
+                    if let Some(warning) = warning {
+                        dialogs::tell(app, &server.name, &warning.localized());
+                    }
                 },
             );
         }
@@ -188,14 +195,16 @@ fn act_on_server(app: &App, action: ServerAction) {
             );
             dialogs::ask(app, &tr!("Approve {}?", name), &question, &tr!("Approve"), move |app| {
                 app.write(
-                    move |desk| desk.decide_on(&name, scope, true, digest.as_deref(), &project, Mode::Apply).map(drop),
+                    move |desk| {
+                        desk.decide_on(&name, scope, &Verdict::Approve { seen: digest }, &project, Mode::Apply)
+                            .map(drop)
+                    },
                     saved,
                 );
             });
         }
-        ServerAction::Reject => {
-            app.write(move |desk| desk.decide_on(&name, scope, false, None, &project, Mode::Apply).map(drop), saved)
-        }
+        ServerAction::Reject => app
+            .write(move |desk| desk.decide_on(&name, scope, &Verdict::Reject, &project, Mode::Apply).map(drop), saved),
         ServerAction::Reset => {
             app.write(move |desk| desk.reset_approvals(Some(&name), &project, Mode::Apply).map(drop), saved)
         }
@@ -203,19 +212,19 @@ fn act_on_server(app: &App, action: ServerAction) {
 }
 
 pub fn act(app: &App, action: Action) {
-    let focused = with_focused(app, |server, _, project| (server.name.clone(), server.scope, project.to_owned()));
-    let Some((name, scope, project)) = focused.filter(|_| action == Action::Delete) else { return };
+    let focused = with_focused(app, |server, _, project| (server.name.clone(), server.location(), project.to_owned()));
+    let Some((name, location, project)) = focused.filter(|_| action == Action::Delete) else { return };
     let question = tr!(
         "{} will be taken out of its {} file for good. A card that no file holds any more is deleted.",
         name,
-        At(scope).word()
+        location.word()
     );
     dialogs::ask(app, &tr!("Remove {}?", name), &question, &tr!("Remove"), move |app| {
         app.write(
-            move |desk| desk.remove(&name, Place::In(At(scope)), &project, Mode::Apply),
+            move |desk| desk.remove(&name, RemoveFrom::One(location), &project, Mode::Apply),
             |app, result| {
                 app.conclude(
-                    &result.as_ref().map(|outcome| outcome.value.to_string().replace('\n', ". ")).unwrap_or_default(),
+                    &result.as_ref().map(|outcome| outcome.value.localized().replace('\n', ". ")).unwrap_or_default(),
                     result,
                 );
             },

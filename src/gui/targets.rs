@@ -9,10 +9,11 @@ use super::app::{List, bind, message};
 use super::grid::{Record, badge, column, number_column, text};
 use super::view::{Action, ExportForm, Page, TargetAction, Tone};
 use super::{App, dialogs, export};
-
 use crate::card::text::join;
-use crate::clients::Status;
-use crate::desk::{Desk, Mode, TargetSummary};
+use crate::desk::export::TargetSummary;
+use crate::desk::{Desk, Mode};
+use crate::wording::files::file_warnings;
+use crate::wording::{Localized, current_language};
 
 const TAB: i32 = 1;
 
@@ -21,11 +22,11 @@ pub struct State(RefCell<Vec<TargetSummary>>);
 
 pub fn bind(app: &App) {
     app.global::<ExportForm>().set_targets_grid(List::Targets as i32);
-    bind!(app, ExportForm.on_act_on_target, |app, action| focused(app).into_iter().for_each(|target| act_on_file(
-        app,
-        action,
-        target.report.path
-    )));
+    bind!(app, ExportForm.on_act_on_target, |app, action| {
+        if let Some(target) = focused(app) {
+            act_on_file(app, action, target.report.path);
+        }
+    });
 }
 
 pub fn is_shown(app: &App) -> bool {
@@ -67,7 +68,7 @@ fn record(TargetSummary { report, .. }: &TargetSummary) -> Record {
     Record::new(
         report.path.display(),
         true,
-        [text(report.path.display()), state, text(report.kind.label()), text(servers), text(&report.whose)],
+        [text(report.path.display()), state, text(report.kind.label()), text(servers), text(report.user.localized())],
     )
 }
 
@@ -77,10 +78,9 @@ fn focused(app: &App) -> Option<TargetSummary> {
 }
 
 pub fn show_detail(app: &App) {
-    let has_drift = focused(app)
-        .is_some_and(|target| target.report.cards.iter().any(|card| matches!(card.status, Some(Status::Drift(_)))));
+    let has_drift = focused(app).is_some_and(|target| target.report.has_drift());
     app.global::<ExportForm>().set_target_has_drift(has_drift);
-    let warnings = focused(app).map(|target| target.report.warnings()).unwrap_or_default();
+    let warnings = focused(app).map(|target| file_warnings(&target.report, current_language())).unwrap_or_default();
     app.global::<ExportForm>().set_target_detail(message(join(warnings.iter().take(4), "\n"), Tone::Warning));
 }
 

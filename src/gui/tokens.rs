@@ -8,8 +8,11 @@ use super::view::{Action, GatewayForm, Tone};
 use super::{App, dialogs, people, spreadsheet};
 use crate::card::text::join;
 use crate::card::{Field, Who};
-use crate::desk::{Desk, Mode, Token, TokenId, day};
+use crate::company::tokens::{IssueTokens, ListTokens, RevokeTokens, day};
+use crate::desk::Desk;
 use crate::roster::sheet::{Cell, Sheet};
+use crate::store::{Token, TokenId};
+use crate::wording::Localized;
 
 pub fn render(app: &App) {
     let record = |token: &Token| {
@@ -25,7 +28,7 @@ pub fn render(app: &App) {
         )
     };
     app.read(
-        move |desk: &Desk| desk.tokens().map(|tokens| tokens.iter().rev().map(record).collect()),
+        move |desk: &Desk| desk.request(&ListTokens).map(|tokens| tokens.iter().rev().map(record).collect()),
         |app, records| {
             let columns = vec![
                 column(tr!("User"), 220.0),
@@ -36,7 +39,7 @@ pub fn render(app: &App) {
             ];
             match records {
                 Ok(records) => app.change_grid(List::Tokens, |grid| grid.fill(columns, records)),
-                Err(error) => app.set_status(error, Tone::Danger),
+                Err(error) => app.show_error(&error),
             }
         },
     );
@@ -52,7 +55,7 @@ pub fn act(app: &App, action: Action) {
             spreadsheet::offer_then(
                 app,
                 "tokens",
-                Sheet { header: vec![Field::Login.label(), tr!("Token")], rows: Box::new(rows.into_iter()) },
+                Sheet { header: vec![Field::Login.localized(), tr!("Token")], rows: Box::new(rows.into_iter()) },
                 |app| app.global::<GatewayForm>().set_has_unsaved_tokens(false),
             );
         }
@@ -64,15 +67,12 @@ pub fn act(app: &App, action: Action) {
                 tr!("The next call with a revoked token is refused. This cannot be undone."),
             );
             dialogs::ask(app, &title, &question, &tr!("Revoke"), |app| {
-                app.write(
-                    move |desk| desk.revoke_tokens(&ids, &[], Mode::Apply),
-                    |app, result| {
-                        app.conclude(
-                            &tr!("Tokens revoked: {}.", result.as_ref().map_or(0, |outcome| outcome.value)),
-                            result,
-                        );
-                    },
-                );
+                app.apply(RevokeTokens { ids, users: Vec::new() }, |app, result| {
+                    app.conclude(
+                        &tr!("Tokens revoked: {}.", result.as_ref().map_or(0, |outcome| outcome.value)),
+                        result,
+                    );
+                });
             });
         }
         _ => {}
@@ -86,16 +86,13 @@ fn issue(app: &App) {
     let (columns, records) = people::users_and_groups(app);
     dialogs::look_up(app, &tr!("Issue tokens…"), columns, records, move |app, keys| {
         let whom: Vec<_> = keys.iter().filter_map(|key| Who::parse(key).ok()).collect();
-        app.write(
-            move |desk| desk.issue_tokens(&whom, days, Mode::Apply),
-            |app, result| {
-                let (form, issued) = (app.global::<GatewayForm>(), result.iter().flat_map(|outcome| &outcome.value));
-                // Those that were just issued may not have been copied yet.
-                let new = join(issued.map(|issued| format!("{}\t{}\n", issued.user, issued.token.expose())), "");
-                form.set_has_unsaved_tokens(form.get_has_unsaved_tokens() || !new.is_empty());
-                form.set_issued((new + &form.get_issued()).into());
-                app.conclude("", result);
-            },
-        );
+        app.apply(IssueTokens { whom, days }, |app, result| {
+            let (form, issued) = (app.global::<GatewayForm>(), result.iter().flat_map(|outcome| &outcome.value));
+            // Those that were just issued may not have been copied yet.
+            let new = join(issued.map(|issued| format!("{}\t{}\n", issued.user, issued.token.expose())), "");
+            form.set_has_unsaved_tokens(form.get_has_unsaved_tokens() || !new.is_empty());
+            form.set_issued((new + &form.get_issued()).into());
+            app.conclude("", result);
+        });
     });
 }

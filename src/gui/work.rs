@@ -9,8 +9,18 @@ use tr::tr;
 use super::app::Data;
 use super::view::{MainWindow, Shell, Tone};
 use super::{App, dialogs};
-use crate::card::text::{first_of, join, printable};
-use crate::desk::{self, Desk, FileReport, Mode, Outcome};
+use crate::card::text::printable;
+use crate::company::cards::ListCards;
+use crate::company::groups::ListGroups;
+use crate::company::settings::ReadSettings;
+use crate::company::users::ListUsers;
+use crate::company::{Operation, Request};
+use crate::desk;
+use crate::desk::{Desk, Mode, Outcome};
+use crate::wording::access::review_lines;
+use crate::wording::current_language;
+use crate::wording::files::file_warnings;
+use crate::wording::text::{each, first_of};
 
 /// Another way out of the review: its button, and what it does.
 pub type Alternative = (String, fn(&App));
@@ -20,10 +30,10 @@ impl Data {
         let version = desk.outside_version()?;
         Ok(Self {
             version,
-            cards: desk.cards()?,
-            users: desk.users()?,
-            groups: desk.groups()?,
-            settings: desk.settings()?,
+            cards: desk.request(&ListCards)?,
+            users: desk.request(&ListUsers)?,
+            groups: desk.request(&ListGroups)?,
+            settings: desk.request(&ReadSettings)?,
             stale_files: desk.stale_files()?,
         })
     }
@@ -49,15 +59,51 @@ impl App {
         job: impl FnOnce(&Desk) -> T + Send + 'static,
         then: impl FnOnce(&App, T) + 'static,
     ) {
-        self.worker.call(job, then);
+        self.worker.call(job, self.with_app(then));
     }
 
-    pub(super) fn aside<T: Send + 'static>(
+    pub(super) fn request<R: Request<Reply: Send> + Send + 'static>(
+        &self,
+        request: R,
+        then: impl FnOnce(&App, desk::Result<R::Reply>) + 'static,
+    ) {
+        self.read(move |desk| desk.request(&request), then);
+    }
+
+    /// For an operation that widens nobody's access.
+    pub(super) fn apply<O: Operation<Reply: Send> + Send + 'static>(
+        &self,
+        operation: O,
+        then: impl FnOnce(&App, desk::Result<Outcome<O::Reply>>) + 'static,
+    ) {
+        self.write(move |desk| desk.apply(&operation, Mode::Apply), then);
+    }
+
+    pub(super) fn apply_after_review<O: Operation<Reply: Send> + Send + 'static>(
+        &self,
+        operation: O,
+        alternative: Option<Alternative>,
+        then: impl FnOnce(&App, desk::Result<Outcome<O::Reply>>) + 'static,
+    ) {
+        self.write_after_review(move |desk, mode| desk.apply(&operation, mode), alternative, then);
+    }
+
+    /// A callback must not keep the window alive.
+    fn with_app<T>(&self, then: impl FnOnce(&App, T) + 'static) -> impl FnOnce(T) + 'static {
+        let weak = self.downgrade();
+        move |result| {
+            if let Some(app) = App::upgrade(&weak) {
+                then(&app, result);
+            }
+        }
+    }
+
+    pub(super) fn spawn<T: Send + 'static>(
         &self,
         job: impl FnOnce() -> T + Send + 'static,
         then: impl FnOnce(&App, T) + 'static,
     ) {
-        self.worker.aside(job, then);
+        self.worker.spawn(job, self.with_app(then));
     }
 
     /// The window takes no other action meanwhile. After a second it shows how far the job is, and offers to cancel it.
@@ -96,12 +142,12 @@ impl App {
         alternative: Option<Alternative>,
         then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
     ) {
-        self.review(job, then, move |app, shifts, apply| {
-            if shifts.is_empty() {
+        self.review(job, then, move |app, changes, apply| {
+            if changes.is_empty() {
                 return apply(app);
             }
             let title = tr!("This changes what other people get");
-            dialogs::ask_with(app, &title, &printable(&shifts.join("\n")), &tr!("Save"), alternative, apply);
+            dialogs::ask_with(app, &title, &printable(&changes.join("\n")), &tr!("Save"), alternative, apply);
         });
     }
 
@@ -112,11 +158,13 @@ impl App {
         then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
         ask: impl FnOnce(&App, Vec<String>, Box<dyn FnOnce(&App)>) + 'static,
     ) {
-        let trial = move |desk: &Desk| {
-            (job(desk, Mode::DryRun).map(|outcome| outcome.review_of_access(Some(&desk.machine().login))), job)
+        let dry_run = move |desk: &Desk| {
+            let review =
+                |outcome: Outcome<T>| review_lines(&outcome.effects, Some(&desk.machine().login), current_language());
+            (job(desk, Mode::DryRun).map(review), job)
         };
-        self.read_while_busy(trial, move |app, (shifts, job)| match shifts {
-            Ok(shifts) => ask(app, shifts, Box::new(move |app| app.write(move |desk| job(desk, Mode::Apply), then))),
+        self.read_while_busy(dry_run, move |app, (changes, job)| match changes {
+            Ok(changes) => ask(app, changes, Box::new(move |app| app.write(move |desk| job(desk, Mode::Apply), then))),
             Err(error) => app.write(|_| Err(error), then),
         });
     }
@@ -135,7 +183,11 @@ impl App {
             let known = app.data().version;
             app.read(
                 move |desk| (desk.outside_version().ok() != Some(known)).then(|| Data::read(desk)),
-                |app, data| data.into_iter().for_each(|data| app.take_data(data)),
+                |app, data| {
+                    if let Some(data) = data {
+                        app.take_data(data);
+                    }
+                },
             );
         });
     }
@@ -153,16 +205,13 @@ impl App {
     pub(super) fn report<T>(&self, summary: &str, outcome: &Outcome<T>) {
         const MOST_NAMED: usize = 20;
         let modified = outcome.files.iter().filter(|file| file.modified);
-        let named = first_of(modified.map(|file| tr!("File modified: {}", file.path.display())), MOST_NAMED);
-        let no_backup = outcome.no_backup.iter().map(ToString::to_string);
-        let mut warnings = no_backup.chain(outcome.files.iter().flat_map(FileReport::warnings)).peekable();
+        let language = current_language();
+        let named = first_of(modified.map(|file| tr!("File modified: {}", file.path.display())), MOST_NAMED, language);
         self.set_status(format!("{summary} {}", named.join(" · ")), Tone::Good);
-        if warnings.peek().is_some() {
-            dialogs::tell(
-                self,
-                &tr!("Some files need attention"),
-                &join(warnings.take(MOST_NAMED).chain(named), "\n\n"),
-            );
+        let mut warnings = each(&outcome.no_backup, language);
+        warnings.extend(outcome.files.iter().flat_map(|file| file_warnings(file, language)).take(MOST_NAMED));
+        if !warnings.is_empty() {
+            dialogs::tell(self, &tr!("Some files need attention"), &[warnings, named].concat().join("\n\n"));
         }
     }
 

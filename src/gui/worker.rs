@@ -1,79 +1,74 @@
 //! The threads that work for the window, so that it never waits for the keyring, a server or a disk.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Sender};
+
+use futures_executor::{LocalPool, LocalSpawner};
+use futures_util::task::LocalSpawnExt;
+use tokio::sync::oneshot;
 
 use crate::desk::Desk;
 
 type Job = Box<dyn FnOnce(&Desk) + Send>;
-/// Runs with its job's result on the window's thread.
-type Sequel<C> = Box<dyn FnOnce(&C)>;
 
-pub struct Worker<C> {
+pub struct Worker {
     jobs: Sender<Job>,
-    done: Sender<u64>,
-    finished: Receiver<u64>,
+    /// Each of its tasks waits for one job's result, and then runs a callback on the window's thread.
+    callbacks: RefCell<LocalPool>,
+    spawner: LocalSpawner,
     wake: Arc<dyn Fn() + Send + Sync>,
-    last_ticket: Cell<u64>,
-    sequels: RefCell<HashMap<u64, Sequel<C>>>,
 }
 
-impl<C> Worker<C> {
+impl Worker {
     /// `wake` is called on another thread after each job.
     pub fn start(desk: Desk, wake: impl Fn() + Send + Sync + 'static) -> Self {
         let (jobs, queue) = mpsc::channel::<Job>();
-        let (done, finished) = mpsc::channel();
-        std::thread::spawn(move || queue.into_iter().for_each(|job| job(&desk)));
-        Self { jobs, done, finished, wake: Arc::new(wake), last_ticket: Cell::new(0), sequels: RefCell::default() }
+        std::thread::spawn(move || {
+            for job in queue {
+                job(&desk);
+            }
+        });
+        let callbacks = LocalPool::new();
+        Self { jobs, spawner: callbacks.spawner(), callbacks: callbacks.into(), wake: Arc::new(wake) }
     }
 
-    /// On the one thread that owns the desk, in the order given.
+    /// Runs the job on the one thread that owns the desk, in the order given.
     pub fn call<T: Send + 'static>(
         &self,
         job: impl FnOnce(&Desk) -> T + Send + 'static,
-        then: impl FnOnce(&C, T) + 'static,
+        then: impl FnOnce(T) + 'static,
     ) {
-        let finish = self.expect(then);
+        let finish = self.await_result(then);
         _ = self.jobs.send(Box::new(move |desk| finish(job(desk))));
     }
 
-    /// On a thread of its own, for long work that needs no desk.
-    pub fn aside<T: Send + 'static>(
-        &self,
-        job: impl FnOnce() -> T + Send + 'static,
-        then: impl FnOnce(&C, T) + 'static,
-    ) {
-        let finish = self.expect(then);
+    /// Runs long work that needs no desk on a thread of its own.
+    pub fn spawn<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static, then: impl FnOnce(T) + 'static) {
+        let finish = self.await_result(then);
         std::thread::spawn(move || finish(job()));
     }
 
-    fn expect<T: Send + 'static>(&self, then: impl FnOnce(&C, T) + 'static) -> impl FnOnce(T) + Send + 'static {
-        let ((sender, result), ticket) = (mpsc::channel(), self.last_ticket.get() + 1);
-        self.last_ticket.set(ticket);
-        self.sequels
-            .borrow_mut()
-            .insert(ticket, Box::new(move |context| result.try_recv().map_or((), |value| then(context, value))));
-        let (done, wake) = (self.done.clone(), self.wake.clone());
+    /// Gives the function with which another thread hands the result in.
+    fn await_result<T: Send + 'static>(&self, then: impl FnOnce(T) + 'static) -> impl FnOnce(T) + Send + 'static {
+        let (sender, result) = oneshot::channel();
+        _ = self.spawner.spawn_local(async {
+            if let Ok(value) = result.await {
+                then(value);
+            }
+        });
+        let wake = self.wake.clone();
         move |value| {
-            _ = sender.send(value).map(|()| done.send(ticket));
+            _ = sender.send(value);
             wake();
         }
     }
 
-    pub fn deliver_finished(&self, context: &C) {
-        self.finished.try_iter().for_each(|ticket| self.run_sequel(ticket, context));
+    pub fn deliver_finished(&self) {
+        self.callbacks.borrow_mut().run_until_stalled();
     }
 
-    pub fn wait_until_idle(&self, context: &C) {
-        while let Some(Ok(ticket)) = { !self.sequels.borrow().is_empty() }.then(|| self.finished.recv()) {
-            self.run_sequel(ticket, context);
-        }
-    }
-
-    fn run_sequel(&self, ticket: u64, context: &C) {
-        let sequel = self.sequels.borrow_mut().remove(&ticket);
-        sequel.into_iter().for_each(|sequel| sequel(context));
+    pub fn wait_until_idle(&self) {
+        self.callbacks.borrow_mut().run();
     }
 }

@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use derive_more::From;
 use ldap3::adapters::PagedResults;
 use ldap3::{LdapConn, LdapConnSettings, LdapError, Scope, SearchEntry, parse_refs};
 use percent_encoding::percent_decode_str;
-use tr::tr;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::Roster;
 use super::entries::roster;
 use super::entry::{ATTRIBUTES, Entry, is_within};
+use super::{Roster, RosterNote, Shortfall};
 use crate::card::credentials::Secret;
-use crate::card::text::join;
 use crate::machine::Environment;
 use crate::progress::{Cancelled, Progress};
 use crate::trust::{NoCertificate, Trust, Untrusted};
@@ -41,36 +41,24 @@ pub struct Directory {
     pub environment: Environment,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, From, Serialize, Deserialize)]
 pub enum DirectoryError {
-    #[error("{}", tr!("Write the directory's address as ldaps://HOST or ldap://HOST, with no user name or path."))]
     Address,
-    #[error("{}", tr!("Say where to search, as in DC=firma,DC=local."))]
     NoBase,
-    #[error("{}", tr!("The account needs its password: type it, or give it as @NAME."))]
     NoPassword,
-    #[error("{}", tr!("The password's environment variable {} is not set.", _0))]
     Unset(String),
-    #[error(transparent)]
-    Authority(#[from] NoCertificate),
-    #[error("{}", _0.explain(&tr!("To trust it, save the certificate of its issuer, or this very one, as a file, and name that as your own authority (--ca FILE).")))]
+    #[from]
+    Authority(NoCertificate),
     Certificate(Box<Untrusted>),
-    #[error("{}", tr!("No encrypted connection to the directory could be made: {}. Check the address, and name the certificate of your own authority if you have one.", _0))]
     Connection(String),
-    #[error("{}", tr!("The directory refused the account or its password. Check both."))]
     Credentials,
-    #[error("{}", tr!("The filter cannot be read. Write it as in (department=Muhasebe)."))]
     Filter,
-    #[error("{}", tr!("The directory was not read whole, so nothing was changed: {}. Check where to search, and the account's rights and limits.", _0))]
-    Partial(String),
-    #[error("{}", tr!("The directory gave no user, so nothing was changed. Check where to search, the filter and the account's rights."))]
+    Partial(Shortfall),
     Empty,
-    #[error("{}", tr!("{} and {} would have the same name here. Rename one, or search a narrower part of the directory.", _0, _1))]
     SameName(String, String),
-    #[error("{}", tr!("{} known logins now belong to other accounts, so nothing was changed. Check the address. If the directory was rebuilt or moved and these are the same people, run once: mcpdesk user sync --match-names", _0))]
     Rebuilt(usize),
-    #[error(transparent)]
-    Cancelled(#[from] Cancelled),
+    #[from]
+    Cancelled(Cancelled),
 }
 
 impl From<LdapError> for DirectoryError {
@@ -78,9 +66,9 @@ impl From<LdapError> for DirectoryError {
         const INVALID_CREDENTIALS: u32 = 49;
         match error {
             LdapError::LdapResult { result } if result.rc == INVALID_CREDENTIALS => Self::Credentials,
-            LdapError::LdapResult { result } => Self::Partial(result.to_string()),
+            LdapError::LdapResult { result } => Self::Partial(Shortfall::Refused(result.to_string())),
             LdapError::FilterParsing => Self::Filter,
-            other => Self::Partial(other.to_string()),
+            other => Self::Partial(Shortfall::Refused(other.to_string())),
         }
     }
 }
@@ -106,8 +94,7 @@ impl Directory {
 
         let mut roster = roster(users, groups, &self.base)?;
         if !reader.unread_places.is_empty() {
-            let places = join(reader.unread_places, "; ");
-            roster.notes.push(tr!("These parts of the directory are on other servers, and were not read: {}", places));
+            roster.notes.push(RosterNote::OnOtherServers(reader.unread_places.into_iter().collect()));
         }
         if roster.people.is_empty() { Err(DirectoryError::Empty) } else { Ok(roster) }
     }
@@ -186,7 +173,7 @@ impl Reader<'_> {
             return Ok(());
         }
         if !dn.starts_with("dc=") && root == self.base {
-            return Err(DirectoryError::Partial(tr!("a part of it is at {}", referral)));
+            return Err(DirectoryError::Partial(Shortfall::Referral(referral.to_string())));
         }
         self.unread_places.insert(referral);
         Ok(())
@@ -201,7 +188,7 @@ impl Reader<'_> {
                     .and_then(|mut rest| rest.take_part())
                     .filter(|(.., next)| next.is_none_or(|next| next > reached));
                 let (_, more, next) =
-                    part.ok_or_else(|| DirectoryError::Partial(tr!("the groups of {} were cut short", entry.dn)))?;
+                    part.ok_or_else(|| DirectoryError::Partial(Shortfall::GroupsCutShort(entry.dn.clone())))?;
                 values.extend(more);
                 last = next;
             }

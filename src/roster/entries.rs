@@ -2,14 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tr::tr;
-
 use super::entry::{Entry, dn_key, is_within, values_in};
-use super::{DirectoryError, DirectoryGroup, Person, Roster};
-use crate::card::text::{first_of, fold, join};
+use super::{DirectoryError, DirectoryGroup, Person, Roster, RosterNote, RosterSource, Shortfall};
+use crate::card::text::fold;
 use crate::card::{Name, one_line};
-
-const MOST_NAMED: usize = 20;
 
 /// How a group names a member, or a member its group.
 #[derive(PartialEq, Eq, Hash)]
@@ -29,13 +25,9 @@ pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) 
     if !hidden.is_empty() {
         // Taking everyone for inactive would revoke every token for good.
         if hidden.len() == users.len() {
-            return Err(DirectoryError::Partial(tr!("the account may not read userAccountControl")));
+            return Err(DirectoryError::Partial(Shortfall::StatesHidden));
         }
-        let names = first_of(hidden, MOST_NAMED).join("; ");
-        roster.notes.push(tr!(
-            "The directory does not show whether these accounts are disabled, so they are inactive: {}",
-            names
-        ));
+        roster.notes.push(RosterNote::StatesHidden(hidden));
     }
     let readable = groups.len();
     add_unread_groups(&users, &mut groups);
@@ -67,7 +59,7 @@ pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) 
     let now = jiff::Timestamp::now().as_second();
     for user in &users {
         let Some(login) = user.first(&["samaccountname", "uid"]).and_then(|login| Name::login(login).ok()) else {
-            unnamed.push(&user.dn);
+            unnamed.push(user.dn.clone());
             continue;
         };
         if let Some(other) = places.insert(login.clone(), &user.dn) {
@@ -91,7 +83,7 @@ pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) 
             full_name: user.first(&["displayname", "cn"]).and_then(|name| one_line(name).ok()).map(str::to_owned),
             groups: Some(reached.into_iter().filter_map(|group| names[group].clone()).collect()),
             active: Some(user.is_active(now)),
-            source: user.dn.clone(),
+            source: RosterSource::Entry(user.dn.clone()),
         });
     }
     for ((group, name), is_wanted) in groups.iter().zip(names).zip(is_wanted) {
@@ -100,14 +92,13 @@ pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) 
                 roster.groups.extend(is_wanted.then(|| name.clone()));
                 roster.directory_groups.push(DirectoryGroup { name, guid: group.guid() });
             }
-            None if is_wanted => unnamed.push(&group.dn),
+            None if is_wanted => unnamed.push(group.dn.clone()),
             _ => {}
         }
     }
-    roster.notes.extend(
-        (!unnamed.is_empty())
-            .then(|| tr!("These entries have no usable name, and were passed over: {}", join(unnamed, "; "))),
-    );
+    if !unnamed.is_empty() {
+        roster.notes.push(RosterNote::Unnamed(unnamed));
+    }
 
     Ok(roster)
 }
@@ -198,7 +189,7 @@ mod tests {
         let read = roster(users, Vec::new(), "DC=f").unwrap();
         let seen: Vec<_> = read.people.iter().map(|person| (person.login.as_str(), person.active)).collect();
         assert_eq!(seen, [("a", Some(false)), ("b", Some(true))]);
-        assert!(read.notes[0].ends_with("inactive: CN=a,DC=f"));
+        assert!(matches!(&read.notes[0], RosterNote::StatesHidden(names) if names == &["CN=a,DC=f"]));
         assert!(matches!(roster(vec![hidden()], Vec::new(), "DC=f"), Err(DirectoryError::Partial(_))));
     }
 

@@ -14,13 +14,14 @@ mod table;
 use std::collections::HashSet;
 
 pub use directory::{Directory, DirectoryError};
-pub use error::{CellFault, RosterError};
+pub use error::{CellFault, RosterError, Shortfall};
 pub use rows::read_file;
+use serde::{Deserialize, Serialize};
 
 use crate::card::Name;
 
 /// What the source does not say is `None`, and stays as it is.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Person {
     pub login: Name,
     /// The directory's own id for the account, which outlives a rename.
@@ -28,23 +29,47 @@ pub struct Person {
     pub full_name: Option<String>,
     pub groups: Option<Vec<Name>>,
     pub active: Option<bool>,
-    /// The row, or the entry's place in the directory.
-    pub source: String,
+    pub source: RosterSource,
 }
 
 /// No two people have the same login.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Roster {
     pub people: Vec<Person>,
     /// Every group that the source knows.
     pub groups: HashSet<Name>,
     /// What a directory says about each of them, and about its other groups.
     pub directory_groups: Vec<DirectoryGroup>,
-    pub notes: Vec<String>,
+    pub notes: Vec<RosterNote>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DirectoryGroup {
     pub name: Name,
     pub guid: Option<String>,
+}
+
+/// Where a person or a group was found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum RosterSource {
+    Row(usize),
+    /// A distinguished name.
+    Entry(String),
+    Directory,
+    GoneFromDirectory,
+    /// A group that nobody is in.
+    Unplaced,
+}
+
+/// What was passed over, or read in a way that the administrator should know of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum RosterNote {
+    RowPassedOver(usize),
+    GarbledNames(usize),
+    UnjoinedGroups,
+    UnreadColumns(Vec<String>),
+    /// The directory does not show whether these accounts are disabled.
+    StatesHidden(Vec<String>),
+    Unnamed(Vec<String>),
+    OnOtherServers(Vec<String>),
 }

@@ -4,13 +4,12 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use tr::tr;
 use unicode_normalization::UnicodeNormalization;
 
 use super::columns::{Columns, Meaning, key};
 use super::states::{Suspicion, is_active, names_a_state, needs_a_value};
 use super::table::{self, Row};
-use super::{CellFault, Person, Roster, RosterError, groups};
+use super::{CellFault, Person, Roster, RosterError, RosterNote, RosterSource, groups};
 use crate::card::text::{fold_loosely, join};
 use crate::card::{Name, User, one_line};
 use crate::file::{FileFault, read_bytes};
@@ -69,7 +68,7 @@ pub fn read_file(
     for row in body {
         progress.step()?;
         if is_total(row) {
-            roster.notes.push(tr!("Row {} is a total or a remark, and was passed over.", row.number));
+            roster.notes.push(RosterNote::RowPassedOver(row.number));
             continue;
         }
         let mut person = layout.person(row)?;
@@ -108,18 +107,16 @@ pub fn read_file(
         }
     }
     if garbled_names > 0 {
-        roster.notes.push(format!(
-            "{} {}",
-            tr!("Full names that were not read: {}.", garbled_names),
-            CellFault::Garbled
-        ));
+        roster.notes.push(RosterNote::GarbledNames(garbled_names));
     }
     if layout.has_unjoined_groups {
-        roster.notes.push(tr!("PowerShell wrote the name of a type instead of the groups, so nobody's groups were read. Export them with -join ';'."));
+        roster.notes.push(RosterNote::UnjoinedGroups);
     }
-    let unread =
-        join(unread.iter().map(|(at, _)| &layout.header.cells[*at].text).filter(|heading| !heading.is_empty()), ", ");
-    roster.notes.extend((!unread.is_empty()).then(|| tr!("These columns were not read: {}", unread)));
+    let mut unread: Vec<_> = unread.iter().map(|(at, _)| layout.header.cells[*at].text.to_string()).collect();
+    unread.retain(|heading| !heading.is_empty());
+    if !unread.is_empty() {
+        roster.notes.push(RosterNote::UnreadColumns(unread));
+    }
     Ok(roster)
 }
 
@@ -230,7 +227,7 @@ impl<'a> Layout<'a> {
             full_name: None,
             groups: None,
             active: None,
-            source: tr!("row {}", row.number),
+            source: RosterSource::Row(row.number),
         };
         let one_spaced = |text: &str| Ok(one_line(&join(text.split_whitespace(), " "))?.to_owned());
         let parts = self.names.iter().map(|at| read(row, *at, one_spaced)).collect::<Result<Vec<_>, _>>()?;

@@ -5,11 +5,11 @@ use std::io::{Seek, Write};
 use std::path::Path;
 
 use rust_xlsxwriter::{Format, Workbook};
-use tr::tr;
 
 use super::{RosterError, groups};
-use crate::card::text::{printable, yes_no};
+use crate::card::text::printable;
 use crate::card::{Field, User};
+use crate::i18n::{Language, Localize};
 
 const LONGEST_CELL: usize = 32_767;
 
@@ -29,11 +29,12 @@ pub(super) fn starts_formula(c: char) -> bool {
 
 impl Sheet {
     /// In the form that the import reads.
-    pub fn of_users(users: Vec<User>) -> Self {
-        let row = |User { name, full_name, groups, active }| {
-            [name.to_string(), full_name, groups::cell(&groups), yes_no(active)].map(Cell::Text).into()
+    pub fn of_users(users: Vec<User>, language: Language) -> Self {
+        let row = move |User { name, full_name, groups, active }| {
+            [name.to_string(), full_name, groups::cell(&groups), active.localize(language)].map(Cell::Text).into()
         };
-        let header = vec![Field::Login.label(), Field::FullName.label(), tr!("Groups"), Field::Active.label()];
+        let header =
+            [Field::Login, Field::FullName, Field::Groups, Field::Active].map(|field| field.localize(language)).into();
         Self { header, rows: Box::new(users.into_iter().map(row)) }
     }
 

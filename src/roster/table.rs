@@ -78,9 +78,10 @@ fn other_format(bytes: &[u8]) -> Option<RosterError> {
     static SCREEN: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^\s*(?:\w+ +: .*\r?\n\w+ +: |\w+(?: +\w+)+ *\r?\n-+ +-)"));
     let start = decode(&bytes[..bytes.len().min(4096)]);
-    let format =
-        FORMATS.iter().find(|(_, pattern)| pattern.is_match(&start)).map(|(name, _)| RosterError::OtherFormat(name));
-    format.or_else(|| SCREEN.is_match(&start).then_some(RosterError::ScreenText))
+    if let Some((name, _)) = FORMATS.iter().find(|(_, pattern)| pattern.is_match(&start)) {
+        return Some(RosterError::OtherFormat((*name).to_owned()));
+    }
+    SCREEN.is_match(&start).then_some(RosterError::ScreenText)
 }
 
 fn push(rows: &mut Vec<Row>, row: Row, progress: &Progress) -> Result<(), RosterError> {

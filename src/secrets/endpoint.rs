@@ -4,14 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use derive_more::From;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use tr::tr;
 use url::Url;
 
 use super::vault::release;
 use super::{Locker, Redactor, Vault, VaultError};
 use crate::card::credentials::{Secret, credential_variables};
-use crate::card::text::join;
 use crate::card::{Address, Connection, InputError, Local, OAuth, Part, Remote, Template, VariableName, is_exposed};
 use crate::machine::Environment;
 
@@ -123,14 +122,13 @@ pub struct RemoteEndpoint {
     pub authority: Option<PathBuf>,
 }
 
-#[derive(Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, From)]
 pub enum ResolveError {
-    #[error("{}", tr!("The environment variable {} is not set. Set it where the assistant is started.", join(_0, ", ")))]
     Unset(Vec<VariableName>),
-    #[error(transparent)]
-    Keyring(#[from] VaultError),
-    #[error(transparent)]
-    Address(#[from] InputError),
+    #[from]
+    Keyring(VaultError),
+    #[from]
+    Address(InputError),
 }
 
 /// Also gives the redactor that knows each value filled in.

@@ -61,7 +61,7 @@ impl Vault for OsKeyring {
         let folder = data_folder()?.join("locks");
         create_private_folder(&folder).ok()?;
         let lock = File::create(folder.join(id.to_string())).ok()?;
-        wait_for(LONGEST_TURN, || lock.try_lock().ok()).map(|()| lock)
+        wait_for(LONGEST_TURN, || lock.try_lock().is_ok()).then_some(lock)
     }
 }
 

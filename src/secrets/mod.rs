@@ -5,12 +5,16 @@ mod escapes;
 mod keyring;
 mod locker;
 mod pieces;
+mod redacted;
 mod redactor;
 mod search;
 mod vault;
 
-pub use self::keyring::OsKeyring;
 pub use endpoint::{Endpoint, Host, ProcessEndpoint, RemoteEndpoint, ResolveError, resolve};
 pub use locker::Locker;
+pub use redacted::Redacted;
 pub use redactor::{Content, Redactor};
-pub use vault::{MemoryVault, Vault, VaultError, release, seal};
+pub use vault::{MemoryVault, Vault, release, seal};
+
+pub use self::keyring::OsKeyring;
+pub use crate::card::VaultError;

@@ -6,24 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
 use sha2::{Digest, Sha256};
-use tr::tr;
 
 use crate::card::credentials::Secret;
-use crate::card::{DESTINATION_END, SecretId};
-
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum VaultError {
-    #[error("{}", tr!("This system has no keyring running. Start one, such as GNOME Keyring or KWallet."))]
-    Missing,
-    #[error("{}", tr!("The keyring is locked or did not answer. Unlock it and try again."))]
-    Locked,
-    #[error("{}", tr!("The key is not in this user's keyring. Type it on the card again."))]
-    NotFound,
-    #[error("{}", tr!("The key was saved for another address or command, and is not released to this one. Type it on the card again."))]
-    OtherDestination,
-    #[error("{}", tr!("The keyring refused: {}.", _0))]
-    Refused(String),
-}
+use crate::card::{DESTINATION_END, SecretId, VaultError};
 
 pub trait Vault: Send + Sync {
     fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError>;

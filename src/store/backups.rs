@@ -10,7 +10,7 @@ pub const BACKUP_FOLDER: &str = "backup-folder";
 const KEPT: usize = 30;
 const DAILY: &str = "daily";
 
-pub(super) fn usual_folder(database: &Path) -> PathBuf {
+pub fn usual_backup_folder(database: &Path) -> PathBuf {
     database.with_added_extension("backups")
 }
 
@@ -46,11 +46,11 @@ impl Store {
         copy.persist_noclobber(path).map(drop).map_err(|error| failed(path, error.error))
     }
 
-    /// With how the names of this database's backups begin.
+    /// The backup folder, and how the names of this database's backups begin.
     fn backup_place(&self) -> Result<(PathBuf, String)> {
         let tx = self.read()?;
         let prefix = format!("mcpdesk-{}-", tx.setting("id")?.unwrap_or_default());
-        Ok((tx.chosen_backup_folder()?.unwrap_or_else(|| usual_folder(&self.path)), prefix))
+        Ok((tx.chosen_backup_folder()?.unwrap_or_else(|| usual_backup_folder(&self.path)), prefix))
     }
 
     /// What this database's backups are named after, in their folder.
@@ -70,14 +70,14 @@ impl Store {
     }
 
     pub fn usual_backup_folder(&self) -> PathBuf {
-        usual_folder(&self.path)
+        usual_backup_folder(&self.path)
     }
 
     pub fn backup_folder(&self) -> Result<PathBuf> {
         Ok(self.backup_place()?.0)
     }
 
-    /// The oldest first.
+    /// The oldest comes first.
     pub fn backups(&self) -> Result<Vec<PathBuf>> {
         let (folder, prefix) = self.backup_place()?;
         let files = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -91,7 +91,7 @@ impl Store {
     pub fn back_up(&self, occasion: &str) -> Result<PathBuf> {
         let (folder, prefix) = self.backup_place()?;
         // A chosen folder that is missing may be a disk that is not mounted.
-        if folder == usual_folder(&self.path) {
+        if folder == usual_backup_folder(&self.path) {
             create_private_folder(&folder).map_err(|error: io::Error| failed(&folder, error))?;
         }
         let path =
@@ -101,7 +101,9 @@ impl Store {
         oldest.retain(|old| is_of(old, occasion));
         oldest.truncate(oldest.len().saturating_sub(KEPT - 1));
         self.back_up_to(&path)?;
-        oldest.iter().for_each(|old| _ = fs::remove_file(old));
+        for old in oldest {
+            _ = fs::remove_file(old);
+        }
         Ok(path)
     }
 

@@ -1,42 +1,55 @@
 //! The gateway's call log. It is a database of its own, so that writing it never holds up a change, nor looks like one.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
-
-use tr::tr;
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::{BUSY_TIMEOUT, Identity, Result, StoreError, Tx, create_if_missing, invalid, migrations, word};
 use crate::access::Decision;
+use crate::card::Word;
 use crate::card::text::fold;
-use crate::card::{Word, words};
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
 const MOST_CALLS: i64 = 1_000_000;
 
-words! {
-    Ending { Done = "ok", Error = "error", Denied = "denied", Declined = "declined", Asked = "asked", TimedOut = "timeout", Cancelled = "cancelled", Failed = "failed" }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    VariantArray,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum CallOutcome {
+    #[default]
+    #[serde(rename = "ok")]
+    #[strum(serialize = "ok")]
+    Done,
+    Error,
+    Denied,
+    Declined,
+    Asked,
+    #[serde(rename = "timeout")]
+    #[strum(serialize = "timeout")]
+    TimedOut,
+    Cancelled,
+    Failed,
 }
 
-impl Ending {
-    pub fn label(self) -> String {
-        match self {
-            Self::Done => tr!("succeeded"),
-            Self::Error => tr!("server's error"),
-            Self::Denied => tr!("denied"),
-            Self::Declined => tr!("not approved"),
-            Self::Asked => tr!("user asked"),
-            Self::TimedOut => tr!("timed out"),
-            Self::Cancelled => tr!("cancelled"),
-            Self::Failed => tr!("failed"),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoggedCall {
     pub at: Timestamp,
     pub user: String,
@@ -46,16 +59,23 @@ pub struct LoggedCall {
     pub decision: Decision,
     pub reason: String,
     pub duration: Duration,
-    pub outcome: Ending,
+    pub outcome: CallOutcome,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CallFilter {
     pub user: Option<String>,
     pub server: Option<String>,
     pub tool: Option<String>,
-    pub outcome: Option<Ending>,
+    pub outcome: Option<CallOutcome>,
     pub since: Option<Timestamp>,
+}
+
+/// Where a reading of the log ended.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct CallPosition {
+    millisecond: i64,
+    id: i64,
 }
 
 pub struct CallLog(Connection);
@@ -96,56 +116,52 @@ impl CallLog {
         tx.commit()
     }
 
-    /// Visits the newest first, until `visit` has had enough. `person` is who has the filter's login now, if anyone does.
-    pub fn each_call(
+    /// The newest `most` calls before `older_than`, and where to go on unless those were the last.
+    /// `person` is who has the filter's login now, if anyone does.
+    pub fn calls(
         &self,
         filter: &CallFilter,
         person: Option<Identity>,
-        mut visit: impl FnMut(LoggedCall) -> ControlFlow<()>,
-    ) -> Result<()> {
+        older_than: Option<CallPosition>,
+        most: usize,
+    ) -> Result<(Vec<LoggedCall>, Option<CallPosition>)> {
         let tx = self.tx()?;
         let mut statement = tx.0.prepare(
-            "SELECT at, user, server, tool, decision, reason, micros, outcome, identity FROM calls
+            "SELECT at, user, server, tool, decision, reason, micros, outcome, identity, id FROM calls
              WHERE at >= ?1 AND (?2 IS NULL OR server = ?2 COLLATE NOCASE) AND (?3 IS NULL OR tool = ?3) AND (?4 IS NULL OR outcome = ?4)
+                AND (at, id) < (?5, ?6)
              ORDER BY at DESC, id DESC",
         )?;
         let since = filter.since.map_or(0, Timestamp::as_millisecond);
-        let calls = statement.query_map(
-            params![since, filter.server, filter.tool, filter.outcome.map(Ending::word)],
-            |row| {
-                Ok(LoggedCall {
-                    at: Timestamp::from_millisecond(row.get(0)?).map_err(|error| invalid(0, error))?,
-                    user: row.get(1)?,
-                    identity: row.get::<_, Option<i64>>(8)?.map(Identity),
-                    server: row.get(2)?,
-                    tool: row.get(3)?,
-                    decision: word(row, 4)?,
-                    reason: row.get(5)?,
-                    duration: Duration::from_micros(row.get::<_, i64>(6)?.unsigned_abs()),
-                    outcome: word(row, 7)?,
-                })
-            },
-        )?;
+        let mut position = older_than.unwrap_or(CallPosition { millisecond: i64::MAX, id: i64::MAX });
+        let outcome = filter.outcome.map(CallOutcome::word);
+        let mut rows =
+            statement.query(params![since, filter.server, filter.tool, outcome, position.millisecond, position.id])?;
         // SQLite's own case folding knows no Turkish letters.
         let user = filter.user.as_deref().map(fold);
-        for call in calls {
-            let call = call?;
+        let mut calls = Vec::new();
+        while let Some(row) = rows.next()? {
+            if calls.len() == most {
+                return Ok((calls, Some(position)));
+            }
+            position = CallPosition { millisecond: row.get(0)?, id: row.get(9)? };
+            let call = read_call(row)?;
             let is_asked = match (person, call.identity) {
                 (Some(person), Some(caller)) => person == caller,
                 _ => user.as_ref().is_none_or(|user| fold(&call.user) == *user),
             };
-            if is_asked && visit(call).is_break() {
-                break;
+            if is_asked {
+                calls.push(call);
             }
         }
-        Ok(())
+        Ok((calls, None))
     }
 
     /// Each server with its calls in each of the last `HOURS` hours, the oldest first. The busiest server comes first.
     pub fn hourly<const HOURS: usize>(&self) -> Result<Vec<(String, [u32; HOURS])>> {
         let sql = "SELECT server, (?1 - at) / 3600000, count(*) FROM calls WHERE at > ?1 - ?2 * 3600000 AND server <> '' AND tool <> '' GROUP BY 1, 2";
         let mut servers = std::collections::BTreeMap::<String, [u32; HOURS]>::new();
-        self.tx()?.all(sql, [Timestamp::now().as_millisecond(), HOURS as i64], |row| {
+        self.tx()?.each(sql, [Timestamp::now().as_millisecond(), HOURS as i64], |row| {
             let ago = row.get::<_, i64>(1)?.clamp(0, HOURS as i64 - 1) as usize;
             servers.entry(row.get(0)?).or_insert([0; HOURS])[HOURS - 1 - ago] += row.get::<_, u32>(2)?;
             Ok(())
@@ -154,4 +170,18 @@ impl CallLog {
         servers.sort_by_key(|(_, hours)| std::cmp::Reverse(hours.iter().sum::<u32>()));
         Ok(servers)
     }
+}
+
+fn read_call(row: &rusqlite::Row<'_>) -> rusqlite::Result<LoggedCall> {
+    Ok(LoggedCall {
+        at: Timestamp::from_millisecond(row.get(0)?).map_err(|error| invalid(0, error))?,
+        user: row.get(1)?,
+        identity: row.get::<_, Option<i64>>(8)?.map(Identity),
+        server: row.get(2)?,
+        tool: row.get(3)?,
+        decision: word(row, 4)?,
+        reason: row.get(5)?,
+        duration: Duration::from_micros(row.get::<_, i64>(6)?.unsigned_abs()),
+        outcome: word(row, 7)?,
+    })
 }

@@ -1,30 +1,28 @@
 //! Cards, their rows, and the register of their secrets.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-
-use foldhash::HashSet;
 use std::sync::Arc;
 
 use rusqlite::{Params, params};
+use serde::{Deserialize, Serialize};
 
-use super::{Result, Tx, invalid, json, parsed, word};
-use crate::access::{Decision, Grant, Limits, Reason, decide};
-use crate::card::text::join;
+use super::{Result, SqlFault, Tx, invalid, json, parsed, word};
+use crate::access::{Decision, Grant, Reason, UserLimits, decide};
 use crate::card::tools::{Accepted, Pins};
 use crate::card::{
-    Approval, Card, CardId, Code, Connection, ConnectionText, KEYRING_PREFIX, Local, Part, Row, SecretId, Template,
-    Timeout, ToolList, ToolUse, User, Who, WhoKind, Word,
+    Approval, Card, CardId, CardLimits, Code, Connection, ConnectionText, KEYRING_PREFIX, Local, Part, Row, SecretId,
+    Template, Timeout, ToolList, ToolUse, User, Who, WhoKind, Word,
 };
 
 /// One state of a card. Each save raises the revision.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Version {
     pub id: CardId,
     pub revision: i64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StoredCard {
     pub id: CardId,
     pub revision: i64,
@@ -33,15 +31,15 @@ pub struct StoredCard {
     /// The same, with their names.
     pub accepted_names: Arc<Accepted>,
     /// Why what is stored cannot be read. `card` is then an inactive stand-in, which gives nobody anything.
-    pub fault: Option<String>,
+    pub fault: Option<SqlFault>,
 }
 
 impl StoredCard {
     /// The card as this user may use it, or why they may not.
     pub fn grant(&self, user: Option<&User>, setting: ToolUse) -> std::result::Result<Grant, Vec<Reason>> {
         let (card, answer) = (&self.card, decide(&self.card, user, None, setting));
-        let limits = Limits { pins: self.pins().cloned(), ..answer.limits.ok_or(answer.reasons)? };
-        Ok(Grant { code: card.code.clone(), connection: card.connection.clone(), timeout: card.timeout, limits })
+        let limits = UserLimits { pins: self.pins().cloned(), ..answer.limits.ok_or(answer.reasons)? };
+        Ok(Grant { code: card.code.clone(), connection: card.connection.clone(), limits })
     }
 
     /// `None` unless the card has `PIN=1`.
@@ -50,7 +48,7 @@ impl StoredCard {
     }
 
     /// Only those of tools that `limits` admit, which keeps a command line short.
-    pub fn pins_within(&self, limits: &Limits) -> Option<Pins> {
+    pub fn pins_within(&self, limits: &UserLimits) -> Option<Pins> {
         let is_needed = |name: &str| name.is_empty() || limits.decide(name) != Decision::Deny;
         let needed = self.accepted_names.iter().filter(|(_, name)| is_needed(name));
         self.pins().map(|_| Pins::new(needed.map(|(digest, _)| digest.clone()).collect()))
@@ -77,7 +75,7 @@ impl Tx<'_> {
         Ok(self.all("SELECT id FROM cards", [], |row| row.get(0).map(CardId))?.into_iter().collect())
     }
 
-    pub fn cards_among(&self, ids: &std::collections::HashSet<CardId>) -> Result<Vec<StoredCard>> {
+    pub fn cards_among(&self, ids: &HashSet<CardId>) -> Result<Vec<StoredCard>> {
         self.cards_where("c.id IN (SELECT value FROM json_each(?1))", [json(ids)?])
     }
 
@@ -123,7 +121,7 @@ impl Tx<'_> {
              WHERE {filter} ORDER BY r.card_id, r.position"
         );
         let mut rows_by_card = RowsByCard::new();
-        self.all(&rows, params.clone(), |row| {
+        self.each(&rows, params.clone(), |row| {
             rows_by_card.entry(row.get(0)?).or_default().push(read_row(row));
             Ok(())
         })?;
@@ -161,7 +159,7 @@ impl Tx<'_> {
                     card: stand_in(row),
                     accepted: Pins::default(),
                     accepted_names: Arc::default(),
-                    fault: Some(cause_of(error)),
+                    fault: Some(error.into()),
                 },
             })
         })
@@ -170,6 +168,7 @@ impl Tx<'_> {
     /// Every user and group that the card's rows name must exist.
     pub fn put_card(&self, id: Option<CardId>, card: &Card) -> Result<CardId> {
         let connection = card.connection.to_text();
+        let CardLimits { allowed_tools, approval, timeout, all_users, awaits_users, rows } = &card.limits;
         let id = self.insert(
             "INSERT INTO cards (id, revision, code, key, project, name, active, transport, address, api_key, command, arguments,
                                 parameters, allowed_tools, approval, timeout_ms, position, note, all_users, awaits_users)
@@ -191,17 +190,17 @@ impl Tx<'_> {
                 connection.command,
                 json(&connection.arguments)?,
                 connection.parameters,
-                card.allowed_tools.as_ref().map(ToolList::to_string),
-                card.approval.word(),
-                card.timeout.map(Timeout::millis),
+                allowed_tools.as_ref().map(ToolList::to_string),
+                approval.word(),
+                timeout.map(Timeout::millis),
                 card.order,
                 card.note,
-                card.all_users,
-card.awaits_users,
-],
+                all_users,
+                awaits_users,
+            ],
         )?;
         self.run("DELETE FROM card_rows WHERE card_id = ?1", [id])?;
-        for (row, position) in card.rows.iter().zip(0_i64..) {
+        for (row, position) in rows.iter().zip(0_i64..) {
             self.run(
                 "INSERT INTO card_rows (card_id, position, user_id, group_id, effect, tools) VALUES (?1, ?2,
                     (SELECT id FROM users WHERE ?3 = 'user' AND key = ?4), (SELECT id FROM groups WHERE ?3 = 'group' AND key = ?4), ?5, ?6)",
@@ -242,13 +241,6 @@ fn read_row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
     Ok(Row { who, id: row.get(5)?, effect: word(row, 3)?, tools: tool_list(row, 4)? })
 }
 
-fn cause_of(error: rusqlite::Error) -> String {
-    match error {
-        rusqlite::Error::FromSqlConversionFailure(_, _, cause) => cause.to_string(),
-        other => other.to_string(),
-    }
-}
-
 /// Enough of a damaged card to list it, replace it and remove it.
 fn stand_in(row: &rusqlite::Row<'_>) -> Card {
     let text = |column| row.get::<_, String>(column).unwrap_or_default();
@@ -258,15 +250,17 @@ fn stand_in(row: &rusqlite::Row<'_>) -> Card {
         name: String::new(),
         active: false,
         connection: Connection::Local(nothing),
-        allowed_tools: tool_list(row, 12).unwrap_or_default(),
-        approval: word(row, 13).unwrap_or(Approval::Ask),
-        timeout: None,
+        limits: CardLimits {
+            allowed_tools: tool_list(row, 12).unwrap_or_default(),
+            approval: word(row, 13).unwrap_or(Approval::Ask),
+            timeout: None,
+            all_users: false,
+            awaits_users: false,
+            rows: Vec::new(),
+        },
         order: row.get(15).unwrap_or_default(),
         note: String::new(),
         project: Some(text(3)).filter(|folder| !folder.is_empty()).map(PathBuf::from),
-        all_users: false,
-        awaits_users: false,
-        rows: Vec::new(),
     }
 }
 
@@ -280,23 +274,25 @@ fn read_card(row: &rusqlite::Row<'_>, rows: Vec<Row>) -> rusqlite::Result<Card> 
         arguments: parsed(row, 10, |json| serde_json::from_str(json))?,
         parameters: row.get(11)?,
     });
+    let timeout = match row.get(14)? {
+        Some(millis) => Some(Timeout::from_millis(millis).map_err(|error| invalid(14, error))?),
+        None => None,
+    };
     Ok(Card {
-        connection: connection.map_err(|problems| invalid(6, join(problems, " ")))?,
+        connection: connection.map_err(|problems| invalid(6, problems))?,
         code,
         project: Some(row.get::<_, String>(3)?).filter(|folder| !folder.is_empty()).map(PathBuf::from),
         name: row.get(4)?,
         active: row.get(5)?,
-        allowed_tools: tool_list(row, 12)?,
-        approval: word(row, 13)?,
-        timeout: row
-            .get::<_, Option<i64>>(14)?
-            .map(Timeout::from_millis)
-            .transpose()
-            .map_err(|error| invalid(14, error))?,
+        limits: CardLimits {
+            allowed_tools: tool_list(row, 12)?,
+            approval: word(row, 13)?,
+            timeout,
+            all_users: row.get(17)?,
+            awaits_users: row.get(19)?,
+            rows,
+        },
         order: row.get(15)?,
         note: row.get(16)?,
-        all_users: row.get(17)?,
-        awaits_users: row.get(19)?,
-        rows,
     })
 }

@@ -1,10 +1,11 @@
 //! The record of every change.
 
 use rusqlite::params;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::{GroupId, Result, TargetId, TokenId, Tx, UserId, json, parsed, word};
-use crate::card::{CardId, Name, WhoKind, Word, words};
+use crate::card::{CardId, Name, WhoKind, Word};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Subject {
@@ -18,8 +19,32 @@ pub enum Subject {
     Token(TokenId),
 }
 
-words! {
-    SubjectKind { Card = "card", User = "user", Group = "group", Target = "target", Setting = "setting", Tools = "tools", Token = "token" }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    VariantArray,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum SubjectKind {
+    #[default]
+    Card,
+    User,
+    Group,
+    Target,
+    Setting,
+    Tools,
+    Token,
 }
 
 impl Subject {
@@ -52,7 +77,7 @@ pub struct HistoryRow {
 }
 
 impl Tx<'_> {
-    /// The newest first, as are the others.
+    /// The newest row comes first, here and in the functions below.
     pub fn history(&self, most: usize) -> Result<Vec<HistoryRow>> {
         self.history_where("1 ORDER BY id DESC LIMIT ?1", [i64::try_from(most).unwrap_or(-1)])
     }
@@ -82,7 +107,7 @@ impl Tx<'_> {
             &format!("SELECT id, at, actor, subject, subject_id, label, before, after FROM history WHERE {filter}"),
             params,
             |row| {
-                let (at, kind) = (parsed(row, 1, str::parse)?, word(row, 3)?);
+                let (at, kind) = (parsed(row, 1, str::parse::<jiff::Timestamp>)?, word(row, 3)?);
                 Ok(HistoryRow {
                     number: row.get(0)?,
                     at,

@@ -21,45 +21,94 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use backups::BACKUP_FOLDER;
-pub use calls::{CallFilter, CallLog, Ending, LoggedCall};
+pub use backups::{BACKUP_FOLDER, usual_backup_folder};
+pub use calls::{CallFilter, CallLog, CallOutcome, CallPosition, LoggedCall};
 pub use cards::{StoredCard, Version};
+use derive_more::From;
 pub use history::{HistoryRow, Subject, SubjectKind};
 pub use people::{Group, GroupId, Identity, StoredUser, UserId};
-pub use restoring::Source;
+pub use restoring::AttachedBackup;
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
+use serde::{Deserialize, Serialize};
 pub use settings::TOOL_USE;
-pub use soundness::Turn;
+pub use soundness::WriteLock;
 pub use sources::DirectoryEntry;
-pub use targets::{Audience, LastWrite, Routing, Selection, Target, TargetId, Written};
+pub use targets::{Audience, LastWrite, Selection, Stage, Target, TargetId, Written};
 pub use tokens::{Token, TokenId};
-use tr::tr;
 pub use watch::{Files, Watch};
 
-use crate::card::Word;
+use crate::card::{InputError, Problem, Word};
 use crate::machine::{create_private_folder, open_private};
 
 /// "MCPD", which tells our databases from other SQLite files.
 const APPLICATION_ID: i32 = 0x4D43_5044;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum StoreError {
-    #[error("{}", tr!("The database {} cannot be opened: {}. Check the path and its permissions.", path.display(), cause))]
     Open { path: PathBuf, cause: String },
-    #[error("{}", tr!("{} is not an mcpdesk database, or its beginning is destroyed. It was left as it is. Choose another file.", _0.display()))]
     NotOurs(PathBuf),
-    #[error("{}", tr!("{} was written by a newer mcpdesk, and was left as it is. Update mcpdesk.", _0.display()))]
     Newer(PathBuf),
-    #[error("{}", tr!("The database {} is damaged, and was left as it is. Rename it, then restore a backup in Settings or with mcpdesk restore --from FILE. Unless you chose another folder, the backups are in {}.", _0.display(), backups::usual_folder(_0).display()))]
     Damaged(PathBuf),
-    #[error("{}", tr!("The backup {} is damaged. Choose an earlier one.", _0.display()))]
     DamagedBackup(PathBuf),
-    #[error("{}", tr!("The backup could not be written to {}: {}. Check the folder, its permissions and the free space.", path.display(), cause))]
     NoBackup { path: PathBuf, cause: String },
-    #[error("{}", tr!("The database could not be read or written: {}", _0))]
-    Sql(#[from] rusqlite::Error),
+    Sql(SqlFault),
+}
+
+/// A stored value that is not valid, which only an edit from outside can cause, or what SQLite said.
+#[derive(Clone, Debug, PartialEq, From, Serialize, Deserialize)]
+pub enum SqlFault {
+    Value(InputError),
+    Connection(Vec<Problem>),
+    Other(String),
+}
+
+/// Lets a fault pass through rusqlite, which wants a standard error.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?}")]
+struct Carried(SqlFault);
+
+impl From<rusqlite::Error> for SqlFault {
+    fn from(error: rusqlite::Error) -> Self {
+        match error {
+            rusqlite::Error::FromSqlConversionFailure(_, _, cause) => match cause.downcast::<Carried>() {
+                Ok(carried) => carried.0,
+                Err(other) => Self::Other(other.to_string()),
+            },
+            other => Self::Other(other.to_string()),
+        }
+    }
+}
+
+impl From<serde_json::Error> for SqlFault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Other(error.to_string())
+    }
+}
+
+impl From<jiff::Error> for SqlFault {
+    fn from(error: jiff::Error) -> Self {
+        Self::Other(error.to_string())
+    }
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Sql(error.into())
+    }
+}
+
+impl StoreError {
+    /// What SQLite or the system said, for quoting inside another error.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Sql(SqlFault::Other(cause)) | Self::Open { cause, .. } | Self::NoBackup { cause, .. } => {
+                cause.clone()
+            }
+            other => format!("{other:?}"),
+        }
+    }
 }
 
 pub type Result<T> = std::result::Result<T, StoreError>;
@@ -104,8 +153,8 @@ impl Store {
         if version == 0 {
             return Err(StoreError::NotOurs(store.path));
         }
-        // Whoever has the turn has checked the file, and notes its new time only when they are done.
-        if !store.is_turn_taken() {
+        // Whoever holds the lock has checked the file, and notes its new time only when they are done.
+        if !store.is_locked_for_writing() {
             store.check_if_touched()?;
         }
         if version < migrations::DATABASE.len() {
@@ -148,7 +197,7 @@ impl Store {
     }
 
     fn migrate(&self, steps: &[&str]) -> Result<()> {
-        let _turn = self.take_turn()?;
+        let _lock = self.lock_for_writing()?;
         if (1..steps.len()).contains(&self.schema_version()?) {
             self.back_up("before-upgrade")?;
         }
@@ -193,7 +242,9 @@ pub fn is_database(path: &Path) -> bool {
 
 /// An existing file is never opened here: closing it would drop SQLite's locks on it.
 fn create_if_missing(path: &Path) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), create_private_folder)?;
+    if let Some(folder) = path.parent() {
+        create_private_folder(folder)?;
+    }
     match open_private(path, std::fs::File::options().create_new(true)) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
@@ -207,6 +258,21 @@ impl Tx<'_> {
 
     fn run(&self, sql: &str, params: impl Params) -> Result<()> {
         self.0.prepare_cached(sql)?.execute(params)?;
+        Ok(())
+    }
+
+    /// Visits each row that the statement gives.
+    fn each(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row<'_>) -> rusqlite::Result<()>,
+    ) -> Result<()> {
+        let mut statement = self.0.prepare_cached(sql)?;
+        let mut rows = statement.query(params)?;
+        while let Some(row) = rows.next()? {
+            visit(row)?;
+        }
         Ok(())
     }
 
@@ -234,12 +300,12 @@ impl Tx<'_> {
     }
 }
 
-/// The error for a stored value that is not valid, which only an edit from outside can cause.
-fn invalid(column: usize, cause: impl ToString) -> rusqlite::Error {
-    rusqlite::Error::FromSqlConversionFailure(column, Type::Text, cause.to_string().into())
+/// The error for a stored value that is not valid.
+fn invalid(column: usize, cause: impl Into<SqlFault>) -> rusqlite::Error {
+    rusqlite::Error::FromSqlConversionFailure(column, Type::Text, Carried(cause.into()).into())
 }
 
-fn parsed<T, E: ToString>(
+fn parsed<T, E: Into<SqlFault>>(
     row: &Row<'_>,
     column: usize,
     parse: impl FnOnce(&str) -> std::result::Result<T, E>,

@@ -4,30 +4,30 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use rusqlite::{Params, params};
+use serde::{Deserialize, Serialize};
 
-use super::{Result, Tx, json, parsed};
+use super::{Result, SqlFault, Tx, json, parsed};
 use crate::card::{Name, User, Who, WhoKind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct UserId(pub i64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct GroupId(pub i64);
 
 /// A person, in every database and backup. After a restore from elsewhere, a [`UserId`] may be someone else's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Identity(pub i64);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StoredUser {
     pub id: UserId,
     pub identity: Identity,
     pub user: User,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Group {
-    #[serde(skip)]
     pub id: GroupId,
     pub name: Name,
     pub members: Vec<Name>,
@@ -112,7 +112,7 @@ impl Tx<'_> {
     }
 
     /// Gathers rows of an id and a name, with each id's names in Turkish order.
-    fn names_by_id<E: ToString>(
+    fn names_by_id<E: Into<SqlFault>>(
         &self,
         sql: &str,
         params: impl Params,
@@ -120,7 +120,7 @@ impl Tx<'_> {
     ) -> Result<HashMap<i64, Vec<Name>>> {
         // A name comes in many rows, and is parsed and put in order once.
         let mut ids_by_name: IndexMap<String, (Name, Vec<i64>)> = IndexMap::new();
-        self.all(sql, params, |row| {
+        self.each(sql, params, |row| {
             let (id, text) = (row.get(0)?, row.get_ref(1)?.as_str()?);
             match ids_by_name.get_mut(text) {
                 Some((_, ids)) => ids.push(id),

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{BACKUP_FOLDER, Result, Store, StoreError, Tx, migrations};
 
 /// A checked, up-to-date copy of a backup, attached as `backup`. The backup itself is only read.
-pub struct Source<'a> {
+pub struct AttachedBackup<'a> {
     store: &'a Store,
     _folder: tempfile::TempDir,
     /// This database grew out of it, so an id means the same in both. Otherwise only names do.
@@ -13,14 +13,14 @@ pub struct Source<'a> {
     pub last_change: Option<jiff::Timestamp>,
 }
 
-impl Drop for Source<'_> {
+impl Drop for AttachedBackup<'_> {
     fn drop(&mut self) {
         _ = self.store.connection.execute_batch("DETACH backup");
     }
 }
 
 impl Store {
-    pub fn attach(&self, backup: &Path) -> Result<Source<'_>> {
+    pub fn attach(&self, backup: &Path) -> Result<AttachedBackup<'_>> {
         let cannot_open = |cause: String| StoreError::Open { path: backup.to_owned(), cause };
         let folder = tempfile::tempdir().map_err(|error| cannot_open(error.to_string()))?;
         let path = folder.path().join("backup.db");
@@ -47,7 +47,7 @@ impl Store {
             other => other,
         })?;
         self.connection.execute("ATTACH ?1 AS backup", [path.to_string_lossy()])?;
-        let mut source = Source { store: self, _folder: folder, is_ancestor: false, last_change: None };
+        let mut source = AttachedBackup { store: self, _folder: folder, is_ancestor: false, last_change: None };
         let sql = "SELECT EXISTS (SELECT 1 FROM main.history JOIN backup.history b USING (id, at, actor, label)
                    WHERE b.id = (SELECT max(id) FROM backup.history))";
         source.is_ancestor = self.connection.query_row(sql, [], |row| row.get(0))?;
@@ -60,7 +60,7 @@ impl Store {
 
 impl Tx<'_> {
     /// What is a fact about this computer, or must never be undone, is first carried over into the copy.
-    pub fn take_over(&self, source: &Source<'_>) -> Result<()> {
+    pub fn take_over(&self, source: &AttachedBackup<'_>) -> Result<()> {
         self.0.execute_batch("PRAGMA defer_foreign_keys = ON")?;
         let shares_people = self.one("SELECT 1 FROM main.users JOIN backup.users USING (identity)", [], |_| Ok(()))?;
         self.0.execute_batch(&match shares_people {

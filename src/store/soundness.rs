@@ -12,14 +12,16 @@ use super::{Result, Store, StoreError};
 use crate::machine::open_private;
 
 /// Held from a change until its files are written, so that two processes never interleave them.
-pub struct Turn {
+pub struct WriteLock {
     lock: File,
     database: PathBuf,
 }
 
-impl Drop for Turn {
+impl Drop for WriteLock {
     fn drop(&mut self) {
-        _ = modified(&self.database).map(|time| self.lock.set_modified(time));
+        if let Some(time) = modified(&self.database) {
+            _ = self.lock.set_modified(time);
+        }
     }
 }
 
@@ -32,13 +34,14 @@ impl Store {
         self.path.with_added_extension("lock")
     }
 
-    pub fn take_turn(&self) -> Result<Turn> {
+    pub fn lock_for_writing(&self) -> Result<WriteLock> {
         let lock = open_private(&self.lock_file(), File::options().create(true));
-        let lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(|error| self.cannot_open(&error))?;
-        Ok(Turn { lock, database: self.path.clone() })
+        let lock = lock.map_err(|error| self.cannot_open(&error))?;
+        lock.lock().map_err(|error| self.cannot_open(&error))?;
+        Ok(WriteLock { lock, database: self.path.clone() })
     }
 
-    pub(super) fn is_turn_taken(&self) -> bool {
+    pub(super) fn is_locked_for_writing(&self) -> bool {
         File::open(self.lock_file()).is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 
@@ -46,7 +49,9 @@ impl Store {
         let time = modified(&self.path);
         if time != modified(&self.lock_file()) {
             self.check()?;
-            _ = File::options().write(true).open(self.lock_file()).map(|lock| time.map(|time| lock.set_modified(time)));
+            if let (Ok(lock), Some(time)) = (File::options().write(true).open(self.lock_file()), time) {
+                _ = lock.set_modified(time);
+            }
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Result, Tx, UserId, json, parsed, word};
-use crate::card::{CardId, Client, Name, Scope, Word};
+use crate::card::{CardId, Client, Name, Routing, Scope, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TargetId(pub i64);
@@ -24,18 +24,6 @@ pub enum Audience {
     User(UserId),
     /// The user was deleted.
     Nobody,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Routing {
-    /// Direct where every reader of the file keeps the card, else guarded.
-    #[default]
-    Auto,
-    /// Never guarded: for machines without mcpdesk.
-    Direct,
-    /// To the shared gateway at this address.
-    Via(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,6 +80,13 @@ pub struct Written {
     pub withdrawn: bool,
 }
 
+/// Whether an entry is known to be in its file, or was about to be written there.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Settled,
+    Pending,
+}
+
 /// How things stood before the last write to a file.
 #[derive(Serialize, Deserialize)]
 pub struct LastWrite {
@@ -115,14 +110,10 @@ impl Tx<'_> {
         self.run("INSERT OR REPLACE INTO last_writes (target_id, record) VALUES (?1, ?2)", params![id.0, json(write)?])
     }
 
-    /// The names that are ours in the file, without reading the entries.
-    pub fn each_entry_name(&self, id: TargetId, mut visit: impl FnMut(&str, CardId)) -> Result<()> {
+    /// The names that are ours in the file, each with its card.
+    pub fn entry_names(&self, id: TargetId) -> Result<HashMap<String, CardId>> {
         let sql = "SELECT name, card_id FROM target_entries WHERE target_id = ?1 AND withdrawn = 0";
-        self.all(sql, [id.0], |row| {
-            visit(row.get_ref(0)?.as_str()?, CardId(row.get(1)?));
-            Ok(())
-        })
-        .map(drop)
+        Ok(self.all(sql, [id.0], |row| Ok((row.get(0)?, CardId(row.get(1)?))))?.into_iter().collect())
     }
 
     pub fn targets(&self) -> Result<Vec<(TargetId, Target)>> {
@@ -144,7 +135,10 @@ impl Tx<'_> {
         let mut cards: HashMap<i64, BTreeSet<CardId>> = HashMap::new();
         let named =
             format!("SELECT t.id, c.card_id FROM targets t JOIN target_cards c ON c.target_id = t.id WHERE {filter}");
-        self.all(&named, params.clone(), |row| Ok(cards.entry(row.get(0)?).or_default().insert(CardId(row.get(1)?))))?;
+        self.each(&named, params.clone(), |row| {
+            cards.entry(row.get(0)?).or_default().insert(CardId(row.get(1)?));
+            Ok(())
+        })?;
         let targets = format!(
             "SELECT id, path, scope, project, audience, login, user_id, route, all_cards, launcher, keyring, client FROM targets t WHERE {filter} ORDER BY path"
         );
@@ -236,10 +230,9 @@ impl Tx<'_> {
         self.run("UPDATE targets SET stale = ?2 WHERE id = ?1 AND stale <> ?2", params![id.0, stale])
     }
 
-    /// What is known to be in the file or, with `pending`, what was about to be written to it.
-    pub fn entries(&self, id: TargetId, pending: bool) -> Result<Vec<Written>> {
+    pub fn entries(&self, id: TargetId, stage: Stage) -> Result<Vec<Written>> {
         let sql = "SELECT card_id, name, position, entry, withdrawn FROM target_entries WHERE target_id = ?1 AND pending = ?2";
-        self.all(sql, params![id.0, pending], read_written)
+        self.all(sql, params![id.0, stage == Stage::Pending], read_written)
     }
 
     pub fn entries_of_card(&self, card: CardId) -> Result<HashMap<TargetId, Written>> {
@@ -247,10 +240,10 @@ impl Tx<'_> {
         Ok(self.all(sql, [card.0], |row| Ok((TargetId(row.get(5)?), read_written(row)?)))?.into_iter().collect())
     }
 
-    pub fn put_entry(&self, id: TargetId, pending: bool, written: &Written) -> Result<()> {
+    pub fn put_entry(&self, id: TargetId, stage: Stage, written: &Written) -> Result<()> {
         self.run(
             "INSERT OR REPLACE INTO target_entries (target_id, card_id, pending, name, position, entry, withdrawn) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-            params![id.0, written.card.0, pending, written.name, written.order, written.entry.to_string(), written.withdrawn],
+            params![id.0, written.card.0, stage == Stage::Pending, written.name, written.order, written.entry.to_string(), written.withdrawn],
         )
     }
 

@@ -71,7 +71,7 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     let (server, [secure, plain]) = slapd(&host, &people, PAGED);
     let authority = host.path("authority.pem");
     let line = format!("user sync --url ldaps://localhost:{secure} --base {BASE} --bind cn=reader,{BASE}");
-    sandbox.refused(&format!("{line} --password @LDAP_PW")).says("No encrypted connection");
+    sandbox.refused(&format!("{line} --password @LDAP_PW")).says("certificate is not trusted");
     let line = format!("{line} --ca {}", authority.display());
     sandbox.refused(&format!("{line} --password @WRONG")).says("refused the account");
     sandbox.refused(&line).says("needs its password");

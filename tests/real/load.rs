@@ -1,6 +1,7 @@
 //! Two hundred people on one gateway, while its servers are killed and its cards edited.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 
 use serde_json::json;

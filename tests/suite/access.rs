@@ -1,14 +1,17 @@
 //! The access rule against a naive model of it, its laws, and the export and the guard against the same model.
 
 use mcpdesk::access::{Decision, Reason, decide};
-use mcpdesk::card::{Approval, Card, Draft, Effect, Name, RowDraft, Scope, ToolUse, User, WhoKind, Word};
+use mcpdesk::card::{Approval, Card, Draft, Effect, LimitsDraft, Name, RowDraft, Scope, ToolUse, User, WhoKind, Word};
 use mcpdesk::clients::GuardLine;
-use mcpdesk::desk::{ExportRequest, GroupChange, Mode, UserChange};
+use mcpdesk::company::settings::ChangeSetting;
+use mcpdesk::company::users::{SaveUser, UserEdit};
+use mcpdesk::desk::Mode;
+use mcpdesk::desk::export::ExportRequest;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use serde_json::json;
 
-use crate::in_process::{database, desk, local, seeded};
+use crate::in_process::{add_user, cards, database, desk, local, save_card, save_group, seeded};
 use crate::support::{PROJECT, Sandbox};
 use crate::wire::Wire;
 
@@ -97,14 +100,14 @@ impl Case {
             tools: tools.join(";"),
         });
         let (active, all_users, approval) = (self.card_active, self.all_users, self.approval);
-        Draft {
-            active,
+        let limits = LimitsDraft {
             all_users,
             approval,
             allowed_tools: self.allowed.join(";"),
             rows: rows.collect(),
-            ..local("notes")
-        }
+            ..LimitsDraft::default()
+        };
+        Draft { active, limits, ..local("notes") }
     }
 
     fn card(&self) -> Card {
@@ -188,10 +191,10 @@ fn the_exported_file_and_the_guard_agree_with_the_model() {
     let (desk, _) = desk(&sandbox);
     let name = Name::login("ılgın").unwrap();
     for group in GROUPS {
-        desk.save_group(None, &GroupChange { name: Some(group.into()), ..Default::default() }, Mode::Apply).unwrap();
+        save_group(&desk, None, group);
     }
     for login in ["ılgın", "veli"] {
-        desk.save_user(None, &UserChange { login: Some(login.into()), ..Default::default() }, Mode::Apply).unwrap();
+        add_user(&desk, login);
     }
     let request = ExportRequest {
         scope: Scope::Project,
@@ -203,9 +206,10 @@ fn the_exported_file_and_the_guard_agree_with_the_model() {
 
     proptest!(seeded(120), |(case in case())| {
         let (join, leave) = GROUPS.iter().map(|group| Name::group(group).unwrap()).partition(|group| case.user().groups.contains(group));
-        desk.save_user(Some(&name), &UserChange { active: Some(case.user_active), join, leave, ..Default::default() }, Mode::Apply).unwrap();
-        desk.change_settings(|settings| settings.tool_use = case.setting, Mode::Apply).unwrap();
-        desk.save_card(&case.draft(), desk.cards().unwrap().first().map(|stored| stored.version()), None, Mode::Apply).unwrap();
+        let edit = UserEdit { active: Some(case.user_active), join, leave, ..UserEdit::default() };
+            desk.apply(&SaveUser { user: Some(name.clone()), edit }, Mode::Apply).unwrap();
+        desk.apply(&ChangeSetting::ToolUse(case.setting), Mode::Apply).unwrap();
+        save_card(&desk, &case.draft(), cards(&desk).first().map(|stored| stored.version())).unwrap();
 
         let entry = sandbox.servers(PROJECT)["notes"].take();
         prop_assert!(!entry.is_null() || case.may_withhold_the_server());

@@ -1,10 +1,9 @@
 //! Backups, going back to one, and databases that cannot be used.
 
 use mcpdesk::card::Draft;
-use mcpdesk::desk::Mode;
 use serde_json::json;
 
-use crate::in_process::{database, desk, remote};
+use crate::in_process::{database, desk, remote, save_card};
 use crate::support::assistant::text_of;
 use crate::support::gateway::Gateway;
 use crate::support::{DATABASE, PROJECT, Sandbox, test_server};
@@ -69,7 +68,7 @@ fn a_restore_first_shows_the_access_that_comes_back_and_everything_follows_it() 
 #[test]
 fn a_new_machine_gets_everything_and_is_told_what_to_type_again() {
     let (old, new) = (Sandbox::with_company(), Sandbox::new());
-    desk(&old).0.save_card(&Draft { key: "planted".into(), ..remote("erp") }, None, None, Mode::Apply).unwrap();
+    save_card(&desk(&old).0, &Draft { key: "planted".into(), ..remote("erp") }, None).unwrap();
     for line in ["add crm --url https://crm.example.com --key @CRM_KEY", "token issue ayse"] {
         old.ok(line);
     }

@@ -1,15 +1,21 @@
 //! Exports for the other assistants, and reading each of them back.
 
-use mcpdesk::access::{Decision, Limits, decide};
+use mcpdesk::access::{Decision, UserLimits, decide};
 use mcpdesk::card::{
-    Approval, Card, Connection, Draft, Effect, Name, RowDraft, ToolUse, Transport, User, Who, arguments,
+    Approval, Card, Connection, Draft, Effect, LimitsDraft, Name, Routing, RowDraft, ToolUse, Transport, User, Who,
+    arguments,
 };
 use mcpdesk::clients::Kind;
-use mcpdesk::desk::{CardImport, ConfigInput, ExportRequest, LeftOut, Mode, Routing, Step, UserChange};
+use mcpdesk::company::import::ImportAction;
+use mcpdesk::desk::Mode;
+use mcpdesk::desk::export::ExportRequest;
+use mcpdesk::desk::files::LeftOut;
+use mcpdesk::desk::import::{CardImport, ConfigInput};
+use mcpdesk::i18n::{Language, Localize};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::in_process::{TestVault, desk, machine, seeded};
+use crate::in_process::{TestVault, add_user, cards, desk, machine, save_card, seeded};
 use crate::support::Sandbox;
 
 const CODEX: &str = "project/.codex/config.toml";
@@ -149,15 +155,18 @@ fn drafts() -> impl Strategy<Value = String> {
                 key: if extra { "@AD" } else { "" }.to_owned(),
                 parameters: value.map(|value| format!("{name}={value}\n")).unwrap_or_default()
                     + if extra { more } else { "" },
-                allowed_tools: allowed.to_owned(),
-                approval: [Approval::Session, Approval::Ask, Approval::Never][approval],
-                timeout: timeout.to_owned(),
+                limits: LimitsDraft {
+                    allowed_tools: allowed.to_owned(),
+                    approval: [Approval::Session, Approval::Ask, Approval::Never][approval],
+                    timeout: timeout.to_owned(),
+                    ..Draft::new_card().limits
+                },
                 ..Draft::new_card()
             };
             let rows = [(Effect::Include, included), (Effect::Exclude, excluded)]
                 .into_iter()
                 .filter(|(_, list)| !list.is_empty());
-            draft.add_rows(
+            draft.limits.add_rows(
                 rows.map(|(effect, list)| RowDraft::new(&Who::everyone(), effect, list.to_owned())).collect(),
             );
             serde_json::to_string(&draft).unwrap()
@@ -165,7 +174,7 @@ fn drafts() -> impl Strategy<Value = String> {
     )
 }
 
-fn limits_of(card: &Card) -> Option<Limits> {
+fn limits_of(card: &Card) -> Option<UserLimits> {
     let user = User { name: Name::login("ayse").unwrap(), full_name: String::new(), groups: Vec::new(), active: true };
     decide(card, Some(&user), None, ToolUse::Assistant).limits
 }
@@ -186,8 +195,8 @@ proptest! {
     fn export_then_import_gives_the_same_connection_and_limits(draft in drafts()) {
         let sandbox = Sandbox::new();
         let (own, project) = (desk(&sandbox).0, sandbox.path("project"));
-        own.save_user(None, &UserChange { login: Some("ayse".into()), ..UserChange::default() }, Mode::Apply).unwrap();
-        let card = own.save_card(&serde_json::from_str(&draft).unwrap(), None, None, Mode::Apply).unwrap().value.stored.card;
+        add_user(&own, "ayse");
+        let card = save_card(&own, &serde_json::from_str(&draft).unwrap(), None).unwrap().card;
         prop_assume!(limits_of(&card).is_some(), "the lists leave no tool");
         for (number, kind) in Kind::all().enumerate() {
             let user = Name::login("ayse").ok();
@@ -202,10 +211,10 @@ proptest! {
             let other = mcpdesk::desk::Desk::open(&sandbox.path(&format!("{number}.db")), machine(&sandbox), vault).unwrap();
             let configs = other.read_configs(&ConfigInput::File(file), None, &project).unwrap();
             let report = other.import_cards(&configs, CardImport { all_users: true, ..CardImport::default() }, Mode::Apply).unwrap().value;
-            prop_assert_eq!(report.count(Step::Add), 1, "{:?}", report);
-            prop_assert!(!report.items[0].reasons.concat().contains("Not kept"), "{:?}: {:?}", kind, report);
-            let back = other.cards().unwrap().remove(0).card;
-            prop_assert_eq!((sorted(back.connection.clone()), back.timeout), (sorted(card.connection.clone()), card.timeout), "{:?}", kind);
+            prop_assert_eq!(report.count(ImportAction::Add), 1, "{:?}", report);
+            prop_assert!(!report.items[0].reasons.iter().any(|reason| reason.localize(Language::English).contains("Not kept")), "{:?}: {:?}", kind, report);
+            let back = cards(&other).remove(0).card;
+            prop_assert_eq!((sorted(back.connection.clone()), back.limits.timeout), (sorted(card.connection.clone()), card.limits.timeout), "{:?}", kind);
             let mut expected = limits_of(&card).unwrap();
             // A file with no key for it leaves the assistant's own prompt on.
             if expected.approval == Decision::Allow && ["Claude Code", "Claude Desktop", "Cursor", "VS Code"].contains(&kind.dialect().readers) {

@@ -1,10 +1,9 @@
 //! What only looks right.
 
 use mcpdesk::card::Draft;
-use mcpdesk::desk::Mode;
 use serde_json::{Value, json};
 
-use crate::in_process::{desk, remote};
+use crate::in_process::{desk, remote, save_card};
 use crate::support::{FILES, GLOBAL, PROJECT, Sandbox};
 
 fn findings(sandbox: &Sandbox) -> Vec<Value> {
@@ -99,7 +98,7 @@ fn each_remedy_mends_what_it_is_for() {
 #[test]
 fn finds_what_a_move_to_another_machine_leaves_behind() {
     let (old, new) = (Sandbox::new(), Sandbox::new());
-    desk(&old).0.save_card(&Draft { key: "typed".into(), ..remote("erp") }, None, None, Mode::Apply).unwrap();
+    save_card(&desk(&old).0, &Draft { key: "typed".into(), ..remote("erp") }, None).unwrap();
     old.write("project/disk/.keep", "");
     old.ok("config backup-folder disk");
     old.ok(&format!("backup '{}'", new.path("project/old.db").display()));

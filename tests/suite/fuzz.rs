@@ -1,13 +1,16 @@
 //! Mutated input for the parsers that are ours. `FUZZ=200` runs two hundred times as many cases.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use mcpdesk::card::{Connection, ConnectionText, Template, ToolList, Transport, arguments};
 use mcpdesk::clients::GuardLine;
 use mcpdesk::gateway::Relay;
+use mcpdesk::i18n::Language;
 use mcpdesk::secrets::Redactor;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::test_runner::TestRunner;
 use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -109,20 +112,38 @@ proptest! {
             }
         }
     }
+}
 
-    #[test]
-    fn no_reading_of_a_forwarded_message_is_a_forbidden_call(bytes in mutated(MESSAGES)) {
-        let grant = GuardLine::read(&json!({ "args": ["guard", "a", "--exclude", "delete_*", "--", "server"] })).unwrap();
-        let (mut relay, now) = (Relay::new(grant, Redactor::default()), Instant::now());
-        relay.take(json!({ "jsonrpc": "2.0", "id": 0, "method": "tools/list" }).to_string(), now);
-        relay.from_server(json!({ "id": 0, "result": { "tools": [{ "name": "read_note" }, { "name": "delete_note" }] } }).to_string(), now);
-        relay.from_assistant(bytes, now);
-        for sent in &relay.out.to_server {
-            let text = |json: &String| serde_json::from_str::<Value>(json).unwrap().as_str().unwrap().to_owned();
-            if readings(&sent.line, "method").iter().any(|method| text(method).to_lowercase().trim() == "tools/call") {
-                let names: Vec<_> = readings(&sent.line, "params").iter().flat_map(|params| readings(params, "name")).collect();
-                prop_assert_eq!(names.iter().map(text).collect::<Vec<_>>(), ["read_note"], "{}", &sent.line);
-            }
+/// The tools that some parser could take the forwarded messages to call.
+fn forwarded_calls(message: Vec<u8>) -> Vec<Vec<String>> {
+    let grant = GuardLine::read(&json!({ "args": ["guard", "a", "--exclude", "delete_*", "--", "server"] })).unwrap();
+    let (mut relay, now) = (Relay::new(grant, Redactor::default(), Language::English), Instant::now());
+    relay.take(json!({ "jsonrpc": "2.0", "id": 0, "method": "tools/list" }).to_string(), now);
+    let tools = json!([{ "name": "read_note" }, { "name": "delete_note" }]);
+    relay.from_server(json!({ "id": 0, "result": { "tools": tools } }).to_string(), now);
+    relay.from_assistant(message, now);
+
+    let text = |json: &String| serde_json::from_str::<Value>(json).unwrap().as_str().unwrap().to_owned();
+    let mut calls = Vec::new();
+    for sent in &relay.out.to_server {
+        if readings(&sent.line, "method").iter().any(|method| text(method).to_lowercase().trim() == "tools/call") {
+            let names = readings(&sent.line, "params").into_iter().flat_map(|params| readings(&params, "name"));
+            calls.push(names.map(|name| text(&name)).collect());
         }
     }
+    calls
+}
+
+#[test]
+fn no_reading_of_a_forwarded_message_is_a_forbidden_call() {
+    let forwarded = Cell::new(0);
+    let outcome = TestRunner::new(cases()).run(&mutated(MESSAGES), |message| {
+        for names in forwarded_calls(message) {
+            prop_assert_eq!(names, ["read_note"]);
+            forwarded.set(forwarded.get() + 1);
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(forwarded.get() >= 10, "only {} mutated calls reached the server", forwarded.get());
 }

@@ -1,7 +1,10 @@
 //! `import`: cards from other assistants' files.
 
 use mcpdesk::card::{Approval, Draft};
-use mcpdesk::desk::{CardImport, ConfigInput, Mode, Step};
+use mcpdesk::company::import::ImportAction;
+use mcpdesk::desk::Mode;
+use mcpdesk::desk::import::{CardImport, ConfigInput};
+use mcpdesk::i18n::{Language, Localize};
 use mcpdesk::secrets::VaultError;
 use serde_json::json;
 
@@ -13,7 +16,7 @@ fn paste(sandbox: &Sandbox, snippet: &str) -> Run {
 }
 
 fn cards(sandbox: &Sandbox) -> Vec<Draft> {
-    desk(sandbox).0.cards().unwrap().iter().map(|stored| Draft::from(&stored.card)).collect()
+    crate::in_process::cards(&desk(sandbox).0).iter().map(|stored| Draft::from(&stored.card)).collect()
 }
 
 /// The one card of a snippet, and the report.
@@ -49,7 +52,7 @@ fn references_and_timeouts_are_read_in_each_spelling() {
         "env": {"AUTH": "$T", "B": "${input:my-id}", "PORT": 3000, "API_KEY": "<YOUR_API_KEY>", "D": "${D:-}"}}"#,
     );
     assert_eq!(
-        [card.code, card.name, card.arguments, card.timeout],
+        [card.code, card.name, card.arguments, card.limits.timeout],
         ["Dosya_Paylasimi", "Dosya Paylaşımı", "H:$${AUTH} ${A} $${1}", "30000"]
     );
     assert_eq!(
@@ -87,7 +90,7 @@ fn no_limit_is_dropped() {
     paste(&sandbox, r#""bad": {"command": "x", "excludeTools": {"a": 1}}"#)
         .exits(1)
         .says("excludeTools cannot be read");
-    assert_eq!(card_of(r#""a": {"command": "x", "trust": true}"#).0.approval, Approval::Never);
+    assert_eq!(card_of(r#""a": {"command": "x", "trust": true}"#).0.limits.approval, Approval::Never);
 }
 
 const WITH_SECRET: &str =
@@ -103,13 +106,15 @@ fn a_secret_goes_to_the_keyring_once_or_becomes_a_variable() {
             .map(|outcome| outcome.value.items[0].clone())
     };
     *vault.fault.lock().unwrap() = Some(VaultError::Locked);
-    assert!(import(WITH_SECRET, false).is_err() && desk.cards().unwrap().is_empty());
+    assert!(import(WITH_SECRET, false).is_err() && crate::in_process::cards(&desk).is_empty());
     *vault.fault.lock().unwrap() = None;
-    assert_eq!(import(WITH_SECRET, false).unwrap().reasons, ["The secret in key goes to the keyring."]);
-    assert_eq!(import(WITH_SECRET, true).unwrap().action, Step::Skip);
+    let reasons = import(WITH_SECRET, false).unwrap().reasons;
+    let reasons: Vec<_> = reasons.iter().map(|reason| reason.localize(Language::English)).collect();
+    assert_eq!(reasons, ["The secret in key goes to the keyring."]);
+    assert_eq!(import(WITH_SECRET, true).unwrap().action, ImportAction::Skip);
     assert_eq!(
         (import(&WITH_SECRET.replace("planted", "planted2"), true).unwrap().action, vault.count()),
-        (Step::Change, 1)
+        (ImportAction::Change, 1)
     );
     sandbox.assert_nowhere("planted");
 
@@ -163,7 +168,7 @@ fn a_card_follows_its_file_until_it_is_edited_here() {
     sandbox.ok("import a.json").says("differs in: Command");
     sandbox.ok("import a.json --replace");
     let card = cards(&sandbox).remove(0);
-    assert_eq!([card.command, card.allowed_tools], ["three", "read_*"]);
+    assert_eq!([card.command, card.limits.allowed_tools], ["three", "read_*"]);
 }
 
 #[test]

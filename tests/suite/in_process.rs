@@ -5,9 +5,13 @@ use std::sync::{Arc, Mutex};
 
 use mcpdesk::card::credentials::Secret;
 use mcpdesk::card::{Draft, Name, SecretId, Transport};
-use mcpdesk::desk::Desk;
+use mcpdesk::company::cards::{ListCards, SaveCard};
+use mcpdesk::company::groups::SaveGroup;
+use mcpdesk::company::users::{SaveUser, UserEdit};
+use mcpdesk::desk::{Desk, Mode};
 use mcpdesk::machine::Machine;
 use mcpdesk::secrets::{Vault, VaultError};
+use mcpdesk::store::{StoredCard, Version};
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::{PROGRAM, Sandbox};
@@ -72,4 +76,22 @@ pub fn local(code: &str) -> Draft {
 
 pub fn remote(code: &str) -> Draft {
     Draft { code: code.into(), address: "https://erp.example.com/mcp".into(), ..Draft::new_card() }
+}
+
+pub fn save_card(desk: &Desk, draft: &Draft, replaces: Option<Version>) -> Result<StoredCard, mcpdesk::desk::Error> {
+    Ok(desk.apply(&SaveCard::new(draft.clone(), replaces), Mode::Apply)?.value.stored)
+}
+
+pub fn cards(desk: &Desk) -> Vec<StoredCard> {
+    desk.request(&ListCards).unwrap()
+}
+
+pub fn add_user(desk: &Desk, login: &str) {
+    let edit = UserEdit { login: Some(login.into()), ..UserEdit::default() };
+    desk.apply(&SaveUser { user: None, edit }, Mode::Apply).unwrap();
+}
+
+pub fn save_group(desk: &Desk, group: Option<Name>, new_name: &str) {
+    let operation = SaveGroup { group, new_name: Some(new_name.into()), join: Vec::new(), leave: Vec::new() };
+    desk.apply(&operation, Mode::Apply).unwrap();
 }

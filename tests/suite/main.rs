@@ -37,6 +37,7 @@ mod piagent;
 mod project;
 mod relay;
 mod roster;
+mod round_trips;
 mod routes;
 mod saved_files;
 mod secrets;

@@ -1,10 +1,9 @@
 //! Nothing widens because something was left out: of a replace, a restore, or an imported file.
 
 use mcpdesk::card::Name;
-use mcpdesk::desk::{GroupChange, Mode};
 use serde_json::json;
 
-use crate::in_process::desk;
+use crate::in_process::{desk, save_group};
 use crate::support::assistant::text_of;
 use crate::support::gateway::Gateway;
 use crate::support::{PROJECT, Sandbox, test_server};
@@ -184,8 +183,7 @@ fn a_restored_row_is_about_the_same_person_or_group_whatever_they_are_called_now
     let sandbox = Sandbox::with_company();
     sandbox.ok("add pay --scope none --exclude user:zeynep --exclude group:Muhasebe -- server");
     sandbox.ok("edit pay --timeout 5000");
-    let renamed = GroupChange { name: Some("Finans".into()), ..GroupChange::default() };
-    desk(&sandbox).0.save_group(Some(&Name::group("Muhasebe").unwrap()), &renamed, Mode::Apply).unwrap();
+    save_group(&desk(&sandbox).0, Name::group("Muhasebe").ok(), "Finans");
     for line in
         ["user edit zeynep --rename zeynep.kaya", "user add zeynep", "group add Muhasebe", "group join Muhasebe zeynep"]
     {

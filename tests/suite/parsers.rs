@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mcpdesk::access::{Grant, Limits};
+use mcpdesk::access::{Grant, UserLimits};
 use mcpdesk::card::{
     Code, Connection, ConnectionText, Draft, Part, SecretId, Template, ToolList, Transport, arguments,
 };
@@ -79,8 +79,8 @@ proptest! {
         let (command, parameters) = ("server".to_owned(), format!("ENV.A={value}"));
         let text = ConnectionText { transport: Transport::Stdio, command, arguments: vec![argument], parameters, ..Default::default() };
         if let (Ok(connection), Ok(allowed)) = (Connection::parse(&text), ToolList::parse(&list)) {
-            let limits = Limits { allowed, has_folder: connection.names_folder(|_| false), ..Limits::NONE };
-            let grant = Grant { code: Code::parse("a").unwrap(), connection, timeout: None, limits };
+            let limits = UserLimits { allowed, has_folder: connection.names_folder(|_| false), ..UserLimits::NONE };
+            let grant = Grant { code: Code::parse("a").unwrap(), connection, limits };
             let line = GuardLine::spell(&grant);
             prop_assert!(line.iter().all(|word| !word.contains('$') && !word.starts_with('~')), "{:?}", line);
             prop_assert!(line.iter().all(|word| !word.replace("{env:-", "").contains("{env:")), "{:?}", line);

@@ -1,36 +1,69 @@
 //! What the project says of itself: its layers, and the commands in its manual.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
 
 use crate::support::{Sandbox, files_under};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-#[test]
-fn imports_point_down_and_only_the_store_has_sql() {
-    const FROM_THE_BOTTOM: [&[&str]; 10] = [
-        &["i18n", "json", "progress", "system"],
-        &["file"],
-        &["card"],
-        &["access", "machine"],
-        &["store", "secrets", "trust"],
-        &["gateway", "clients", "roster"],
-        &["desk"],
-        &["gui"],
-        // It opens the window.
-        &["cli"],
-        &["lib", "main"],
-    ];
-    let layer = |module: &str| FROM_THE_BOTTOM.iter().position(|layer| layer.contains(&module)).expect(module);
-    let (source, import) = (Path::new(ROOT).join("src"), regex::Regex::new(r"\bcrate::(\w+|\{)").unwrap());
+const FROM_THE_BOTTOM: [&[&str]; 13] = [
+    &["i18n", "json", "progress", "system"],
+    &["file"],
+    &["card"],
+    &["access", "machine"],
+    &["store", "secrets", "trust"],
+    &["gateway", "clients", "roster"],
+    &["company"],
+    &["desk"],
+    &["wording"],
+    &["gui", "server"],
+    // It opens the window and starts the server.
+    &["cli"],
+    &["lib"],
+    &["main"],
+];
+
+fn layer(module: &str) -> usize {
+    FROM_THE_BOTTOM.iter().position(|layer| layer.contains(&module)).expect(module)
+}
+
+/// Each source file, with the top module that it belongs to and its text.
+fn sources() -> Vec<(PathBuf, String, String)> {
+    let source = Path::new(ROOT).join("src");
+    let mut sources = Vec::new();
     for file in files_under(&source).filter(|file| file.extension().is_some_and(|extension| extension == "rs")) {
-        let own = file.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+        let top = file.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap();
+        let module = top.trim_end_matches(".rs").to_owned();
         let text = fs::read_to_string(&file).unwrap();
-        for used in import.captures_iter(&text).map(|found| found.get(1).unwrap().as_str()) {
-            assert!(used == own || layer(used) < layer(own), "{} uses {used}", file.display());
+        sources.push((file, module, text));
+    }
+    assert!(sources.len() > 100);
+    sources
+}
+
+#[test]
+fn imports_point_down() {
+    let import = Regex::new(r"\bcrate::(\w+|\{[^}]*)").unwrap();
+    for (file, own, text) in sources() {
+        let modules = import.captures_iter(&text).flat_map(|found| found.get(1).unwrap().as_str().split([',', '{']));
+        for used in modules.map(str::trim).filter(|module| !module.is_empty()) {
+            assert!(used == own || layer(used) < layer(&own), "{} uses {used}", file.display());
         }
-        assert!(own == "store" || !text.contains("rusqlite"), "{}", file.display());
+    }
+}
+
+#[test]
+fn sql_routing_and_the_readers_language_each_stay_in_their_layer() {
+    let readers_language = Regex::new(r"\btr(!|::)").unwrap();
+    for (file, own, text) in sources() {
+        assert!(own == "store" || !text.contains("rusqlite"), "{} has SQL", file.display());
+        assert!(own != "company" || !text.contains("std::fs"), "{} has this computer's files", file.display());
+        let is_sign_in = file.ends_with("oauth/login.rs");
+        assert!(own == "server" || is_sign_in || !text.contains("axum"), "{} serves HTTP", file.display());
+        assert!(layer(&own) >= layer("wording") || !readers_language.is_match(&text), "{} has words", file.display());
     }
 }
 

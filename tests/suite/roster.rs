@@ -1,5 +1,8 @@
 //! `user import` and `user export`.
 
+use mcpdesk::company;
+use mcpdesk::company::groups::ListGroups;
+use mcpdesk::company::import::ImportUsers;
 use mcpdesk::desk::{Error, Mode};
 use rust_xlsxwriter::{Format, Workbook};
 use serde_json::{Value, json};
@@ -137,6 +140,7 @@ fn a_cancelled_import_changes_nothing() {
     let desk = desk(&sandbox).0;
     let roster = desk.read_user_file(&sandbox.path("project/a.csv"), None).unwrap();
     desk.progress().set_cancelled(true);
-    assert!(matches!(desk.import_users(&roster, false, Mode::Apply), Err(Error::Cancelled(_))));
-    assert_eq!(desk.groups().unwrap().len(), 1);
+    let outcome = desk.apply(&ImportUsers { roster, keep_groups: false }, Mode::Apply);
+    assert!(matches!(outcome, Err(Error::Company(company::Error::Cancelled(_)))));
+    assert_eq!(desk.request(&ListGroups).unwrap().len(), 1);
 }

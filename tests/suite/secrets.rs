@@ -2,20 +2,24 @@
 
 use mcpdesk::card::{Draft, Field, InputError, Name, Scope};
 use mcpdesk::clients::GuardLine;
-use mcpdesk::desk::{Desk, Error, ExportRequest, Mode, StoredCard};
+use mcpdesk::company;
+use mcpdesk::company::cards::SaveCard;
+use mcpdesk::desk::export::ExportRequest;
+use mcpdesk::desk::{Desk, Error, Mode};
 use mcpdesk::machine::Environment;
 use mcpdesk::secrets::{Endpoint, Host, ResolveError, VaultError, resolve};
+use mcpdesk::store::StoredCard;
 
-use crate::in_process::{TestVault, desk, local, remote};
+use crate::in_process::{TestVault, cards, desk, local, remote, save_card};
 use crate::support::{PROJECT, Sandbox};
 
 fn save(desk: &Desk, draft: &Draft, over: Option<&StoredCard>) -> Result<StoredCard, Vec<(Field, InputError)>> {
-    match desk.save_card(draft, over.map(StoredCard::version), None, Mode::Apply) {
-        Ok(outcome) => Ok(outcome.value.stored),
-        Err(Error::Invalid(problems)) => {
+    match save_card(desk, draft, over.map(StoredCard::version)) {
+        Ok(stored) => Ok(stored),
+        Err(Error::Company(company::Error::Invalid(problems))) => {
             Err(problems.into_iter().map(|problem| (problem.field, problem.error)).collect())
         }
-        Err(other) => panic!("{other}"),
+        Err(other) => panic!("{other:?}"),
     }
 }
 
@@ -110,7 +114,7 @@ fn the_keyring_holds_exactly_the_keys_that_cards_refer_to() {
     let sandbox = Sandbox::new();
     let (desk, vault) = desk(&sandbox);
     let typed = Draft { key: "first".into(), ..remote("erp") };
-    desk.save_card(&typed, None, None, Mode::DryRun).unwrap();
+    desk.apply(&SaveCard::new(typed.clone(), None), Mode::DryRun).unwrap();
     assert_eq!(vault.count(), 0);
     let stored = save(&desk, &typed, None).unwrap();
     save(&desk, &typed, None).unwrap_err();
@@ -124,7 +128,7 @@ fn the_keyring_holds_exactly_the_keys_that_cards_refer_to() {
     *vault.fault.lock().unwrap() = Some(VaultError::Locked);
     let refused = save(&desk, &Draft { key: "third".into(), ..remote("new") }, None).unwrap_err();
     assert!(matches!(refused[..], [(Field::Key, InputError::SecretNotStored { .. })]));
-    assert_eq!(desk.cards().unwrap().len(), 2);
+    assert_eq!(cards(&desk).len(), 2);
 }
 
 #[cfg(target_os = "linux")]

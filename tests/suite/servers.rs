@@ -126,5 +126,5 @@ fn an_odd_value_hides_nothing_of_what_an_entry_runs() {
         );
     }
     sandbox.write(GLOBAL, r#"{"mcpServers":{"a":{"url":"\ud800","command":"sh"}}}"#);
-    sandbox.ok("list").says("not valid JSON");
+    assert_eq!(summaries(&sandbox.ok("list --json").json()["servers"]), ["a global ready"]);
 }

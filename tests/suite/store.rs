@@ -1,9 +1,11 @@
 //! The database: its history, other writers, and files that are not ours.
 
 use mcpdesk::card::{Draft, Field};
-use mcpdesk::desk::{Error, Mode};
+use mcpdesk::company;
+use mcpdesk::desk::Error;
+use mcpdesk::i18n::{Language, Localize};
 
-use crate::in_process::{database, desk, local};
+use crate::in_process::{database, desk, local, save_card};
 use crate::support::{PROJECT, Sandbox};
 
 fn history(sandbox: &Sandbox) -> Vec<String> {
@@ -55,18 +57,27 @@ fn a_change_whose_history_cannot_be_written_does_not_happen() {
 fn a_save_over_a_newer_change_is_refused_with_the_difference() {
     let sandbox = Sandbox::new();
     let (desk, _) = desk(&sandbox);
-    let opened = desk.save_card(&local("a"), None, None, Mode::Apply).unwrap().value.stored;
+    let opened = save_card(&desk, &local("a"), None).unwrap();
     sandbox.ok("edit a --allow read_*");
-    let Err(Error::ChangedMeanwhile(differences)) =
-        desk.save_card(&Draft { note: "mine".into(), ..local("a") }, Some(opened.version()), None, Mode::Apply)
+    let Err(Error::Company(company::Error::ChangedMeanwhile(differences))) =
+        save_card(&desk, &Draft { note: "mine".into(), ..local("a") }, Some(opened.version()))
     else {
         panic!("the save went through");
     };
     let seen: Vec<_> = differences
         .iter()
-        .map(|difference| (difference.field, difference.saved.as_str(), difference.yours.as_str()))
+        .map(|difference| {
+            (
+                difference.field,
+                difference.saved.localize(Language::English),
+                difference.yours.localize(Language::English),
+            )
+        })
         .collect();
-    assert_eq!(seen, [(Field::AllowedTools, "read_*", ""), (Field::Note, "", "mine")]);
+    assert_eq!(
+        seen,
+        [(Field::AllowedTools, "read_*".into(), String::new()), (Field::Note, String::new(), "mine".into())]
+    );
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn sources(folder: &str) -> Vec<(PathBuf, String)> {
 }
 
 fn used() -> BTreeSet<String> {
-    let call = Regex::new(r#"(?:\btr!|@tr)\(\s*("(?:[^"\\]|\\.)*")?"#).unwrap();
+    let call = Regex::new(r#"(?:\btr!\(|@tr\(|\bsay!\(\s*\w+,)\s*("(?:[^"\\]|\\.)*")?"#).unwrap();
     let mut used = BTreeSet::from(SLINTS_OWN.map(str::to_owned));
     for (path, text) in [sources("src"), sources("ui")].concat() {
         for found in call.captures_iter(&text) {

@@ -6,6 +6,7 @@ use mcpdesk::access::Grant;
 use mcpdesk::card::arguments;
 use mcpdesk::clients::GuardLine;
 use mcpdesk::gateway::Relay;
+use mcpdesk::i18n::Language;
 use mcpdesk::secrets::Redactor;
 use serde_json::{Value, json};
 
@@ -41,7 +42,7 @@ impl Sent {
 
 impl Wire {
     pub fn for_grant(grant: Grant) -> Self {
-        Self { relay: Relay::new(grant, Redactor::default()), now: Instant::now() }
+        Self { relay: Relay::new(grant, Redactor::default(), Language::English), now: Instant::now() }
     }
 
     pub fn new(flags: &str) -> Self {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Reader, Remark, Unreadable, scalars};
-use crate::access::{Decision, Limits};
+use crate::access::{Decision, UserLimits};
 use crate::card::ToolList;
 use crate::clients::merge::runs_unasked;
 
@@ -55,7 +55,7 @@ fn is_asking_mode(mode: &Value) -> bool {
 
 impl Reader<'_> {
     /// `limits` with the entry's own on top.
-    pub(super) fn limits(&mut self, mut limits: Limits) -> Result<Limits, Unreadable> {
+    pub(super) fn limits(&mut self, mut limits: UserLimits) -> Result<UserLimits, Unreadable> {
         let (mut allowed, mut denied) = (Vec::new(), Vec::new());
         limits.approval = self.approval(limits.approval, &mut denied);
         for key in ALLOW_LISTS {

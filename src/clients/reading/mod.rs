@@ -3,24 +3,19 @@
 mod connection;
 mod limits;
 mod references;
-
-use std::fmt;
 use std::path::Path;
 
 use serde_json::{Map, Value};
-use tr::tr;
 
 use super::{Dialect, GuardLine, is_switched_off};
-use crate::access::{Decision, Limits};
+use crate::access::{Decision, UserLimits};
 use crate::card::credentials::mask;
-use crate::card::text::join;
-use crate::card::{Connection, Problem, Timeout, VariableName};
+use crate::card::{Connection, Problem, VariableName};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
     pub connection: Connection,
-    pub timeout: Option<Timeout>,
-    pub limits: Limits,
+    pub limits: UserLimits,
     pub active: bool,
     pub note: String,
     pub remarks: Vec<Remark>,
@@ -58,19 +53,13 @@ pub enum Remark {
     AsksForAll,
 }
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Unreadable {
-    #[error("{}", tr!("It has neither a command nor an address; it may only override a server that is defined elsewhere."))]
     NoServer,
-    #[error("{}", tr!("It has both a command and an address, and no type that says which counts. Remove one."))]
     TwoServers,
-    #[error("{}", tr!("The transport {} is not one of stdio, HTTP and HTTP+SSE.", _0))]
     Transport(String),
-    #[error("{}", tr!("The value of {} cannot be read. Correct it in the file.", _0))]
     Value(String),
-    #[error("{}", tr!("{} takes the name of a variable, and holds something else. Correct it in the file.", _0))]
     NotAName(&'static str),
-    #[error("{}", join(_0, " "))]
     Invalid(Vec<Problem>),
 }
 
@@ -89,15 +78,17 @@ impl Reading {
         keys.retain(|_, value| !value.is_null());
         let has_clines_keys = ["autoApprove", "alwaysAllow", "transportType"].iter().any(|key| keys.contains_key(*key));
         let mut reader = Reader { keys, origin, remarks: Vec::new(), has_clines_keys };
-        reader.remarks.extend(is_switched_off(entry).then_some(Remark::SwitchedOff));
+        if is_switched_off(entry) {
+            reader.remarks.push(Remark::SwitchedOff);
+        }
         let is_guarded =
             entry["args"][0] == "guard" && entry["command"].as_str().is_some_and(|own| own.contains("mcpdesk"));
-        let (connection, timeout, limits) = if is_guarded {
+        let (connection, limits) = if is_guarded {
             let grant = GuardLine::read(entry).ok_or_else(|| Unreadable::Value("args".to_owned()))?;
             reader.drop_guards_own_keys();
-            (grant.connection, grant.timeout, grant.limits)
+            (grant.connection, grant.limits)
         } else {
-            (reader.connection()?, reader.timeout()?, Limits::NONE)
+            (reader.connection()?, UserLimits { timeout: reader.timeout()?, ..UserLimits::NONE })
         };
         let limits = reader.limits(limits)?;
         let note = reader.take(&["description"]).and_then(|(_, text)| Some(mask("", text.as_str()?).into_owned()));
@@ -109,7 +100,7 @@ impl Reading {
         }
         remarks.dedup();
         let active = !remarks.iter().any(Remark::deactivates);
-        Ok(Self { connection, timeout, limits, active, note: note.unwrap_or_default(), remarks, unkept })
+        Ok(Self { connection, limits, active, note: note.unwrap_or_default(), remarks, unkept })
     }
 
     /// `None` also when a card would have to connect in another way than the entry does.
@@ -183,23 +174,5 @@ impl Remark {
             self,
             Self::SwitchedOff | Self::LimitNotKept(_) | Self::EmptyList(_) | Self::Sandboxed | Self::Unencrypted
         )
-    }
-}
-
-impl fmt::Display for Remark {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match self {
-            Self::NotKept(key) => tr!("Not kept: {}.", key),
-            Self::LimitNotKept(key) => tr!("{} may limit the server there, and no card can say it, so the card is inactive. Set the limit on the card, then activate it.", key),
-            Self::Variable { place, name } => tr!("{} is now read from the environment variable {}; set it.", place, name),
-            Self::Workspace(folder) => tr!("The workspace folder is written out as {}.", folder),
-            Self::TakenForSse => tr!("It names no transport; by its address it is taken for HTTP+SSE."),
-            Self::TakenForSeconds(seconds) => tr!("The timeout {} is taken as seconds.", seconds),
-            Self::SwitchedOff => tr!("It is switched off there, so the card is inactive."),
-            Self::EmptyList(key) => tr!("{} allows no tool, so the card is inactive.", key),
-            Self::Sandboxed => tr!("It runs in a sandbox there, which mcpdesk does not have, so the card is inactive."),
-            Self::Unencrypted => tr!("It sends a key unencrypted to another machine, so the card is inactive. Use https://, or activate it as it is, with ALLOW_HTTP=1."),
-            Self::AsksForAll => tr!("It asks before some tools; the card asks before all."),
-        })
     }
 }

@@ -1,21 +1,22 @@
 //! Deciding what each imported entry becomes, and saving them all.
 
-use std::collections::{HashMap, HashSet};
-
-use tr::tr;
+use std::collections::HashMap;
 
 use super::adoption::settle_source;
 use super::proposal::Proposal;
-use super::{Configs, ImportReport, Item, Step};
+use super::{CardRemark, CardsNote, CardsReport, ConfigSource, Configs};
+use crate::access::UserLimits;
 use crate::card::credentials::take_out;
-use crate::card::text::join;
 use crate::card::{CardId, Checked, Code, Draft};
 use crate::clients::Reading;
 use crate::clients::reading::{Origin, Unreadable};
 use crate::clients::source::{Found, Source};
-use crate::desk::cards::{put_card, random_id};
-use crate::desk::{Desk, Mode, Outcome, Result, StoredCard, project_folder};
+use crate::company::cards::put_card;
+use crate::company::import::{ImportAction, ImportItem};
+use crate::company::{Change, CommandSource, SecretIds, project_folder};
+use crate::desk::{Desk, Mode, Outcome, Result};
 use crate::secrets::{Vault, VaultError};
+use crate::store::StoredCard;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct CardImport {
@@ -34,16 +35,25 @@ pub(super) struct Match<'a> {
     pub reading: Reading,
     /// The entry's line in the report.
     pub item: usize,
-    card: Fate,
+    fate: Fate,
 }
 
-/// What is done, the code, and the reasons.
-type Verdict = (Step, String, Vec<String>);
+/// What becomes of an entry, and under which name.
+struct Verdict {
+    action: ImportAction,
+    name: String,
+    reasons: Vec<CardRemark>,
+}
+
+impl Verdict {
+    fn because(action: ImportAction, name: &str, reason: CardRemark) -> Self {
+        Self { action, name: name.to_owned(), reasons: vec![reason] }
+    }
+}
 
 enum Fate {
     Kept(CardId),
-    /// The index of the card to save.
-    Saved(usize),
+    Saved { checked: Box<Checked>, replaces: Option<Box<StoredCard>> },
 }
 
 struct Import<'a> {
@@ -52,117 +62,136 @@ struct Import<'a> {
     options: CardImport,
     /// Asked once, and only when an entry has a secret.
     has_keyring: Option<bool>,
-    report: ImportReport,
+    report: CardsReport,
     matches: Vec<Match<'a>>,
     /// Each code's first entry in this import.
     taken: HashMap<String, Reading>,
-    cards: Vec<Checked>,
-    replaced: Vec<Option<StoredCard>>,
 }
 
-fn label(source: &Source) -> String {
-    source.path.as_ref().map_or_else(|| "-".to_owned(), |path| path.display().to_string())
+fn label(source: &Source) -> ConfigSource {
+    ConfigSource(source.path.as_ref().map_or_else(|| "-".to_owned(), |path| path.display().to_string()))
 }
 
 impl Desk {
-    pub fn import_cards(&self, configs: &Configs, options: CardImport, mode: Mode) -> Result<Outcome<ImportReport>> {
+    pub fn import_cards(&self, configs: &Configs, options: CardImport, mode: Mode) -> Result<Outcome<CardsReport>> {
         let mut import = Import {
             desk: self,
             configs,
             options,
             has_keyring: None,
-            report: ImportReport::default(),
+            report: CardsReport { items: Vec::new(), notes: Vec::new() },
             matches: Vec::new(),
             taken: HashMap::new(),
-            cards: Vec::new(),
-            replaced: Vec::new(),
         };
-        self.progress.begin(configs.sources.iter().map(|source| source.entries.len()).sum());
-        configs.sources.iter().try_for_each(|source| import.take_source(source))?;
-        let Import { mut report, matches, cards, replaced, .. } = import;
-        report.items.extend(configs.unreadable.iter().map(|error| Item {
-            action: Step::Refused,
-            name: String::new(),
-            source: error.path.display().to_string(),
-            reasons: vec![error.fault.to_string()],
-        }));
-        report.notes.extend(
-            configs
-                .sources
-                .is_empty()
-                .then(|| tr!("No assistant's file was found on this computer or in this project.")),
-        );
-        if cards.iter().any(|checked| checked.card.awaits_users) {
-            report
-                .notes
-                .push(tr!("The gateway and other users' files leave an imported card out until you say who gets it."));
+        self.company.progress.begin(configs.sources.iter().map(|source| source.entries.len()).sum());
+        for source in &configs.sources {
+            import.take_source(source)?;
         }
-        self.change_with_secrets(&cards, mode, |change| {
-            let (mut report, mut settled) = (report.clone(), Vec::new());
+        let Import { mut report, matches, .. } = import;
+        for error in &configs.unreadable {
+            report.items.push(ImportItem {
+                action: ImportAction::Refused,
+                name: String::new(),
+                source: ConfigSource(error.path.display().to_string()),
+                reasons: vec![CardRemark::UnreadableFile(error.fault.clone())],
+            });
+        }
+        if configs.sources.is_empty() {
+            report.notes.push(CardsNote::NoFileFound);
+        }
+        if matches
+            .iter()
+            .any(|found| matches!(&found.fate, Fate::Saved { checked, .. } if checked.card.limits.awaits_users))
+        {
+            report.notes.push(CardsNote::CardsAwaitUsers);
+        }
+        self.change(mode, |change, files| {
+            let mut with_cards = Vec::new();
             for found in &matches {
-                let id = match found.card {
-                    Fate::Kept(id) => id,
-                    Fate::Saved(at) => {
-                        let old = replaced[at].as_ref();
-                        let stored = put_card(change, &cards[at], old.map(StoredCard::version))?;
-                        if old.is_none_or(|old| old.card.connection != stored.card.connection) {
-                            change.distrust(&stored.card.connection, true)?;
-                        }
-                        if options.all_users {
-                            change.release_command(&stored.card.connection)?;
-                        }
-                        if old.map_or(Ok(true), |old| change.tx.is_as_imported(old.version(), &label(found.source)))? {
-                            change.tx.put_source(stored.version(), &label(found.source))?;
-                        }
-                        stored.id
-                    }
-                };
-                settled.push((found, id));
+                with_cards.push((found, found.save(change, options)?));
             }
-            for entries in settled.chunk_by(|(one, _), (other, _)| std::ptr::eq(one.source, other.source)) {
-                settle_source(change, entries, options.adopt, &mut report)?;
+            let mut report = report.clone();
+            for entries in with_cards.chunk_by(|(one, _), (other, _)| std::ptr::eq(one.source, other.source)) {
+                settle_source(change, files, entries, options.adopt, &mut report)?;
             }
             Ok(report)
         })
     }
 }
 
+impl Match<'_> {
+    fn save(&self, change: &mut Change<'_>, options: CardImport) -> Result<CardId> {
+        let (checked, old) = match &self.fate {
+            Fate::Kept(id) => return Ok(*id),
+            Fate::Saved { checked, replaces } => (checked, replaces.as_deref()),
+        };
+        let stored = put_card(change, checked, old.map(StoredCard::version))?;
+        if old.is_none_or(|old| old.card.connection != stored.card.connection) {
+            change.distrust(&stored.card.connection, CommandSource::File)?;
+        }
+        if options.all_users {
+            change.release_command(&stored.card.connection)?;
+        }
+        let ConfigSource(source) = label(self.source);
+        let follows_source = match old {
+            Some(old) => change.tx.is_as_imported(old.version(), &source)?,
+            None => true,
+        };
+        if follows_source {
+            change.tx.put_source(stored.version(), &source)?;
+        }
+        Ok(stored.id)
+    }
+}
+
 impl<'a> Import<'a> {
     fn take_source(&mut self, source: &'a Source) -> Result<()> {
-        let tx = self.desk.store.read()?;
-        let target = source.path.as_ref().map(|path| tx.target_at(path)).transpose()?.flatten();
-        let mut ours = HashSet::new();
-        target.map(|(id, _)| tx.each_entry_name(id, |name, _| _ = ours.insert(name.to_owned()))).transpose()?;
-        drop(tx);
-        self.report.notes.extend(source.entries.is_empty().then(|| tr!("{} defines no MCP server.", label(source))));
+        let ours = self.names_written_in(source)?;
+        if source.entries.is_empty() {
+            self.report.notes.push(CardsNote::NoServerIn(label(source)));
+        }
         for found in &source.entries {
-            self.desk.progress.step()?;
-            let (action, name, reasons) = if ours.contains(&found.name) {
-                (Step::Skip, found.name.clone(), vec![tr!("mcpdesk wrote this entry from a card.")])
+            self.desk.company.progress.step()?;
+            let Verdict { action, name, reasons } = if ours.contains_key(&found.name) {
+                Verdict::because(ImportAction::Skip, &found.name, CardRemark::WrittenByMcpdesk)
             } else {
                 self.take_entry(source, found)?
-                    .unwrap_or_else(|cause| (Step::Refused, found.name.clone(), vec![cause.to_string()]))
             };
-            self.report.items.push(Item { action, name, source: label(source), reasons });
+            self.report.items.push(ImportItem { action, name, source: label(source), reasons });
         }
         Ok(())
     }
 
-    fn take_entry(&mut self, source: &'a Source, found: &'a Found) -> Result<std::result::Result<Verdict, Unreadable>> {
+    fn names_written_in(&self, source: &Source) -> Result<HashMap<String, CardId>> {
+        let tx = self.desk.store().read()?;
+        if let Some(path) = &source.path
+            && let Some((id, _)) = tx.target_at(path)?
+        {
+            return Ok(tx.entry_names(id)?);
+        }
+        Ok(HashMap::new())
+    }
+
+    fn take_entry(&mut self, source: &'a Source, found: &'a Found) -> Result<Verdict> {
+        let refused = |cause| Verdict::because(ImportAction::Refused, &found.name, CardRemark::Unreadable(cause));
         let project = found.project.as_deref().and_then(|folder| project_folder(folder).ok());
-        let (workspace, home) = (project.as_ref().unwrap_or(&self.configs.project), &self.desk.machine.home);
-        let reading =
-            match Reading::of(&found.entry, Origin { name: &found.name, dialect: source.dialect, workspace, home }) {
-                Ok(reading) => reading,
-                Err(cause) => return Ok(Err(cause)),
-            };
+        let origin = Origin {
+            name: &found.name,
+            dialect: source.dialect,
+            workspace: project.as_ref().unwrap_or(&self.configs.project),
+            home: &self.desk.machine.home,
+        };
+        let reading = match Reading::of(&found.entry, origin) {
+            Ok(reading) => reading,
+            Err(cause) => return Ok(refused(cause)),
+        };
         let (code, existing) = self.code_for(&found.name, &reading, project.as_deref())?;
         if self.taken.insert(code.key(), reading.clone()).is_some() {
-            return Ok(Ok((Step::Skip, code.to_string(), vec![tr!("The same server was found before.")])));
+            return Ok(Verdict::because(ImportAction::Skip, code.as_str(), CardRemark::FoundBefore));
         }
         let follows = match &existing {
             Some(old) if source.path.is_some() => {
-                self.desk.store.read()?.is_as_imported(old.version(), &label(source))?
+                self.desk.store().read()?.is_as_imported(old.version(), &label(source).0)?
             }
             _ => false,
         };
@@ -174,49 +203,45 @@ impl<'a> Import<'a> {
             project: project.iter().map(|folder| folder.display().to_string()).collect(),
             reading: &reading,
         };
-        let (checked, secrets) =
+        let (checked, remarks) =
             match proposal.onto(existing.as_ref().map(|stored| &stored.card), self.vault_for(&reading)?) {
                 Ok(proposed) => proposed,
-                Err(problems) => return Ok(Err(Unreadable::Invalid(problems))),
+                Err(problems) => return Ok(refused(Unreadable::Invalid(problems))),
             };
+
         let code = checked.card.code.to_string();
-        let (action, mut reasons) = match &existing {
+        let mut verdict = match &existing {
             None => {
-                let renamed = (code != found.name).then(|| tr!("Its name there is {}.", found.name));
-                (
-                    Step::Add,
-                    renamed
-                        .into_iter()
-                        .chain(project.map(|folder| tr!("The card belongs to the project {}.", folder.display())))
-                        .collect(),
-                )
-            }
-            Some(old) if old.card == checked.card => (Step::Skip, vec![tr!("The card already says the same.")]),
-            Some(old) => {
-                let fields = Draft::from(&old.card).fields().into_iter().zip(Draft::from(&checked.card).fields());
-                let differing = join(fields.filter(|(old, new)| old != new).map(|((field, _), _)| field.label()), ", ");
-                let only_gives_it = old.card.awaits_users && old.card.opened_to_all() == checked.card;
-                if !follows && !self.options.replace && !only_gives_it {
-                    let reason = tr!(
-                        "A card has this code, and differs in: {}. It is changed only when you ask to replace cards.",
-                        differing
-                    );
-                    return Ok(Ok((Step::Skip, code, vec![reason])));
+                let renamed = (code != found.name).then(|| CardRemark::NamedThere(found.name.clone()));
+                Verdict {
+                    action: ImportAction::Add,
+                    name: code,
+                    reasons: renamed.into_iter().chain(project.map(CardRemark::BelongsToProject)).collect(),
                 }
-                (Step::Change, vec![tr!("Differs in: {}.", differing)])
+            }
+            Some(old) if old.card == checked.card => {
+                Verdict::because(ImportAction::Skip, &code, CardRemark::AlreadyTheSame)
+            }
+            Some(old) => {
+                let differences = Draft::from(&old.card).differences(&Draft::from(&checked.card));
+                let fields = differences.into_iter().map(|(field, ..)| field).collect();
+                let only_gives_it = old.card.limits.awaits_users && old.card.opened_to_all() == checked.card;
+                if !follows && !self.options.replace && !only_gives_it {
+                    return Ok(Verdict::because(ImportAction::Skip, &code, CardRemark::DiffersAndKept(fields)));
+                }
+                Verdict::because(ImportAction::Change, &code, CardRemark::Differs(fields))
             }
         };
-        let card = match existing {
-            Some(old) if action == Step::Skip => Fate::Kept(old.id),
-            replaced => {
-                reasons.extend(secrets.into_iter().chain(reading.remarks.iter().map(ToString::to_string)));
-                self.cards.push(checked);
-                self.replaced.push(replaced);
-                Fate::Saved(self.cards.len() - 1)
+        let fate = match existing {
+            Some(old) if verdict.action == ImportAction::Skip => Fate::Kept(old.id),
+            replaces => {
+                verdict.reasons.extend(remarks);
+                verdict.reasons.extend(reading.remarks.iter().cloned().map(CardRemark::Reading));
+                Fate::Saved { checked: checked.into(), replaces: replaces.map(Box::new) }
             }
         };
-        self.matches.push(Match { source, found, reading, item: self.report.items.len(), card });
-        Ok(Ok((action, code, reasons)))
+        self.matches.push(Match { source, found, reading, item: self.report.items.len(), fate });
+        Ok(verdict)
     }
 
     /// The nearest code that no other server of this import has, nor a card of another project, and the card that has it.
@@ -226,14 +251,14 @@ impl<'a> Import<'a> {
         reading: &Reading,
         project: Option<&std::path::Path>,
     ) -> Result<(Code, Option<StoredCard>)> {
-        let tx = self.desk.store.read()?;
+        let tx = self.desk.store().read()?;
         let mut number = 0;
         loop {
             number += 1;
             let code = Code::numbered(name, number);
             let is_same = |first: &Reading| {
-                (&first.connection, &first.limits, first.active)
-                    == (&reading.connection, &reading.limits, reading.active)
+                let limits = UserLimits { timeout: first.limits.timeout, ..reading.limits.clone() };
+                first.connection == reading.connection && first.limits == limits && first.active == reading.active
             };
             if !self.taken.get(&code.key()).is_none_or(is_same) {
                 continue;
@@ -248,13 +273,14 @@ impl<'a> Import<'a> {
 
     /// A locked keyring refuses the import: its owner would not want variables instead.
     fn vault_for(&mut self, reading: &Reading) -> Result<Option<&'a dyn Vault>> {
-        let has_secret = !take_out(&reading.connection, |_| Some(random_id())).secrets().is_empty();
+        let (vault, unused_id) = (&*self.desk.company.vault, SecretIds::random().next_id());
+        let has_secret = !take_out(&reading.connection, |_| Some(unused_id)).secrets().is_empty();
         if has_secret && self.has_keyring.is_none() {
-            self.has_keyring = Some(match self.desk.vault.read(random_id()) {
-                Err(VaultError::Locked) => return Err(VaultError::Locked.into()),
+            self.has_keyring = Some(match vault.read(unused_id) {
+                Err(VaultError::Locked) => return Err(crate::company::Error::from(VaultError::Locked).into()),
                 answer => answer == Err(VaultError::NotFound),
             });
         }
-        Ok((self.has_keyring == Some(true)).then_some(&*self.desk.vault))
+        Ok((self.has_keyring == Some(true)).then_some(vault))
     }
 }

@@ -1,16 +1,13 @@
 //! Reading the files, or the snippet, that cards are imported from. Nothing is started or written.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-
-use serde_json::Value;
 
 use crate::card::text::decode;
 use crate::card::{Client, Scope};
-use crate::clients::approvals::{Approvals, Standing};
 use crate::clients::source::Source;
-use crate::clients::{FileError, FileFault, Kind, LARGEST_MIB, plain_pi_file, read_bytes, switched};
-use crate::desk::exports::Place;
+use crate::clients::{FileError, FileFault, Kind, LARGEST_MIB, plain_pi_file, read_bytes};
+use crate::desk::files::FilePlace;
+use crate::desk::piagent::apply_rules_to_import;
 use crate::desk::{Desk, Result};
 
 pub enum ConfigInput {
@@ -39,7 +36,7 @@ impl Desk {
                 let path = if path.is_dir() {
                     path.clone()
                 } else {
-                    Place::of(&self.machine, Kind::default(), project, Some(path))?.path
+                    FilePlace::of(&self.machine, Kind::default(), project, Some(path))?.path
                 };
                 configs.sources.push(
                     self.read_source(&path, client)
@@ -61,7 +58,7 @@ impl Desk {
                 }
             }
         }
-        self.apply_piagents_rules(&mut configs.sources);
+        apply_rules_to_import(&self.machine, &mut configs.sources);
         Ok(configs)
     }
 
@@ -69,26 +66,5 @@ impl Desk {
         let parse =
             |bytes: Vec<u8>| Source::parse(&decode(&bytes), Some(path), Kind::of_path(path, &self.machine), client);
         read_bytes(path, LARGEST_MIB)?.map(parse).transpose()
-    }
-
-    /// An entry that was rejected stays off, and a fragment overrides the entry of its name in a lower scope.
-    fn apply_piagents_rules(&self, sources: &mut [Source]) {
-        let approvals = Approvals::read(&self.machine);
-        let mut lower: HashMap<String, Value> = HashMap::new();
-        let scopes = sources.iter_mut().filter(|source| source.kind.is_some_and(|kind| kind.client == Client::Piagent));
-        for found in scopes.flat_map(|source| &mut source.entries).filter(|found| found.entry.is_object()) {
-            let standing =
-                found.project.as_ref().map(|project| approvals.standing(project, &found.name, || found.entry.clone()));
-            if let Some(base) =
-                lower.get(&found.name).filter(|_| found.entry["command"].is_null() && found.entry["url"].is_null())
-            {
-                found.entry =
-                    [base, &found.entry].into_iter().filter_map(Value::as_object).flat_map(Clone::clone).collect();
-            }
-            lower.insert(found.name.clone(), found.entry.clone());
-            if standing == Some(Standing::Rejected) {
-                found.entry = switched(&found.entry, false);
-            }
-        }
     }
 }

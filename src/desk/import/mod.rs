@@ -1,62 +1,65 @@
-//! Imports: of cards from assistants' files, and of people from a table or a directory. Each is one change, with one kind of report.
+//! Reading the files that cards and users are imported from, and importing cards as one change.
 
 mod adoption;
 mod cards;
 mod configs;
-mod directory;
-mod people;
 mod proposal;
-mod renames;
-mod sync;
+mod users;
+
+use std::path::PathBuf;
 
 pub use cards::CardImport;
 pub use configs::{ConfigInput, Configs};
-pub use directory::{DirectoryReading, DirectorySettings};
-use serde::Serialize;
-pub use sync::MatchBy;
-use tr::tr;
 
-use crate::card::words;
+use super::files::LeftOut;
+use crate::card::{Field, VariableName};
+use crate::clients::reading::{Remark, Unreadable};
+use crate::company::import::ImportReport;
+use crate::file::FileFault;
 
-words! {
-    /// A `Refused` one is skipped for a fault in its source.
-    Step { Add = "add", Change = "change", Skip = "skip", Refused = "refused" }
+pub type CardsReport = ImportReport<ConfigSource, CardRemark, CardsNote>;
+
+/// The file that an entry came from, or `-` for a snippet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ConfigSource(pub String);
+
+/// About one entry.
+#[derive(Clone, Debug)]
+pub enum CardRemark {
+    UnreadableFile(FileFault),
+    Unreadable(Unreadable),
+    WrittenByMcpdesk,
+    FoundBefore,
+    NamedThere(String),
+    BelongsToProject(PathBuf),
+    AlreadyTheSame,
+    Differs(Vec<Field>),
+    /// The card was edited here or came from elsewhere, and replacing was not asked for.
+    DiffersAndKept(Vec<Field>),
+    Reading(Remark),
+    SecretToKeyring {
+        place: String,
+    },
+    SecretAsVariable {
+        place: String,
+        variable: VariableName,
+    },
+    ListsShareNothing,
+    Adopted,
+    NotAdopted(AdoptionObstacle),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Item {
-    pub action: Step,
-    pub name: String,
-    /// The file, or the row in it.
-    pub source: String,
-    pub reasons: Vec<String>,
+#[derive(Clone, Debug)]
+pub enum AdoptionObstacle {
+    OutsideOwnKey,
+    SecretInUnknownKey,
+    LeftOut(LeftOut),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct ImportReport {
-    pub items: Vec<Item>,
-    pub notes: Vec<String>,
-}
-
-impl Step {
-    pub fn label(self) -> String {
-        match self {
-            Self::Add => tr!("add"),
-            Self::Change => tr!("change"),
-            Self::Skip => tr!("skip"),
-            Self::Refused => tr!("cannot import"),
-        }
-    }
-}
-
-impl ImportReport {
-    pub fn count(&self, action: Step) -> usize {
-        self.items.iter().filter(|item| item.action == action).count()
-    }
-
-    pub fn summary(&self) -> String {
-        let [added, changed, skipped, refused] =
-            [Step::Add, Step::Change, Step::Skip, Step::Refused].map(|action| self.count(action));
-        tr!("New: {}. Changed: {}. Skipped: {}.", added, changed, skipped + refused)
-    }
+/// About the import as a whole.
+#[derive(Clone, Debug)]
+pub enum CardsNote {
+    NoServerIn(ConfigSource),
+    NoFileFound,
+    CardsAwaitUsers,
 }

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use tr::tr;
-
-use crate::access::{Decision, Limits};
+use super::CardRemark;
+use crate::access::{Decision, UserLimits};
 use crate::card::credentials::{Secret, take_out};
 use crate::card::text::join;
 use crate::card::{
-    Approval, Card, Checked, Code, Connection, Draft, Effect, Part, Problem, RowDraft, SecretId, ToolList, Who,
+    Approval, Card, Checked, Code, Connection, Draft, Effect, Field, LimitsDraft, Part, Problem, RowDraft, SecretId,
+    ToolList, Who,
 };
 use crate::clients::{Reading, variables_for_secrets};
-use crate::desk::cards::random_id;
+use crate::company::SecretIds;
 use crate::secrets::{Vault, release};
 
 pub(super) struct Proposal<'a> {
@@ -31,7 +31,7 @@ impl Proposal<'_> {
         &self,
         existing: Option<&Card>,
         vault: Option<&dyn Vault>,
-    ) -> Result<(Checked, Vec<String>), Vec<Problem>> {
+    ) -> Result<(Checked, Vec<CardRemark>), Vec<Problem>> {
         let Reading { active, note, .. } = self.reading;
         let name =
             if self.name == self.code.as_str() { String::new() } else { self.name.replace(char::is_control, " ") };
@@ -39,92 +39,88 @@ impl Proposal<'_> {
             code: self.code.to_string(),
             name,
             project: self.project.clone(),
-            all_users: false,
-            awaits_users: true,
+            limits: LimitsDraft { awaits_users: true, ..LimitsDraft::default() },
             ..Draft::new_card()
         };
         let mut draft = existing.map_or_else(new, Draft::for_editing);
-        let ((sealed, mut values), mut said) = (self.sealed(vault), Vec::new());
+        let ((sealed, mut values), mut remarks) = (self.sealed(vault), Vec::new());
         let is_open_host = matches!(&sealed, Connection::Remote(remote) if remote.address.fixed_origin().is_none());
         let connection = match vault.filter(|_| !is_open_host && values.len() == sealed.secrets().len()) {
             Some(vault) => with_known_secrets(&sealed, &values, existing, vault),
-            None => self.with_variables(&sealed, &mut said),
+            None => self.with_variables(&sealed, &mut remarks),
         };
         draft.set_connection(&connection);
         draft.active &= active;
         draft.note = if draft.note.is_empty() { note.clone() } else { draft.note };
-        self.set_limits(&mut draft, existing, &mut said);
-        draft.plain.extend(draft.guesses().into_iter().filter(|guess| guess.field == crate::card::Field::Note));
-        let mut checked = draft.check(random_id)?;
-        if self.all_users && checked.card.awaits_users {
-            checked.card = checked.card.opened_to_all();
+        self.set_limits(&mut draft, existing, &mut remarks);
+        draft.plain.extend(draft.guesses().into_iter().filter(|guess| guess.field == Field::Note));
+        let mut ids = SecretIds::random();
+        let mut checked = draft.check(|| ids.next_id())?;
+        if self.all_users && checked.card.limits.awaits_users {
+            checked.card.limits.open_to_all();
         }
-        let new = connection
-            .templates()
-            .into_iter()
-            .flat_map(|(slot, template)| template.secrets().map(move |id| (slot, id)));
-        for (slot, id) in new {
-            match values.remove(&id) {
-                Some(value) => checked.secrets.push((slot.field(), id, value)),
-                None => continue,
+        for (slot, template) in connection.templates() {
+            for id in template.secrets() {
+                if let Some(value) = values.remove(&id) {
+                    checked.secrets.push((slot.field(), id, value));
+                    remarks.push(CardRemark::SecretToKeyring { place: slot.name() });
+                }
             }
-            said.push(tr!("The secret in {} goes to the keyring.", slot.name()));
         }
-        Ok((checked, said))
+        Ok((checked, remarks))
     }
 
-    fn set_limits(&self, draft: &mut Draft, existing: Option<&Card>, said: &mut Vec<String>) {
-        let Limits { allowed, included, excluded, approval, pins: _, has_folder: _ } = &self.reading.limits;
+    fn set_limits(&self, draft: &mut Draft, existing: Option<&Card>, remarks: &mut Vec<CardRemark>) {
+        // Pins are accepted in mcpdesk alone, and a folder comes with the connection.
+        let UserLimits { allowed, included, excluded, approval, timeout, pins: _, has_folder: _ } =
+            &self.reading.limits;
         // What the administrator has set holds, whatever the file says.
         let kept = existing.filter(|_| !self.follows);
         if let Some(card) = existing {
             draft.keep_limits_in(&card.connection);
         }
-        let (own_scopes, asked) =
-            (kept.map_or(&[][..], |card| card.connection.scopes()), self.reading.connection.scopes());
-        if !own_scopes.is_empty() && !asked.is_empty() {
-            let common: Vec<_> = own_scopes.iter().filter(|scope| asked.contains(scope)).cloned().collect();
-            draft.set_parameter("OAUTH_SCOPES", Some(&if common.is_empty() { own_scopes } else { &common }.join(" ")));
+        if let Some(card) = kept {
+            narrow_scopes(draft, card.connection.scopes(), self.reading.connection.scopes());
         }
-        if let Some(timeout) = self.reading.timeout {
-            let shortest =
-                kept.and_then(|card| card.timeout).map_or(timeout.millis(), |own| own.millis().min(timeout.millis()));
-            draft.timeout = shortest.to_string();
+        let limits = &mut draft.limits;
+        if let Some(timeout) = timeout {
+            let own = kept.and_then(|card| card.limits.timeout).unwrap_or(*timeout);
+            limits.timeout = own.millis().min(timeout.millis()).to_string();
         }
-        draft.approval = match (draft.approval, approval) {
+        limits.approval = match (limits.approval, approval) {
             (_, Decision::Ask) => Approval::Ask,
             (Approval::Session, Decision::Allow) if kept.is_none() => Approval::Never,
             (own, _) => own,
         };
 
         let any_included = (!included.is_empty()).then(|| ToolList::stored(&join(included, ";")));
-        let mut lists = [kept.and_then(|card| card.allowed_tools.as_ref()), allowed.as_ref(), any_included.as_ref()]
-            .into_iter()
-            .flatten();
+        let own_list = kept.and_then(|card| card.limits.allowed_tools.as_ref());
+        let mut lists = [own_list, allowed.as_ref(), any_included.as_ref()].into_iter().flatten();
         if let Some(first) = lists.next() {
             let common = lists.try_fold(first.clone(), |common, list| common.within(list));
             if common.is_none() {
                 draft.active = false;
-                said.push(tr!("Its tool lists have nothing in common, so the card is inactive."));
+                remarks.push(CardRemark::ListsShareNothing);
             }
-            draft.allowed_tools = common.as_ref().unwrap_or(first).to_string();
+            limits.allowed_tools = common.as_ref().unwrap_or(first).to_string();
         }
 
         let mut exclusions: Vec<_> =
             excluded.iter().map(|list| RowDraft::new(&Who::everyone(), Effect::Exclude, list.to_string())).collect();
-        if draft.all_users && !exclusions.is_empty() {
+        if limits.all_users && !exclusions.is_empty() {
             // Rows that were ignored must not start to count.
-            draft.rows.clear();
+            limits.rows.clear();
         }
-        exclusions.retain(|row| !draft.rows.iter().any(|old| old.repeats(row)));
-        draft.add_rows(exclusions);
+        exclusions.retain(|row| !limits.rows.iter().any(|old| old.repeats(row)));
+        limits.add_rows(exclusions);
     }
 
     /// The connection with an id for each secret, and the values that are known.
     fn sealed(&self, vault: Option<&dyn Vault>) -> (Connection, HashMap<SecretId, Secret>) {
         let (connection, mut values) = (&self.reading.connection, HashMap::new());
+        let mut ids = SecretIds::random();
         let mut keep = |value| {
-            let id = random_id();
+            let id = ids.next_id();
             values.insert(id, value);
             id
         };
@@ -137,19 +133,22 @@ impl Proposal<'_> {
         (take_out(&copied, |guess| guess.movable.then(|| keep(guess.text))), values)
     }
 
-    fn with_variables(&self, sealed: &Connection, said: &mut Vec<String>) -> Connection {
+    fn with_variables(&self, sealed: &Connection, remarks: &mut Vec<CardRemark>) -> Connection {
         let places =
             sealed.templates().into_iter().flat_map(|(slot, template)| template.secrets().map(move |_| slot.name()));
         let (connection, variables) = variables_for_secrets(&self.code, sealed);
-        said.extend(places.zip(variables).map(|(place, name)| {
-            tr!(
-                "The secret in {} cannot go to a keyring here, and is read from the environment variable {}; set it.",
-                place,
-                name
-            )
-        }));
+        remarks.extend(places.zip(variables).map(|(place, variable)| CardRemark::SecretAsVariable { place, variable }));
         connection
     }
+}
+
+/// Where both name scopes, the card keeps those that they share, or else its own.
+fn narrow_scopes(draft: &mut Draft, own: &[String], asked: &[String]) {
+    if own.is_empty() || asked.is_empty() {
+        return;
+    }
+    let shared: Vec<_> = own.iter().filter(|scope| asked.contains(scope)).cloned().collect();
+    draft.set_parameter("OAUTH_SCOPES", Some(&if shared.is_empty() { own } else { &shared }.join(" ")));
 }
 
 /// A secret that the card has already keeps its id, so that importing again changes nothing.

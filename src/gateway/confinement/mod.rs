@@ -13,25 +13,43 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use clap::Args;
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
-use crate::card::{Word, words};
+use crate::card::Word;
 
-words! {
-    /// What a server is shut in with, the best first.
-    Means {
-        /// A mount namespace hides the files, and Landlock parts the processes. Only root may, and keeps its reach.
-        Mounts = "mounts",
-        /// A user namespace parts the processes, and lets any account hide the files.
-        UserNamespace = "user-namespace",
-        /// Landlock alone. It only grants, so nothing new can be made in the folders above a hidden one.
-        Landlock = "landlock",
-    }
+/// What a server is shut in with, the best first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    VariantArray,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Means {
+    /// A mount namespace hides the files, and Landlock parts the processes. Only root may, and keeps its reach.
+    #[default]
+    Mounts,
+    /// A user namespace parts the processes, and lets any account hide the files.
+    UserNamespace,
+    /// Landlock alone. It only grants, so nothing new can be made in the folders above a hidden one.
+    Landlock,
 }
 
 /// The arguments of `mcpdesk confine`.
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 pub struct Confinement {
-    #[arg(long = "by")]
+    #[arg(long = "by", value_parser = |word: &str| Means::from_word(word).ok_or("no such means"))]
     pub means: Means,
     /// Hidden together with the files that are named after it, also those that come later.
     #[arg(long = "family")]
@@ -62,7 +80,7 @@ impl Confinement {
     }
 
     /// For the gateway. Where servers cannot be shut in, it closes its own memory as far as the system lets it.
-    pub(super) fn best_or_close_memory() -> io::Result<Option<Self>> {
+    pub fn best_or_close_memory() -> io::Result<Option<Self>> {
         let best = Self::best(OWN_PROGRAM.as_ref());
         if best.is_none() {
             cfg_select! {

@@ -10,7 +10,7 @@ use crate::gateway::relay::About;
 use crate::gateway::upstream::Purpose;
 use crate::gateway::wire::{self, Id, Object};
 use crate::gateway::{Delivery, Outgoing, Question};
-use crate::store::Ending;
+use crate::store::CallOutcome;
 
 pub struct Call {
     pub lane: LaneKey,
@@ -74,10 +74,10 @@ impl Hub {
         }
     }
 
-    pub(super) fn finish(&mut self, id: &Id, line: String, ending: Ending) {
+    pub(super) fn finish(&mut self, id: &Id, line: String, ending: CallOutcome) {
         let Some(call) = self.calls.remove(id) else { return };
         let cause = self.cause_of(&call.lane, ending);
-        if ending == Ending::Failed && call.asker.as_ref().is_none_or(|asker| asker.tool.is_none()) {
+        if ending == CallOutcome::Failed && call.asker.as_ref().is_none_or(|asker| asker.tool.is_none()) {
             self.note_incident(&call.lane.principal, Incident::Failed(call.lane.card), cause.clone());
         }
         let Some(Asker { from, id: own, is_cached, tool, .. }) = call.asker else {
@@ -86,8 +86,8 @@ impl Hub {
             };
         };
         from.sink.answer(match &tool {
-            Some((_, name)) if ending == Ending::Denied => wire::unknown_tool(&own, name),
-            _ if is_cached && ending == Ending::Done => wire::with_member(&made_private(&line), "id", &own),
+            Some((_, name)) if ending == CallOutcome::Denied => wire::unknown_tool(&own, name),
+            _ if is_cached && ending == CallOutcome::Done => wire::with_member(&made_private(&line), "id", &own),
             _ if own == *id => line,
             _ => wire::with_member(&line, "id", &own),
         });
@@ -104,7 +104,7 @@ impl Hub {
             call.asker
                 .and_then(|asker| asker.tool)
                 .into_iter()
-                .for_each(|(entry, _)| self.journal.note(entry, Ending::Cancelled));
+                .for_each(|(entry, _)| self.journal.note(entry, CallOutcome::Cancelled));
             self.drive(&call.lane, |relay, _| relay.cancel(&id));
         }
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::journal::Entry;
 use super::{Hub, Principal};
 use crate::card::CardId;
-use crate::store::{Ending, TokenId};
+use crate::store::{CallOutcome, TokenId};
 
 /// A PC that keeps trying must not push the calls out of the log.
 const BETWEEN_NOTES: Duration = Duration::from_secs(10 * 60);
@@ -21,9 +21,9 @@ pub enum Incident {
 impl Hub {
     pub(super) fn note_incident(&mut self, principal: &Principal, incident: Incident, cause: Option<String>) {
         let (card, ending) = match incident {
-            Incident::Token(_) => (None, Ending::Denied),
-            Incident::Withheld(card) => (card, Ending::Denied),
-            Incident::Failed(card) => (Some(card), Ending::Failed),
+            Incident::Token(_) => (None, CallOutcome::Denied),
+            Incident::Withheld(card) => (card, CallOutcome::Denied),
+            Incident::Failed(card) => (Some(card), CallOutcome::Failed),
         };
         let (key, now) = ((principal.clone(), incident), Instant::now());
         if self.incidents.get(&key).is_none_or(|noted| now - *noted >= BETWEEN_NOTES) {

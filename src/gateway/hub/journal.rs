@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use tr::tr;
-
 use super::policy::Standing;
 use crate::access::{Decision, decide};
 use crate::card::ToolUse;
 use crate::card::text::join;
+use crate::gateway::Explanation;
 use crate::gateway::log::log;
-use crate::store::{CallLog, Ending, LoggedCall, StoredCard};
+use crate::i18n::{Language, Localize};
+use crate::store::{CallLog, CallOutcome, LoggedCall, StoredCard};
 
 const INTERVAL: Duration = Duration::from_millis(250);
 /// Past this many unwritten calls, new ones are dropped rather than held up.
@@ -30,7 +30,7 @@ pub struct Entry {
     pub cause: Option<String>,
 }
 
-type Notes = Arc<Mutex<Vec<(Entry, Ending, Instant)>>>;
+type Notes = Arc<Mutex<Vec<(Entry, CallOutcome, Instant)>>>;
 
 pub struct Journal {
     notes: Notes,
@@ -38,7 +38,7 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn start(calls: CallLog) -> Self {
+    pub fn start(calls: CallLog, language: Language) -> Self {
         let (notes, (stop, stopped)) = (Notes::default(), mpsc::channel());
         let unwritten = notes.clone();
         let writer = std::thread::spawn(move || {
@@ -46,15 +46,17 @@ impl Journal {
             while is_running {
                 is_running = stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout);
                 let batch = std::mem::take(&mut *unwritten.lock().unwrap_or_else(PoisonError::into_inner));
-                if !batch.is_empty() {
-                    calls.append(batch.into_iter().map(explained)).unwrap_or_else(|error| log(&error.to_string()));
+                if !batch.is_empty()
+                    && let Err(error) = calls.append(batch.into_iter().map(|call| explained(call, language)))
+                {
+                    log(&error.localize(language));
                 }
             }
         });
         Self { notes, writer: Some((stop, writer)) }
     }
 
-    pub fn note(&self, mut entry: Entry, ending: Ending) {
+    pub fn note(&self, mut entry: Entry, ending: CallOutcome) {
         entry.tool.truncate(entry.tool.floor_char_boundary(LONGEST_NAME));
         let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
         if notes.len() < BACKLOG {
@@ -72,20 +74,21 @@ impl Journal {
 }
 
 fn explained(
-    (Entry { started, who, card, tool, setting, cause }, outcome, ended): (Entry, Ending, Instant),
+    (Entry { started, who, card, tool, setting, cause }, outcome, ended): (Entry, CallOutcome, Instant),
+    language: Language,
 ) -> LoggedCall {
     let answer = card
         .as_ref()
         .map(|stored| decide(&stored.card, who.user(), Some(tool.as_str()).filter(|tool| !tool.is_empty()), setting));
     let (decision, reason) = match answer {
-        Some(answer) if outcome == Ending::Failed => {
-            (answer.decision, tr!("The server stopped, or refused the call. Test its card."))
+        Some(answer) if outcome == CallOutcome::Failed => {
+            (answer.decision, Explanation::ServerFailed.localize(language))
         }
-        Some(answer) if answer.decision == Decision::Deny || outcome != Ending::Denied => {
-            (answer.decision, join(answer.reasons, " "))
+        Some(answer) if answer.decision == Decision::Deny || outcome != CallOutcome::Denied => {
+            (answer.decision, join(answer.reasons.iter().map(|reason| reason.localize(language)), " "))
         }
-        Some(_) => (Decision::Deny, tr!("The server does not list the tool, or it is not accepted.")),
-        None => (Decision::Deny, tr!("No card has this name.")),
+        Some(_) => (Decision::Deny, Explanation::ToolNotListed.localize(language)),
+        None => (Decision::Deny, Explanation::NoSuchCard.localize(language)),
     };
     let now = jiff::Timestamp::now();
     LoggedCall {

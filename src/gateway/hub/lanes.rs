@@ -2,15 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use tr::tr;
-
 use super::shelf::Shelf;
 use super::{Abilities, Hub, LinkKey, Principal};
 use crate::card::{CardId, Connection};
-use crate::gateway::Relay;
 use crate::gateway::log::log;
+use crate::gateway::{Explanation, Relay};
+use crate::i18n::Localize;
 use crate::secrets::Redactor;
-use crate::store::Ending;
+use crate::store::CallOutcome;
 
 /// After this, even its list of tools is forgotten.
 const KEPT_FOR: Duration = Duration::from_secs(8 * 60 * 60);
@@ -42,8 +41,8 @@ impl Hub {
             let is_shared = grant.connection.options().shared && self.setup.is_company;
             let link =
                 if is_shared { LinkKey::Shared(key.card, key.abilities.modern) } else { LinkKey::Own(key.clone()) };
-            let mut relay =
-                Relay::new(grant, self.links.get(&link).map_or_else(Redactor::default, |link| link.redactor.clone()));
+            let redactor = self.links.get(&link).map_or_else(Redactor::default, |link| link.redactor.clone());
+            let mut relay = Relay::new(grant, redactor, self.setup.language);
             (relay.assistant_can_ask, relay.has_window) = (key.abilities.can_ask, self.setup.window.is_some());
             relay.always_mirrors =
                 self.setup.is_company || relay.grant().connection.transport() == crate::card::Transport::Http;
@@ -59,10 +58,7 @@ impl Hub {
         if siblings.len() >= MOST_KINDS
             && let Some(oldest) = siblings.into_iter().min_by_key(|(used, _)| *used).map(|(_, key)| key.clone())
         {
-            self.drop_lane(
-                &oldest,
-                &tr!("You use this server from too many kinds of assistant, so the call was stopped. It may have run."),
-            );
+            self.drop_lane(&oldest, &Explanation::TooManyKindsOfAssistant.localize(self.setup.language));
         }
     }
 
@@ -107,12 +103,12 @@ impl Hub {
     }
 
     /// Why a request of the lane has ended so, where the rule does not say.
-    pub(super) fn cause_of(&self, key: &LaneKey, ending: Ending) -> Option<String> {
+    pub(super) fn cause_of(&self, key: &LaneKey, ending: CallOutcome) -> Option<String> {
         let Lane { relay, fault, .. } = self.lanes.get(key)?;
         match ending {
-            Ending::Failed => fault.clone(),
-            Ending::Declined if !relay.assistant_can_ask && !relay.has_window => {
-                Some(tr!("The card asks for approval, and this assistant cannot ask the user."))
+            CallOutcome::Failed => fault.clone(),
+            CallOutcome::Declined if !relay.assistant_can_ask && !relay.has_window => {
+                Some(Explanation::HiddenSinceItAsks.localize(self.setup.language))
             }
             _ => None,
         }
@@ -153,7 +149,7 @@ impl Hub {
                     lane.relay.regrant(grant);
                     lane.shelf.withdraw();
                 }
-                _ => self.drop_lane(&key, &tr!("The card was changed, so the call was stopped. It may have run.")),
+                _ => self.drop_lane(&key, &Explanation::CardChanged.localize(self.setup.language)),
             }
         }
         outdated.iter().for_each(|link| self.close_link(link));

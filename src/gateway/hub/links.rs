@@ -5,15 +5,14 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc::{self, UnboundedSender};
 
-use tr::tr;
-
 use super::running::{self, Start};
 use super::{Abilities, Hub, LaneKey, SharedHub};
 use crate::card::{CardId, Connection, Transport};
-use crate::gateway::Outgoing;
 use crate::gateway::log::log;
 use crate::gateway::upstream::{Purpose, UpstreamError};
 use crate::gateway::wire::{self, FromServer, Id, Object};
+use crate::gateway::{Explanation, Outgoing};
+use crate::i18n::Localize;
 use crate::secrets::Redactor;
 
 /// A process that could not be started is not tried again for this long.
@@ -94,7 +93,7 @@ impl Link {
 impl Hub {
     pub(super) fn send(&mut self, from: &LaneKey, message: Outgoing) {
         if let Some((id, refusal)) = self.header_mismatch(&message) {
-            self.finish(&id, refusal, crate::store::Ending::Error);
+            self.finish(&id, refusal, crate::store::CallOutcome::Error);
             return self.lanes.get_mut(from).into_iter().for_each(|lane| lane.relay.forget(&id));
         }
         let Some(lane) = self.lanes.get(from) else { return };
@@ -129,9 +128,7 @@ impl Hub {
     /// `None` once the server may be tried again.
     fn failure_to_start(&self, lane: &LaneKey) -> Option<String> {
         if !self.policy.may_start(lane.card) {
-            return Some(tr!(
-                "Its command came from a file, and the administrator has not yet agreed to run it. They do so by testing the card."
-            ));
+            return Some(Explanation::CommandHeld.localize(self.setup.language));
         }
         let (at, cause) = self.tasks.failures.get(&self.lanes.get(lane)?.link)?;
         (at.elapsed() < PAUSE).then(|| cause.clone())
@@ -212,7 +209,7 @@ impl Hub {
         let (hub, serial) = (SharedHub(hub), link.serial);
         let start = Start {
             connection: link.connection.with_preset_defaults(stored.card.code.as_str()),
-            timeout: stored.card.timeout.unwrap_or_default(),
+            timeout: stored.card.limits.timeout.unwrap_or_default(),
             user,
             is_shared: matches!(key, LinkKey::Shared(..)),
             abilities,
@@ -264,9 +261,12 @@ impl Hub {
             (Report::Message(line), LinkKey::Shared(..)) => self.share_out(key, line),
             (Report::Failed(id, error), _) => {
                 let lane = if let LinkKey::Own(lane) = key { Some(lane.clone()) } else { link.open.remove(&id) };
-                lane.iter().for_each(|lane| {
-                    self.fail(lane, &error.unquoted(), |relay, now| relay.fail(&id, &error.to_string(), now))
-                });
+                if let Some(lane) = lane {
+                    let language = self.setup.language;
+                    self.fail(&lane, &error.unquoted().localize(language), |relay, now| {
+                        relay.fail(&id, &error.localize(language), now)
+                    });
+                }
             }
             (Report::Ready { redactor, instructions }, _) => {
                 for lane in self.lanes.values_mut().filter(|lane| lane.link == *key) {
@@ -287,11 +287,19 @@ impl Hub {
                 }
                 self.lose_link(key, &cause, &cause);
             }
-            (Report::Lost(error), LinkKey::Own(_)) => self.lose_link(key, &error.to_string(), &error.unquoted()),
+            (Report::Lost(error), LinkKey::Own(_)) => self.lose_link(
+                key,
+                &error.localize(self.setup.language),
+                &error.unquoted().localize(self.setup.language),
+            ),
             // A shared server's last words may be about anyone's call.
             (Report::Lost(error), LinkKey::Shared(..)) => {
-                log(&link.redactor.clear(&error.to_string()));
-                self.lose_link(key, &UpstreamError::Closed.to_string(), &error.unquoted());
+                log(&link.redactor.clear(&error.localize(self.setup.language)));
+                self.lose_link(
+                    key,
+                    &UpstreamError::Closed.localize(self.setup.language),
+                    &error.unquoted().localize(self.setup.language),
+                );
             }
         }
     }
@@ -299,7 +307,7 @@ impl Hub {
     /// A running server has hidden from it only the files that were there when it started.
     pub(super) fn stop_processes(&mut self) {
         let processes = self.links.iter().filter(|(_, link)| link.connection.transport() == Transport::Stdio);
-        let cause = tr!("The gateway's files were moved, so the call was stopped. It may have run.");
+        let cause = Explanation::FilesMoved.localize(self.setup.language);
         for key in processes.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             self.lose_link(&key, &cause, &cause);
         }

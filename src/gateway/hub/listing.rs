@@ -3,16 +3,17 @@
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use tr::tr;
 
 use super::adapter::introduction;
 use super::requests::Request;
 use super::shelf::Progress;
 use super::{Hub, Incoming, LaneKey, Peer, names};
 use crate::card::Transport;
+use crate::gateway::Explanation;
 use crate::gateway::client::ourselves;
 use crate::gateway::log::log;
 use crate::gateway::wire::{self, FromAssistant, FromServer, Id, Object};
+use crate::i18n::Localize;
 
 /// A server that takes longer is left out, and announced when it is there.
 pub const TIME_TO_LIST: Duration = Duration::from_secs(15);
@@ -52,7 +53,10 @@ impl Hub {
             let has_tools = lane.shelf.definitions().next().is_some();
             if let Some(text) = lane.shelf.instructions.as_ref().filter(|text| has_tools && !text.trim().is_empty()) {
                 let start = names::exposed(&names::prefix(lane.relay.grant().code.as_str()), "");
-                sections.push(format!("{}\n{text}", tr!("About the tools whose names begin with {}:", start)));
+                sections.push(format!(
+                    "{}\n{text}",
+                    Explanation::AboutToolsWithPrefix(start.clone()).localize(self.setup.language)
+                ));
             }
         }
         let capabilities = if request.abilities.modern {
@@ -132,9 +136,10 @@ impl Hub {
         let grant = lane.relay.grant();
         let is_remote = grant.connection.transport() != Transport::Stdio;
         let progress = match page {
-            Some(page) => {
-                lane.shelf.take_page(&page, grant.code.as_str(), is_remote).map_err(|error| error.to_string())
-            }
+            Some(page) => lane
+                .shelf
+                .take_page(&page, grant.code.as_str(), is_remote)
+                .map_err(|error| error.localize(self.setup.language)),
             None => Err(wire::error_in(answer).unwrap_or_default().1),
         };
         match progress {

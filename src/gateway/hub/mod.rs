@@ -35,10 +35,10 @@ use listing::Waiter;
 pub use policy::{Policy, Principal};
 pub use requests::Incoming;
 use tokio::sync::{Notify, mpsc};
-use tr::tr;
 
 use super::wire::Id;
-use super::{Confinement, Question};
+use super::{Confinement, Explanation, Question};
+use crate::i18n::{Language, Localize};
 use crate::machine::Environment;
 use crate::secrets::Vault;
 use crate::store::CallLog;
@@ -93,6 +93,8 @@ pub struct Setup {
     pub vault: Arc<dyn Vault>,
     /// Serves many people at once, rather than the one at this computer.
     pub is_company: bool,
+    /// The one in which assistants, the operator and the call log are told.
+    pub language: Language,
     pub most_processes: usize,
     pub idle: Duration,
     /// `None` where servers run with all that the gateway's account can reach.
@@ -132,9 +134,9 @@ impl SharedHub {
         let hub = Self(Arc::new_cyclic(|own| {
             Mutex::new(Hub {
                 own: own.clone(),
+                journal: Journal::start(calls, setup.language),
                 setup: Arc::new(setup),
                 policy,
-                journal: Journal::start(calls),
                 lanes: HashMap::new(),
                 links: HashMap::new(),
                 calls: HashMap::new(),
@@ -173,13 +175,13 @@ impl SharedHub {
         {
             let mut hub = self.lock();
             hub.tasks.is_closed = true;
-            hub.lanes
-                .keys()
-                .cloned()
-                .collect::<Vec<_>>()
-                .iter()
-                .for_each(|lane| hub.drop_lane(lane, &tr!("The gateway is stopping.")));
-            hub.links.keys().cloned().collect::<Vec<_>>().iter().for_each(|link| hub.close_link(link));
+            let cause = Explanation::Stopping.localize(hub.setup.language);
+            for lane in hub.lanes.keys().cloned().collect::<Vec<_>>() {
+                hub.drop_lane(&lane, &cause);
+            }
+            for link in hub.links.keys().cloned().collect::<Vec<_>>() {
+                hub.close_link(&link);
+            }
             hub.listeners.clear();
         }
         self.until(|hub| hub.tasks.running == 0).await;

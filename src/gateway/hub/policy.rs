@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::names;
-use crate::access::{Grant, Limits};
+use crate::access::{Grant, UserLimits};
 use crate::card::credentials::credential_variables;
 use crate::card::{CardId, Code, Connection, Name, ToolUse, User, VariableName};
 use crate::gateway::log::log;
+use crate::i18n::{Language, Localize};
 use crate::machine::Environment;
 use crate::store::{Files, Identity, Store, StoreError, StoredCard, StoredUser, Token, Watch};
 
@@ -32,13 +33,14 @@ pub enum Standing {
 }
 
 /// What a person's tool list depends on.
-pub type View = Vec<(CardId, i64, Limits)>;
+pub type View = Vec<(CardId, i64, UserLimits)>;
 
 pub struct Policy {
     watch: Watch,
     /// Why the database could not be read, and when that was.
     failure: Option<(String, Instant)>,
     project: Option<PathBuf>,
+    language: Language,
     pub files: Files,
     content: Content,
 }
@@ -73,9 +75,9 @@ impl Standing {
 
 impl Policy {
     /// Cards of a project are served only in that `project`.
-    pub fn new(store: Store, project: Option<PathBuf>) -> Result<Self, StoreError> {
+    pub fn new(store: Store, project: Option<PathBuf>, language: Language) -> Result<Self, StoreError> {
         let (files, content) = Default::default();
-        let mut policy = Self { watch: Watch::new(store), failure: None, project, files, content };
+        let mut policy = Self { watch: Watch::new(store), failure: None, project, language, files, content };
         policy.read()?;
         Ok(policy)
     }
@@ -88,7 +90,7 @@ impl Policy {
         }
         let (earlier_files, earlier_failure) = (self.files.clone(), self.failure.take());
         if let Err(error) = self.read() {
-            let cause = error.to_string();
+            let cause = error.localize(self.language);
             if earlier_failure.is_none_or(|(earlier, _)| earlier != cause) {
                 log(&cause);
             }

@@ -8,8 +8,10 @@ use super::journal::Entry;
 use super::listing::TIME_TO_LIST;
 use super::{Abilities, Hub, LaneKey, LinkKey, Peer, Principal, Sink, names};
 use crate::card::CardId;
+use crate::gateway::Explanation;
 use crate::gateway::wire::{self, FromAssistant, Id, Object};
-use crate::store::Ending;
+use crate::i18n::Localize;
+use crate::store::CallOutcome;
 
 const LEGACY_ONLY: [&str; 5] = [wire::INITIALIZE, wire::PING, wire::SET_LEVEL, wire::SUBSCRIBE, wire::UNSUBSCRIBE];
 
@@ -136,7 +138,7 @@ impl Hub {
             return request.from.sink.answer(wire::error(
                 Some(request.id),
                 wire::INVALID_REQUEST,
-                &tr::tr!("You have no server of this name."),
+                &Explanation::NoSuchServer.localize(self.setup.language),
             ));
         };
         if let (wire::SUBSCRIBE | wire::UNSUBSCRIBE, Some(uri), Some(session)) =
@@ -161,8 +163,7 @@ impl Hub {
             [] => request.from.sink.answer(wire::no_such_task(request.id)),
             [lane] => self.forward(request, lane, params.clone(), None),
             _ => {
-                let cause =
-                    tr::tr!("Two of your servers have a task with this id. Connect to each at an address of its own.");
+                let cause = Explanation::AmbiguousTask.localize(self.setup.language);
                 request.from.sink.answer(wire::error(Some(request.id), wire::INVALID_PARAMS, &cause));
             }
         }
@@ -195,7 +196,7 @@ impl Hub {
         match lane {
             Some(lane) => self.forward(request, &lane, params, Some((entry, name))),
             None => {
-                self.journal.note(entry, Ending::Denied);
+                self.journal.note(entry, CallOutcome::Denied);
                 request.from.sink.answer(wire::unknown_tool(request.id, &name));
             }
         }

@@ -11,9 +11,10 @@ use super::links::Report;
 use super::{Abilities, Setup};
 use crate::card::{Connection, Timeout, VariableName};
 use crate::gateway::client::{Client, Fault};
-use crate::gateway::log::log;
+use crate::gateway::log::ServerOutput;
 use crate::gateway::upstream::{Upstream, UpstreamError};
 use crate::gateway::{Confinement, Outgoing, ProbeError};
+use crate::i18n::Localize;
 use crate::secrets::{Content, Endpoint, Host, Redactor, resolve};
 
 #[derive(Clone)]
@@ -35,7 +36,7 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
     // A short timeout for calls must not fail a server that is slow to start.
     let time_to_start = start.timeout.duration().max(Timeout::default().duration());
     let greeted = tokio::select! {
-        greeted = tokio::time::timeout(time_to_start, greet(&start, &mut client)) => Some(greeted.unwrap_or_else(|_| Err(ProbeError::TimedOut(time_to_start).to_string()))),
+        greeted = tokio::time::timeout(time_to_start, greet(&start, &mut client)) => Some(greeted.unwrap_or_else(|_| Err(ProbeError::TimedOut(time_to_start).localize(start.setup.language)))),
         // Nothing is sent before the server is ready, so this is the end of the link.
         _ = outgoing.recv() => None,
     };
@@ -57,6 +58,7 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
 
 /// The server is kept in `client`, so that it is closed in good order however this ends. Errors are cleared of secrets.
 async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Redactor), String> {
+    let language = start.setup.language;
     let mut prefers_modern = start.abilities.modern;
     loop {
         let Start { connection, user, setup, withheld, .. } = start.clone();
@@ -70,15 +72,16 @@ async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Red
         } else {
             fill()
         };
-        let (mut endpoint, redactor) = resolved.map_err(|error| error.to_string())?;
+        let (mut endpoint, redactor) = resolved.map_err(|error| error.localize(language))?;
         if let (Endpoint::Process(process), Some(confinement)) = (&mut endpoint, &start.confinement) {
             process.launcher = confinement.launcher();
         }
-        let server = Upstream::start(endpoint, &redactor, log).map_err(|error| redactor.clear(&error.to_string()))?;
+        let server = Upstream::start(endpoint, &redactor, ServerOutput::Logged(language))
+            .map_err(|error| redactor.clear(&error.localize(language)))?;
         match client.insert(Client::new(server)).greet(prefers_modern, &start.abilities.capabilities()).await {
             // Some older servers exit on a request that they do not know.
             Err(Fault::Lost(UpstreamError::Exited { .. })) if prefers_modern => prefers_modern = false,
-            Err(fault) => return Err(redactor.clear(&fault.to_string())),
+            Err(fault) => return Err(redactor.clear(&fault.localize(language))),
             Ok(about) => return Ok((about, redactor)),
         }
     }

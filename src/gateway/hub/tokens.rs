@@ -1,11 +1,11 @@
 //! Whose a token is, and what happens once it is no longer valid.
 
-use tr::tr;
-
 use super::deliveries::Call;
 use super::incidents::Incident;
 use super::listing::Waiter;
 use super::{Hub, Principal};
+use crate::gateway::Explanation;
+use crate::i18n::Localize;
 
 impl Hub {
     /// The user whose token this is.
@@ -22,9 +22,9 @@ impl Hub {
     fn note_refusal(&mut self, digest: &[u8; 32]) {
         let Some(token) = self.policy.token(digest).cloned() else { return };
         let cause = match (token.revoked, token.is_valid()) {
-            (true, _) => tr!("Token {} was used after it was revoked.", token.id.0),
-            (false, false) => tr!("Token {} has expired. Issue a new one.", token.id.0),
-            (false, true) => tr!("The user is inactive."),
+            (true, _) => Explanation::TokenRevoked(token.id).localize(self.setup.language),
+            (false, false) => Explanation::TokenExpired(token.id).localize(self.setup.language),
+            (false, true) => Explanation::UserInactive.localize(self.setup.language),
         };
         self.note_incident(&Principal::User(token.identity), Incident::Token(token.id), Some(cause));
     }

@@ -7,10 +7,10 @@ use std::time::Duration;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use rmcp::transport::OAuthAddressPolicy;
 use rmcp::transport::auth::{AuthorizationManager, InMemoryCredentialStore};
-use tr::tr;
 use url::Url;
 
 use super::{SignInError, failed};
+use crate::gateway::UpstreamError;
 use crate::gateway::network::Network;
 
 const TIME_FOR_A_REQUEST: Duration = Duration::from_secs(30);
@@ -39,7 +39,7 @@ pub(super) async fn manager(
 
     let found = manager.resolve_metadata_from_challenge(challenge).await;
     if let Some(certificate) = network.trust.last_refusal() {
-        return Err(failed(crate::gateway::upstream::UpstreamError::BadCertificate(certificate.into())));
+        return Err(UpstreamError::BadCertificate(certificate.into()).into());
     }
     let metadata = found?.metadata;
     // An address that is written in numbers never comes to the resolver, and the proxy's name passes it.
@@ -47,7 +47,7 @@ pub(super) async fn manager(
         |url: Url| policy.allows_url(&url) && (is_on_intranet || !network.is_proxy(url.host_str().unwrap_or_default()));
     for endpoint in [&metadata.token_endpoint].into_iter().chain(&metadata.registration_endpoint) {
         if !Url::parse(endpoint).is_ok_and(is_allowed) {
-            return Err(failed(tr!("the issuer names an address that is not allowed for this server")));
+            return Err(SignInError::IssuerNotAllowed);
         }
     }
     manager.set_metadata(metadata);

@@ -9,7 +9,6 @@ use hyper_util::rt::TokioIo;
 use rmcp::transport::auth::{AuthorizationRequest, AuthorizationSession, CredentialStore, InMemoryCredentialStore};
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
-use tr::tr;
 use url::Url;
 
 use super::{Kept, SignInError, failed, issuer};
@@ -20,7 +19,7 @@ use crate::gateway::upstream::web::{Web, challenge_in};
 use crate::gateway::wire;
 use crate::secrets::{Locker, Redactor, RemoteEndpoint};
 
-const PATIENCE: Duration = Duration::from_secs(5 * 60);
+const TIME_TO_SIGN_IN: Duration = Duration::from_secs(5 * 60);
 const CALLBACK: &str = "/callback";
 
 pub struct Login {
@@ -29,6 +28,8 @@ pub struct Login {
     pub client_secret: Option<Secret>,
     /// For such a client's fixed redirect address; 0 takes any.
     pub port: u16,
+    /// What the browser shows when it has come back.
+    pub last_page: String,
 }
 
 /// Blocks until the tokens are in the keyring. `browse` gets the page to open. Dropping the other end of `cancel` cancels.
@@ -43,7 +44,7 @@ pub fn log_in(
     let outcome = runtime.block_on(async {
         tokio::select! {
             outcome = sign_in(endpoint, &locker, login, browse) => outcome,
-            _ = tokio::time::timeout(PATIENCE, cancel) => Err(SignInError::Unfinished),
+            _ = tokio::time::timeout(TIME_TO_SIGN_IN, cancel) => Err(SignInError::Unfinished),
         }
     });
     runtime.shutdown_background();
@@ -57,7 +58,7 @@ async fn challenge(web: &Web) -> Result<Option<String>, SignInError> {
         Ok(response) => Ok(challenge_in(&response).map(str::to_owned)),
         // Its metadata may still be found.
         Err(UpstreamError::Redirected { .. } | UpstreamError::OtherOrigin(_)) => Ok(None),
-        Err(error) => Err(failed(error)),
+        Err(error) => Err(SignInError::Server(Box::new(error))),
     }
 }
 
@@ -68,7 +69,7 @@ async fn sign_in(
     browse: impl FnOnce(&Url),
 ) -> Result<(), SignInError> {
     let (earlier, store) = (Kept::read(locker).await?, InMemoryCredentialStore::new());
-    let web = Web::new(endpoint, &Redactor::default()).map_err(failed)?;
+    let web = Web::new(endpoint, &Redactor::default()).map_err(|error| SignInError::Server(Box::new(error)))?;
     let mut manager = issuer::manager(&web.url, &web.network, challenge(&web).await?.as_deref(), &store).await?;
     let mut scopes = if login.oauth.scopes.is_empty() {
         manager.select_initial_scopes(&[]).await
@@ -99,26 +100,26 @@ async fn sign_in(
     let page = Url::parse(&session.auth_url)
         .ok()
         .filter(|page| ["https", "http"].contains(&page.scheme()) && !is_exposed(page));
-    let page = page.ok_or_else(|| failed(tr!("the issuer's page is not an https:// address")))?;
+    let page = page.ok_or(SignInError::PageNotEncrypted)?;
     browse(&page);
     let state =
         page.query_pairs().find(|(name, _)| name == "state").map(|(_, state)| state.into_owned()).unwrap_or_default();
-    session.handle_callback_url(&format!("{origin}{}", callback(listener, &state).await?)).await?;
+    session.handle_callback_url(&format!("{origin}{}", callback(listener, &state, &login.last_page).await?)).await?;
     let credentials = store.load().await?.ok_or(SignInError::Unfinished)?;
     Kept { credentials, client_secret, more_scopes: Vec::new() }.write(locker).await
 }
 
 /// The path and query that the browser comes back with. Any other visit to the port is passed over.
-async fn callback(listener: TcpListener, state: &str) -> Result<String, SignInError> {
+async fn callback(listener: TcpListener, state: &str, last_page: &str) -> Result<String, SignInError> {
     let (sender, mut visits) = mpsc::unbounded_channel::<String>();
     loop {
         tokio::select! {
             Some(visit) = visits.recv() => if visit.starts_with(CALLBACK) && visit.contains(state) { return Ok(visit) },
             accepted = listener.accept() => {
-                let sender = sender.clone();
+                let (sender, last_page) = (sender.clone(), last_page.to_owned());
                 let page = service_fn(move |request: hyper::Request<_>| {
                     _ = sender.send(request.uri().to_string());
-                    let text = Full::new(bytes::Bytes::from(tr!("You can close this page and go back to mcpdesk.")));
+                    let text = Full::new(bytes::Bytes::from(last_page.clone()));
                     std::future::ready(hyper::Response::builder().header(CONTENT_TYPE, "text/plain; charset=utf-8").body(text))
                 });
                 tokio::spawn(hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(accepted.map_err(failed)?.0), page));

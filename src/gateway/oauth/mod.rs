@@ -6,36 +6,37 @@ mod login;
 use std::fs::File;
 use std::sync::Arc;
 
+use derive_more::From;
 pub use login::{Login, log_in};
 use rmcp::transport::auth::{
     AuthError, CredentialStore, InMemoryCredentialStore, OAuthClientConfig, StoredCredentials,
 };
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
-use tr::tr;
 use url::Url;
 
+use super::UpstreamError;
 use super::network::Network;
 use crate::card::credentials::Secret;
-use crate::secrets::{Locker, VaultError};
+use crate::secrets::{Locker, ResolveError, VaultError};
 
 /// A token is renewed this many seconds before it runs out.
 const MARGIN: i64 = 30;
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, From)]
 pub enum SignInError {
-    #[error("{}", tr!("The server wants a sign-in. Run mcpdesk login for it, or choose Sign in on its card."))]
     Needed,
-    #[error("{}", tr!("The server wants more rights than the sign-in has: {}. Run mcpdesk login for it again.", _0))]
     MoreScopes(String),
-    #[error("{}", tr!("The sign-in failed: {}", _0))]
     Failed(String),
-    #[error("{}", tr!("The sign-in was not finished in the browser. Try again."))]
     Unfinished,
-    #[error("{}", tr!("The card does not sign in with OAuth. Give it an address, and the parameter OAUTH=1."))]
     NotOAuth,
-    #[error(transparent)]
-    Keyring(#[from] VaultError),
+    IssuerNotAllowed,
+    PageNotEncrypted,
+    Server(Box<UpstreamError>),
+    #[from]
+    Resolve(ResolveError),
+    #[from]
+    Keyring(VaultError),
 }
 
 impl From<AuthError> for SignInError {
@@ -44,6 +45,12 @@ impl From<AuthError> for SignInError {
             AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_) => Self::Needed,
             other => Self::Failed(other.to_string()),
         }
+    }
+}
+
+impl From<UpstreamError> for SignInError {
+    fn from(error: UpstreamError) -> Self {
+        Self::Server(error.into())
     }
 }
 

@@ -9,17 +9,17 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tasks::Tasks;
-use tr::tr;
 
 use super::approval::{Call, Tickets};
 use super::catalog::Catalog;
 use super::paging::Paging;
 use super::wire::{self, Id};
-use super::{Outgoing, Question};
+use super::{Explanation, Outgoing, Question};
 use crate::access::Grant;
 use crate::card::Transport;
+use crate::i18n::{Language, Localize};
 use crate::secrets::Redactor;
-use crate::store::Ending;
+use crate::store::CallOutcome;
 
 /// A line for the assistant, with what a gateway needs to route it without reading it again.
 pub struct Delivery {
@@ -28,7 +28,7 @@ pub struct Delivery {
 }
 
 pub enum About {
-    Answer(Id, Ending),
+    Answer(Id, CallOutcome),
     /// Our own question about a call.
     Question {
         call: Id,
@@ -65,6 +65,7 @@ impl Outbox {
 pub struct Relay {
     grant: Grant,
     pub redactor: Redactor,
+    language: Language,
     catalog: Catalog,
     tickets: Tickets,
     tasks: Tasks,
@@ -126,10 +127,11 @@ struct Lookup {
 }
 
 impl Relay {
-    pub fn new(grant: Grant, redactor: Redactor) -> Self {
+    pub fn new(grant: Grant, redactor: Redactor, language: Language) -> Self {
         Self {
             grant,
             redactor,
+            language,
             catalog: Catalog::default(),
             tickets: Tickets::default(),
             tasks: Tasks::default(),
@@ -190,20 +192,23 @@ impl Relay {
         self.open.values().any(|open| !matches!(open.stage, Stage::Asked { .. }))
     }
 
+    pub fn language(&self) -> Language {
+        self.language
+    }
+
     pub fn expire(&mut self, now: Instant) {
         let is_late = |open: &Open| open.deadline.is_some_and(|deadline| deadline <= now);
         let late: Vec<_> = self.open.iter().filter(|(_, open)| is_late(open)).map(|(id, _)| id.clone()).collect();
         for id in late {
             let Some(open) = self.give_up(&id, "timeout") else { continue };
             let cause = match open.stage {
-                Stage::Asked { .. } => tr!("Nobody answered the question in time, so the call was not made."),
-                _ if open.tool().is_some() => tr!(
-                    "The server did not answer within the timeout of {} ms.",
-                    self.grant.timeout.unwrap_or_default()
-                ),
-                _ => tr!("The server did not answer in time."),
+                Stage::Asked { .. } => Explanation::QuestionUnanswered.localize(self.language),
+                _ if open.tool().is_some() => {
+                    Explanation::CallTimedOut(self.grant.limits.timeout.unwrap_or_default()).localize(self.language)
+                }
+                _ => Explanation::RequestTimedOut.localize(self.language),
             };
-            self.answer_failure(&id, &open, Ending::TimedOut, &cause);
+            self.answer_failure(&id, &open, CallOutcome::TimedOut, &cause);
         }
         self.wake = self.open.values().filter_map(|open| open.deadline).min();
     }
@@ -213,7 +218,7 @@ impl Relay {
         if self.lookup.as_ref().is_some_and(|lookup| lookup.id == *id) {
             self.finish_lookup(Err(cause.to_owned()), now);
         } else if let Some(open) = self.open.remove(id) {
-            self.answer_failure(id, &open, Ending::Failed, cause);
+            self.answer_failure(id, &open, CallOutcome::Failed, cause);
         }
     }
 
@@ -222,7 +227,7 @@ impl Relay {
         for id in self.open.keys().cloned().collect::<Vec<_>>() {
             self.give_up(&id, "cancelled")
                 .into_iter()
-                .for_each(|open| self.answer_failure(&id, &open, Ending::Cancelled, cause));
+                .for_each(|open| self.answer_failure(&id, &open, CallOutcome::Cancelled, cause));
         }
     }
 
@@ -231,7 +236,7 @@ impl Relay {
         self.lookup = None;
         for (id, open) in std::mem::take(&mut self.open) {
             self.void_question(&open.stage, "server gone");
-            self.answer_failure(&id, &open, Ending::Failed, cause);
+            self.answer_failure(&id, &open, CallOutcome::Failed, cause);
         }
     }
 
@@ -245,7 +250,7 @@ impl Relay {
         }
     }
 
-    fn answer_failure(&mut self, id: &Id, open: &Open, ending: Ending, cause: &str) {
+    fn answer_failure(&mut self, id: &Id, open: &Open, ending: CallOutcome, cause: &str) {
         let text = format!("{}: {}", self.grant.code, self.redactor.clear(cause));
         let answer = if open.tool().is_some() {
             wire::tool_failure(id, open.modern, &text)

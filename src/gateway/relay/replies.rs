@@ -2,16 +2,15 @@
 
 use std::time::Instant;
 
-use tr::tr;
-
 use super::requests::Passed;
 use super::{About, Open, Relay, Stage, Subject, tasks};
-use crate::gateway::Outgoing;
 use crate::gateway::catalog::{Reader, hide_other_capabilities, is_tool_business};
 use crate::gateway::paging::{Paging, TooManyTools};
 use crate::gateway::wire::{self, FromServer, Id, Object};
+use crate::gateway::{Explanation, Outgoing};
+use crate::i18n::Localize;
 use crate::secrets::Content;
-use crate::store::Ending;
+use crate::store::CallOutcome;
 
 impl Relay {
     /// For a line that is valid JSON-RPC. Any other is passed over.
@@ -24,7 +23,7 @@ impl Relay {
             (None, None) => About::Nothing,
         };
         let content = match &about {
-            About::Answer(_, Ending::Error) => Content::Diagnostic,
+            About::Answer(_, CallOutcome::Error) => Content::Diagnostic,
             About::Notice(method) if method == wire::PROGRESS || method == wire::LOG => Content::Diagnostic,
             _ => Content::Data,
         };
@@ -45,7 +44,12 @@ impl Relay {
                 match (self.open.remove(&id), message.result) {
                     (Some(open), Some(result)) if message.error.is_none() => self.result(&id, open, result, &line, now),
                     (Some(open), Some(_)) => {
-                        self.answer_failure(&id, &open, Ending::Failed, &tr!("The server's answer cannot be read."));
+                        self.answer_failure(
+                            &id,
+                            &open,
+                            CallOutcome::Failed,
+                            &Explanation::UnreadableAnswer.localize(self.language),
+                        );
                         Forward::Not
                     }
                     (Some(Open { subject: Subject::Page(cursor), modern, .. }), None)
@@ -53,7 +57,7 @@ impl Relay {
                     {
                         return self
                             .out
-                            .deliver(About::Answer(id.clone(), Ending::Done), wire::tools(&id, modern, &[]));
+                            .deliver(About::Answer(id.clone(), CallOutcome::Done), wire::tools(&id, modern, &[]));
                     }
                     _ => Forward::AsItIs,
                 }
@@ -102,7 +106,7 @@ impl Relay {
         let mut changed = self.tasks.keep_own(&mut result, &self.grant.limits);
         if matches!(open.subject, Subject::Page(_)) || (has_lists && result.raw("tools").is_some()) {
             if let Err(error) = self.filter_page(&open, &mut result) {
-                self.answer_failure(id, &open, Ending::Failed, &error.to_string());
+                self.answer_failure(id, &open, CallOutcome::Failed, &error.localize(self.language));
                 return Forward::Not;
             }
             changed = true;
@@ -130,7 +134,7 @@ impl Relay {
         }
         let reader = Reader { limits: &self.grant.limits, is_modern: open.modern, mirrors: self.mirrors(open.modern) };
         for name in self.catalog.absorb(page, reader)? {
-            let remark = tr!("The tool {} is left out, since its input schema breaks the protocol's rules.", name);
+            let remark = Explanation::BrokenInputSchema { tool: name.to_string() }.localize(self.language);
             self.out.remarks.push(self.redactor.clear(&remark));
         }
         Ok(())
@@ -144,11 +148,11 @@ impl Relay {
             Some(mut page) => {
                 match lookup.paging.turn(&mut page).and_then(|()| lookup.found.absorb(&mut page, reader)) {
                     Ok(_) if lookup.paging.cursor.is_some() => return self.ask_for_page(lookup),
-                    outcome => outcome.map(drop).map_err(|error| error.to_string()),
+                    outcome => outcome.map(drop).map_err(|error| error.localize(self.language)),
                 }
             }
             None if lookup.paging.may_have_ended() => Ok(()),
-            None => Err(tr!("The server did not list its tools: {}", wire::error_in(line).unwrap_or_default().1)),
+            None => Err(Explanation::NoToolList(wire::error_in(line).unwrap_or_default().1).localize(self.language)),
         };
         self.lookup = Some(lookup);
         self.finish_lookup(outcome, now);
@@ -161,7 +165,7 @@ impl Relay {
             let Some(open) = self.open.remove(&id) else { continue };
             match (&outcome, open.stage) {
                 (Err(cause), stage) if self.grant.limits.has_lists() => {
-                    self.answer_failure(&id, &Open { stage, ..open }, Ending::Failed, cause)
+                    self.answer_failure(&id, &Open { stage, ..open }, CallOutcome::Failed, cause)
                 }
                 (_, Stage::Held { line, approved }) => {
                     self.handle(line, Passed { lookup: true, question: approved }, now)
@@ -172,11 +176,11 @@ impl Relay {
     }
 }
 
-fn ending(answer: &FromServer<'_>) -> Ending {
+fn ending(answer: &FromServer<'_>) -> CallOutcome {
     match answer.result.as_ref().filter(|result| answer.error.is_none() && result.get("isError") != Some(true)) {
-        Some(result) if result.text("resultType").is_some_and(|kind| kind == "input_required") => Ending::Asked,
-        Some(_) => Ending::Done,
-        None => Ending::Error,
+        Some(result) if result.text("resultType").is_some_and(|kind| kind == "input_required") => CallOutcome::Asked,
+        Some(_) => CallOutcome::Done,
+        None => CallOutcome::Error,
     }
 }
 

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use tr::tr;
 
 use super::{About, Lookup, Open, Relay, Stage, Subject};
 use crate::access::{Decision, Grant};
@@ -13,8 +12,9 @@ use crate::gateway::catalog::{Catalog, hide_other_subscriptions, is_tool_busines
 use crate::gateway::paging::Paging;
 use crate::gateway::upstream::Purpose;
 use crate::gateway::wire::{self, FromAssistant, Id, Object};
-use crate::gateway::{Outgoing, Question};
-use crate::store::Ending;
+use crate::gateway::{Explanation, Outgoing, Question};
+use crate::i18n::Localize;
+use crate::store::CallOutcome;
 
 /// How far a call has come.
 #[derive(Clone, Copy, Default)]
@@ -31,7 +31,7 @@ enum Verdict {
         headers: Vec<(String, String)>,
         approved: Option<Box<Call>>,
     },
-    Answer(Ending, String),
+    Answer(CallOutcome, String),
     /// With whether a person has approved it.
     Hold(bool),
     Ask(Value),
@@ -56,7 +56,7 @@ impl Relay {
     }
 
     pub fn refuse_long_message(&mut self) {
-        self.out.deliver(About::Nothing, wire::too_long());
+        self.out.deliver(About::Nothing, wire::too_long(self.language));
     }
 
     pub(super) fn handle(&mut self, line: String, passed: Passed, now: Instant) {
@@ -86,7 +86,7 @@ impl Relay {
                 };
                 self.silenced.retain(|token| Some(token) != open.progress_token.as_ref());
                 let verdict = if !self.tasks.admits(&method, &message, &self.grant.limits) {
-                    Verdict::Answer(Ending::Denied, wire::no_such_task(&id))
+                    Verdict::Answer(CallOutcome::Denied, wire::no_such_task(&id))
                 } else if open.tool().is_some() {
                     self.decide_call(&id, &message, &line, passed, now)
                 } else {
@@ -116,7 +116,7 @@ impl Relay {
             return Verdict::SEND;
         }
         if !is_tool_business(method) {
-            return Verdict::Answer(Ending::Denied, wire::no_such_method(id));
+            return Verdict::Answer(CallOutcome::Denied, wire::no_such_method(id));
         }
         let rewritten = (method == wire::LISTEN).then(|| {
             let mut params = message.params().clone();
@@ -134,7 +134,8 @@ impl Relay {
         passed: Passed,
         now: Instant,
     ) -> Verdict {
-        let invalid = |text: &str| Verdict::Answer(Ending::Error, wire::error(Some(id), wire::INVALID_PARAMS, text));
+        let invalid =
+            |text: &str| Verdict::Answer(CallOutcome::Error, wire::error(Some(id), wire::INVALID_PARAMS, text));
         let Some(tool) = message.params().get::<String>("name") else { return invalid("Invalid params: no tool name") };
         let modern = message.modern_version().is_some();
         let (has_lists, is_listed) = (self.grant.limits.has_lists(), self.catalog.has(&tool));
@@ -145,7 +146,7 @@ impl Relay {
             return Verdict::Hold(passed.question);
         }
         if decision == Decision::Deny || (has_lists && !is_listed) {
-            return Verdict::Answer(Ending::Denied, wire::unknown_tool(id, &tool));
+            return Verdict::Answer(CallOutcome::Denied, wire::unknown_tool(id, &tool));
         }
         let headers = self.catalog.headers_for(&tool, message.params());
         if decision != Decision::Ask {
@@ -156,7 +157,7 @@ impl Relay {
             return invalid("Invalid params: the arguments repeat a key, or cannot be read");
         };
         let refuse = |code, cause: String| {
-            Verdict::Answer(Ending::Declined, wire::tool_failure(id, modern, &format!("{code}: {cause}")))
+            Verdict::Answer(CallOutcome::Declined, wire::tool_failure(id, modern, &format!("{code}: {cause}")))
         };
         let code = &self.grant.code;
         if passed.question {
@@ -164,10 +165,18 @@ impl Relay {
         }
         let has_window = self.has_window;
         let otherwise = |call: &Call| {
-            if has_window { Verdict::AskInWindow(call.question(code)) } else { refuse(code, cannot_ask()) }
+            if has_window {
+                Verdict::AskInWindow(call.question(code))
+            } else {
+                refuse(code, Explanation::CannotAsk.localize(self.language))
+            }
         };
         if !modern {
-            return if self.assistant_can_ask { Verdict::Ask(call.elicitation(code)) } else { otherwise(&call) };
+            return if self.assistant_can_ask {
+                Verdict::Ask(call.elicitation(code, self.language))
+            } else {
+                otherwise(&call)
+            };
         }
         let mut params = message.params().clone();
         match self.tickets.redeem(&call, &mut params, now) {
@@ -176,9 +185,9 @@ impl Relay {
                 headers,
                 approved: Some(call.into()),
             },
-            Redeemed::Declined => refuse(code, declined()),
+            Redeemed::Declined => refuse(code, Explanation::Declined.localize(self.language)),
             Redeemed::NotAsked if can_ask(message.meta().get(wire::META_CAPABILITIES)) => {
-                Verdict::Answer(Ending::Asked, wire::result(id, &self.tickets.ask(call, code, now)))
+                Verdict::Answer(CallOutcome::Asked, wire::result(id, &self.tickets.ask(call, code, self.language, now)))
             }
             Redeemed::NotAsked => otherwise(&call),
         }
@@ -214,7 +223,7 @@ impl Relay {
     }
 
     fn patience(&self, method: &str) -> Option<Duration> {
-        let timeout = self.grant.timeout.unwrap_or_default().duration();
+        let timeout = self.grant.limits.timeout.unwrap_or_default().duration();
         match method {
             wire::CALL_TOOL | "resources/read" | "prompts/get" => Some(timeout),
             // These last as long as the assistant wants; `initialize` must not be cancelled.
@@ -230,7 +239,7 @@ impl Relay {
         let Some((id, open)) = self.open.extract_if(is_asked).next() else { return };
         match open.stage {
             Stage::Asked { line, .. } if accepted => self.handle(line, Passed { lookup: false, question: true }, now),
-            _ => self.answer_failure(&id, &open, Ending::Declined, &declined()),
+            _ => self.answer_failure(&id, &open, CallOutcome::Declined, &Explanation::Declined.localize(self.language)),
         }
     }
 
@@ -278,14 +287,4 @@ fn without_roots<'a>(message: &FromAssistant<'a>) -> Option<Object<'a>> {
     let mut params = message.params().clone();
     params.set(key, &value);
     Some(params)
-}
-
-fn declined() -> String {
-    tr!("The user declined this call, so it was not made.")
-}
-
-fn cannot_ask() -> String {
-    tr!(
-        "This server's calls need the user's approval, and this assistant cannot ask for it, so the call was not made. Use an assistant that supports MCP elicitation, or run it on a desktop."
-    )
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::value::RawValue;
 
-use crate::access::{Decision, Limits};
+use crate::access::{Decision, UserLimits};
 use crate::gateway::wire::{FromAssistant, Object};
 
 const TASK_ID: &str = "taskId";
@@ -45,13 +45,13 @@ impl Tasks {
     }
 
     /// Whether the task that `object` names is one of these, of a tool that the limits still admit.
-    pub fn holds(&self, object: &Object<'_>, limits: &Limits) -> bool {
+    pub fn holds(&self, object: &Object<'_>, limits: &UserLimits) -> bool {
         let task = object.text(TASK_ID).and_then(|id| self.0.get(&*id));
         task.is_some_and(|task| limits.decide(&task.tool) != Decision::Deny)
     }
 
     /// Whether the request is about no task but these.
-    pub fn admits(&self, method: &str, request: &FromAssistant<'_>, limits: &Limits) -> bool {
+    pub fn admits(&self, method: &str, request: &FromAssistant<'_>, limits: &UserLimits) -> bool {
         let is_about_one =
             method != "tasks/list" && method.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("tasks/"));
         let meta = request.meta();
@@ -60,7 +60,7 @@ impl Tasks {
     }
 
     /// Takes other people's tasks out of a list. Says whether there were any.
-    pub fn keep_own(&self, result: &mut Object<'_>, limits: &Limits) -> bool {
+    pub fn keep_own(&self, result: &mut Object<'_>, limits: &UserLimits) -> bool {
         let Some(mut listed) = result.get::<Vec<Box<RawValue>>>("tasks") else { return false };
         let count = listed.len();
         listed.retain(|task| {

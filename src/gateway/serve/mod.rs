@@ -1,79 +1,87 @@
-//! `mcpdesk serve`: the hub behind standard input and output for one person, or behind HTTP for a company.
+//! Running the hub: behind standard input and output for one person, or for a front end that serves a company.
 
-mod gate;
-mod http;
-mod listener;
+mod options;
 mod presence;
 mod stdio;
-mod streams;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use listener::{HttpOptions, serve_http};
+use derive_more::From;
+pub use options::HttpOptions;
 pub use presence::Presence;
 pub use stdio::serve_stdio;
-use tr::tr;
+use tokio::sync::mpsc::UnboundedSender;
 
 use super::hub::{Policy, Setup, SharedHub};
 use super::{Confinement, Question, wire};
+use crate::i18n::Language;
 use crate::machine::Machine;
 use crate::secrets::Vault;
 use crate::store::{CallLog, Store, StoreError};
 
-pub struct Serve {
+pub struct Gateway {
     pub store: Store,
     pub machine: Machine,
     pub vault: Arc<dyn Vault>,
+    pub capacity: Capacity,
+    pub language: Language,
+}
+
+#[derive(Clone, Copy)]
+pub struct Capacity {
     pub most_processes: usize,
     pub idle: Duration,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ServeError {
-    #[error("{}", tr!("Tokens would cross the network unencrypted. Give a certificate and its key, or say that a proxy ends TLS."))]
-    Unencrypted,
-    #[error("{}", tr!("Behind a proxy, the gateway must know the host name that users call it by. Give that too."))]
-    NoHostName,
-    #[error("{}", tr!("The certificate or its key cannot be used: {}. Both must be in PEM form, and belong together.", _0))]
-    Certificate(String),
-    #[error("{}", tr!("Nothing can listen on {}: {}. Choose another address or port.", _0, _1))]
-    Address(String, std::io::Error),
-    #[error("{}", tr!("A gateway is already running on this database. Stop it first."))]
-    Running,
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    System(#[from] std::io::Error),
+pub enum Served {
+    /// The person at this computer, in one project. `window` takes questions for them, where there is a desktop.
+    Person {
+        project: PathBuf,
+        window: Option<UnboundedSender<(wire::Id, Option<Question>)>>,
+    },
+    Company {
+        confinement: Option<Confinement>,
+    },
 }
 
-type Window = tokio::sync::mpsc::UnboundedSender<(wire::Id, Option<Question>)>;
+#[derive(Debug, From)]
+pub enum GatewayError {
+    Running,
+    #[from]
+    Store(StoreError),
+    #[from]
+    System(std::io::Error),
+}
 
-impl Serve {
-    /// With a `project` it serves one person there, and without one a company.
-    fn run<F: Future<Output = Result<(), ServeError>> + Send + 'static>(
+impl Gateway {
+    /// Blocks until `front` has ended.
+    pub fn run<F: Future<Output = Result<(), GatewayError>> + Send + 'static>(
         self,
-        project: Option<PathBuf>,
-        window: Option<Window>,
-        confinement: Option<Confinement>,
+        served: Served,
         front: impl FnOnce(SharedHub) -> F,
-    ) -> Result<(), ServeError> {
-        let Self { store, machine: Machine { environment, .. }, vault, most_processes, idle } = self;
-        let (calls, is_company) = (CallLog::beside(store.path())?, project.is_none());
-        let policy = Policy::new(store, project)?;
+    ) -> Result<(), GatewayError> {
+        let Self {
+            store,
+            machine: Machine { environment, .. },
+            vault,
+            capacity: Capacity { most_processes, idle },
+            language,
+        } = self;
+        let is_company = matches!(served, Served::Company { .. });
+        let (project, window, confinement) = match served {
+            Served::Person { project, window } => (Some(project), window, None),
+            Served::Company { confinement } => (None, None, confinement),
+        };
+        let calls = CallLog::beside(store.path())?;
+        let policy = Policy::new(store, project, language)?;
+        let setup = Setup { environment, vault, is_company, language, most_processes, idle, confinement, window };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let hub = runtime.block_on(async {
-            SharedHub::start(
-                policy,
-                calls,
-                Setup { environment, vault, is_company, most_processes, idle, confinement, window },
-            )
-        });
-        // A task, since waking the future of `block_on` itself costs a system call.
+        let hub = runtime.block_on(async { SharedHub::start(policy, calls, setup) });
+        // It is a task, since waking the future of `block_on` itself costs a system call for each message.
         let outcome = runtime.block_on(runtime.spawn(front(hub))).map_err(std::io::Error::from);
         runtime.shutdown_background();
-        super::log::drain();
         outcome?
     }
 }

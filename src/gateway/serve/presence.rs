@@ -5,13 +5,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::ServeError;
-use crate::machine::open_private;
+use super::GatewayError;
+use crate::machine::{open_private, wait_for};
 
 /// Two files beside the database. The gateway holds a lock on one while it runs, and the other has its address; removing that asks it to stop.
 pub struct Presence {
     lock: PathBuf,
-    pub(super) address: PathBuf,
+    pub address: PathBuf,
 }
 
 impl Presence {
@@ -29,15 +29,19 @@ impl Presence {
     }
 
     pub fn ask_to_stop(&self) -> std::io::Result<()> {
-        std::fs::remove_file(&self.address)
-            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+        match std::fs::remove_file(&self.address) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            outcome => outcome,
+        }
     }
 
-    pub(super) fn claim(&self) -> Result<File, ServeError> {
+    pub fn claim(&self) -> Result<File, GatewayError> {
         let file = open_private(&self.lock, File::options().create(true))?;
         // Someone who is only looking holds it for a moment.
-        let is_ours =
-            (0..20).any(|_| file.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(10))).is_ok());
-        if is_ours { Ok(self.ask_to_stop().map(|()| file)?) } else { Err(ServeError::Running) }
+        if !wait_for(Duration::from_millis(200), || file.try_lock().is_ok()) {
+            return Err(GatewayError::Running);
+        }
+        self.ask_to_stop()?;
+        Ok(file)
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use tokio::sync::mpsc;
 
-use super::{Serve, ServeError};
+use super::{Gateway, GatewayError, Served};
 use crate::gateway::guard::{LAST_ANSWERS, read_lines};
 use crate::gateway::hub::{Incoming, Peer, Principal, SessionId, SharedHub, Sink};
 use crate::gateway::lines::{Line, write_line};
@@ -14,13 +14,14 @@ use crate::gateway::wire::{self, FromAssistant};
 
 /// Runs until the assistant leaves.
 pub fn serve_stdio(
-    serve: Serve,
+    gateway: Gateway,
     principal: Principal,
     project: PathBuf,
     prompter: Option<Prompter>,
-) -> Result<(), ServeError> {
+) -> Result<(), GatewayError> {
     let (window, mut questions) = mpsc::unbounded_channel();
-    serve.run(Some(project), prompter.as_ref().map(|_| window), None, |hub| async move {
+    let language = gateway.language;
+    gateway.run(Served::Person { project, window: prompter.as_ref().map(|_| window) }, |hub| async move {
         let ((input, mut output), (sink, mut unsent)) = (stdio::streams(), Sink::new());
         let (stop, mut assistant, mut windows) = (stdio::stop_requested()?, read_lines(input), Windows::default());
         tokio::pin!(stop);
@@ -38,7 +39,7 @@ pub fn serve_stdio(
             tokio::select! {
                 line = assistant.recv() => match line {
                     Some(Line::Whole(line)) => take(&hub, &from, &line),
-                    Some(Line::TooLong) => from.sink.answer(wire::too_long()),
+                    Some(Line::TooLong) => from.sink.answer(wire::too_long(language)),
                     None => break,
                 },
                 Some((id, question)) = questions.recv() => windows.follow(prompter.as_ref(), id, question),
@@ -55,6 +56,10 @@ fn take(hub: &SharedHub, from: &Incoming, line: &[u8]) {
     let Ok(line) = str::from_utf8(line) else { return from.sink.answer(wire::not_utf8()) };
     match FromAssistant::parse(line) {
         Some(message) => hub.lock().receive(from.clone(), &message, line),
-        None => wire::refusal(line).into_iter().for_each(|answer| from.sink.answer(answer)),
+        None => {
+            if let Some(answer) = wire::refusal(line) {
+                from.sink.answer(answer);
+            }
+        }
     }
 }

@@ -196,7 +196,7 @@ async fn read(
             Err(cause) => break cause,
         };
         for arrival in web::messages_in_event(event) {
-            if let Arrival::Answer(id, _) = &arrival {
+            if let Arrival::Answer(id, _) | Arrival::Failed(id, _) = &arrival {
                 waiting.remove(id).await;
             }
             _ = arrivals.send(arrival).await;

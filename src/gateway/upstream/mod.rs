@@ -16,9 +16,11 @@ use reading::Arrival;
 pub use session::speaks_of_session;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
-use tr::tr;
 
+use super::Explanation;
+use super::log::{ServerOutput, log};
 use super::wire::{self, Id};
+use crate::i18n::Localize;
 use crate::secrets::{Endpoint, Redactor};
 
 /// A server that floods is made to wait once this many messages are unread.
@@ -82,24 +84,23 @@ pub struct Upstream {
     task: JoinHandle<()>,
     ids: Ids,
     redactor: Redactor,
-    log: fn(&str),
+    output: ServerOutput,
 }
 
 impl Upstream {
-    /// `log` gets each line of a process's standard error, and what the server writes that is no message, cleared of secrets.
-    pub fn start(endpoint: Endpoint, redactor: &Redactor, log: fn(&str)) -> Result<Self, UpstreamError> {
+    pub fn start(endpoint: Endpoint, redactor: &Redactor, output: ServerOutput) -> Result<Self, UpstreamError> {
         let (outgoing, unsent) = mpsc::unbounded_channel();
         let (arrived, arrivals) = mpsc::channel(BACKLOG);
         let (stop, stopped) = oneshot::channel();
         let link = Link { outgoing: unsent, arrivals: arrived, stop: stopped };
         let task = match endpoint {
-            Endpoint::Process(process) => tokio::spawn(process::start(&process, redactor.clone(), log, link)?),
+            Endpoint::Process(process) => tokio::spawn(process::start(&process, redactor.clone(), output, link)?),
             Endpoint::Remote(remote) if remote.legacy_sse => {
                 tokio::spawn(legacy_sse::run(web::Web::new(remote, redactor)?, link))
             }
             Endpoint::Remote(remote) => tokio::spawn(streamable::run(web::Web::new(remote, redactor)?, link)),
         };
-        Ok(Self { outgoing, arrivals, stop, task, ids: Ids::default(), redactor: redactor.clone(), log })
+        Ok(Self { outgoing, arrivals, stop, task, ids: Ids::default(), redactor: redactor.clone(), output })
     }
 
     /// A transport that has ended says so through [`Upstream::next`].
@@ -123,8 +124,9 @@ impl Upstream {
                 }
                 Arrival::Message(line) => return Event::Message(line),
                 Arrival::Noise(text) => {
-                    let start = reading::quote(&text, &self.redactor);
-                    (self.log)(&tr!("The server wrote something that is not an MCP message: {}", start));
+                    if let ServerOutput::Logged(language) = self.output {
+                        log(&Explanation::NotAMessage(reading::quote(&text, &self.redactor)).localize(language));
+                    }
                 }
                 Arrival::Lost(error) => return Event::Lost(error),
             }

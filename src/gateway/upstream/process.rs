@@ -13,6 +13,7 @@ use super::reading::{Arrival, messages_in};
 use super::{Link, Outgoing, UpstreamError};
 use crate::gateway::MESSAGE_LIMIT;
 use crate::gateway::lines::{Line, Lines, lossy, write_line};
+use crate::gateway::log::{ServerOutput, log};
 use crate::secrets::{ProcessEndpoint, Redactor};
 
 /// For each step of stopping: its input closed, then a signal.
@@ -26,7 +27,7 @@ const LONGEST_LOG_LINE: usize = 16 * 1024;
 pub(super) fn start(
     endpoint: &ProcessEndpoint,
     redactor: Redactor,
-    log: fn(&str),
+    output: ServerOutput,
     link: Link,
 ) -> Result<impl Future<Output = ()> + use<>, UpstreamError> {
     let not_started = |error: std::io::Error| UpstreamError::NotStarted(error.to_string());
@@ -66,7 +67,7 @@ pub(super) fn start(
         let (hang, has_hung) = oneshot::channel();
         let mut writer = tokio::spawn(write(outgoing, stdin, hang));
         let mut reader = tokio::spawn(read(stdout, arrivals.clone()));
-        let logger = tokio::spawn(copy_log(stderr, redactor, log, heard));
+        let logger = tokio::spawn(copy_log(stderr, redactor, output, heard));
         let mut too_large = false;
         tokio::select! {
             _ = stop => drop(timeout(TIME_TO_DRAIN, &mut writer).await),
@@ -153,14 +154,16 @@ async fn read(stdout: impl AsyncRead + Unpin, arrivals: mpsc::Sender<Arrival>) -
 async fn copy_log(
     stderr: impl AsyncRead + Unpin,
     redactor: Redactor,
-    log: fn(&str),
+    output: ServerOutput,
     last_words: watch::Sender<VecDeque<String>>,
 ) {
     let mut lines = Lines::new(stderr, LONGEST_LOG_LINE);
     while let Some(line) = lines.next().await {
         let Line::Whole(line) = line else { continue };
         let line = redactor.clear(&lossy(line));
-        log(&line);
+        if let ServerOutput::Logged(_) = output {
+            log(&line);
+        }
         last_words.send_modify(|lines| {
             lines.drain(..lines.len().saturating_sub(LAST_WORDS - 1));
             lines.push_back(line);

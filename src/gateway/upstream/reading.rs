@@ -27,7 +27,7 @@ pub enum Arrival {
 
 impl Arrival {
     pub fn answers(&self, request: &Id) -> bool {
-        matches!(self, Self::Answer(id, _) if id.untyped() == request.untyped())
+        matches!(self, Self::Answer(id, _) | Self::Failed(id, _) if id.untyped() == request.untyped())
     }
 }
 
@@ -79,6 +79,8 @@ enum Verdict {
     /// Each with the line to pass on in its place, if it had to be mended.
     Answer(Id, Option<String>),
     Message(Option<String>),
+    /// An answer whose result is no object.
+    Unreadable(Id, String),
     Noise,
 }
 
@@ -87,6 +89,7 @@ impl Verdict {
         match self {
             Self::Answer(id, mended) => Arrival::Answer(id, mended.unwrap_or(line)),
             Self::Message(mended) => Arrival::Message(mended.unwrap_or(line)),
+            Self::Unreadable(id, result) => Arrival::Failed(id, UpstreamError::Unreadable(result)),
             Self::Noise => Arrival::Noise(line),
         }
     }
@@ -123,8 +126,7 @@ fn judge(message: &Object<'_>) -> Verdict {
         // A log line in JSON may have an id and a result too.
         (None, Some(_)) if !has_version => return Verdict::Noise,
         (None, Some(result)) => {
-            let cause = UpstreamError::Unreadable(result.get().to_owned());
-            Some(wire::error(Some(&id), wire::INTERNAL_ERROR, &cause.to_string()))
+            return Verdict::Unreadable(id, result.get().to_owned());
         }
         (None, None) if has_version => Some(wire::result(&id, &Object::EMPTY)),
         (None, None) => return Verdict::Noise,

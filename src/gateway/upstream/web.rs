@@ -1,6 +1,7 @@
 //! What both HTTP transports share: a client that keeps the card's headers to its own site, and bounded reading.
 
 use std::error::Error;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -270,9 +271,9 @@ pub fn events(response: Response) -> impl Stream<Item = Result<Sse, UpstreamErro
     let unparsed = Arc::new(AtomicUsize::new(0));
     let counter = unparsed.clone();
     let bytes = response.bytes_stream().map(move |chunk| {
-        let chunk = chunk.map_err(|_| UpstreamError::Closed)?;
+        let chunk = chunk.map_err(io::Error::other)?;
         if counter.fetch_add(chunk.len(), Ordering::Relaxed) > MESSAGE_LIMIT {
-            Err(UpstreamError::TooLarge)
+            Err(io::Error::from(io::ErrorKind::FileTooLarge))
         } else {
             Ok(chunk)
         }

@@ -1,6 +1,6 @@
 //! The same answers as piagent on the same files. The JSON files here were recorded from piagent 1.5.5.
 
-use mcpdesk::clients::approvals::digest;
+use mcpdesk::desk::piagent::digest;
 use serde_json::{Value, json};
 
 use crate::support::{FILES, GLOBAL, PROJECT, Sandbox, summaries};

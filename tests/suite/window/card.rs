@@ -2,7 +2,7 @@ use mcpdesk::secrets::VaultError;
 use slint::platform::Key;
 
 use super::{Window, company_with_a_card};
-use crate::in_process::desk;
+use crate::in_process::{cards, desk};
 use crate::support::{GLOBAL, Sandbox};
 
 #[test]
@@ -95,7 +95,7 @@ fn a_typed_key_goes_to_the_keyring_or_the_save_is_refused() {
     window.click("card-tab-1").fill("parameters", "X-Sort-Key=tarih");
     window.shows("guess", "X-Sort-Key");
     window.click("guess-plain").press(Key::F2).shows("key-message", "Anahtarlık kilitli");
-    assert!(desk(&sandbox).0.cards().unwrap().is_empty());
+    assert!(cards(&desk(&sandbox).0).is_empty());
 
     *window.vault.fault.lock().unwrap() = None;
     window.press(Key::F2).press(Key::Return).shows("key-message", "kayıtlı bir anahtar");

@@ -184,6 +184,6 @@ impl Window {
 
 impl Drop for Window {
     fn drop(&mut self) {
-        Language::English.activate();
+        mcpdesk::wording::set_language(Language::English);
     }
 }

@@ -2,11 +2,11 @@
 
 use i_slint_backend_testing::ElementQuery;
 use mcpdesk::card::Draft;
-use mcpdesk::desk::Mode;
+use mcpdesk::i18n::{Language, Localize};
 use slint::platform::Key;
 
 use super::Window;
-use crate::in_process::{desk, local, remote};
+use crate::in_process::{desk, local, remote, save_card};
 use crate::support::{Sandbox, test_server};
 
 fn everything(window: &Window) -> String {
@@ -31,19 +31,19 @@ fn secrets_planted_in_every_field_are_on_no_screen_in_no_output_and_in_no_file()
         Draft { arguments, parameters: "ENV.SIFRE=planted".into(), ..local("db") },
         Draft { command: test_server(), parameters: "ENV.API_TOKEN=@AD".into(), ..local("live") },
     ];
-    cards.iter().for_each(|card| _ = desk.save_card(card, None, None, Mode::Apply).unwrap());
+    cards.iter().for_each(|card| _ = save_card(&desk, card, None).unwrap());
     let fields: [fn(&mut Draft) -> &mut String; 5] = [
         |card| &mut card.code,
         |card| &mut card.name,
         |card| &mut card.note,
         |card| &mut card.command,
-        |card| &mut card.allowed_tools,
+        |card| &mut card.limits.allowed_tools,
     ];
     let mut seen = String::new();
     for field in fields {
         let mut card = local("refused");
         SHAPED.clone_into(field(&mut card));
-        seen += &desk.save_card(&card, None, None, Mode::Apply).map(drop).unwrap_err().to_string();
+        seen += &save_card(&desk, &card, None).map(drop).unwrap_err().localize(Language::English);
     }
 
     let lines = "export --user ayse; export --scope global; export --client codex; export --each-user --out all; export --direct --scope pi-project;

@@ -1,10 +1,9 @@
 use mcpdesk::card::Draft;
-use mcpdesk::desk::Mode;
 use serde_json::json;
 use slint::platform::Key;
 
 use super::Window;
-use crate::in_process::{desk, remote};
+use crate::in_process::{desk, remote, save_card};
 use crate::support::{GLOBAL, PROJECT, Sandbox};
 
 #[test]
@@ -66,7 +65,7 @@ fn drift_has_both_ways_out_and_a_write_is_undone() {
 #[test]
 fn a_card_whose_key_is_lost_says_so_beside_its_state() {
     let sandbox = Sandbox::new();
-    desk(&sandbox).0.save_card(&Draft { key: "typed".into(), ..remote("erp") }, None, None, Mode::Apply).unwrap();
+    save_card(&desk(&sandbox).0, &Draft { key: "typed".into(), ..remote("erp") }, None).unwrap();
     let window = Window::turkish(&sandbox);
     window.click("go-states").fill("states-search", "yalnızca kart anahtarlığında").shows("states-row", "erp, ready");
     assert!(window.label("state-summary").starts_with("Anahtar") && !window.label("state-summary").contains("hazır"));

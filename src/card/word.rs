@@ -1,0 +1,21 @@
+//! Closed sets of values, each with a fixed word for files, flags and the database. A word is never translated.
+
+use strum::VariantArray;
+
+pub trait Word: Copy + PartialEq + 'static {
+    const ALL: &'static [Self];
+
+    fn word(self) -> &'static str;
+
+    fn from_word(word: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|value| value.word() == word)
+    }
+}
+
+impl<T: VariantArray + Into<&'static str> + Copy + PartialEq> Word for T {
+    const ALL: &'static [Self] = T::VARIANTS;
+
+    fn word(self) -> &'static str {
+        self.into()
+    }
+}
