@@ -13,7 +13,9 @@ pub fn company(cards: usize, users: usize, groups: usize) -> Sandbox {
     let store = Store::open(&sandbox.path("company.db")).unwrap();
     let tx = store.write().unwrap();
     let group = |number: usize| Name::group(&format!("Şube {}", number % groups)).unwrap();
-    (0..groups).for_each(|number| _ = tx.put_group(None, &group(number)).unwrap());
+    for number in 0..groups {
+        tx.put_group(None, &group(number)).unwrap();
+    }
     for number in 0..users {
         let (name, full_name) =
             (Name::login(&format!("user{number}")).unwrap(), format!("Çalışan {}", number * 7919 % users));

@@ -69,8 +69,7 @@ fn main() {
         ("gateway", gateway::run),
         ("window", window::run),
     ];
-    parts
-        .into_iter()
-        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))
-        .for_each(|(_, run)| run());
+    for (_, run) in parts.into_iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name)) {
+        run();
+    }
 }

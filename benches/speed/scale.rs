@@ -28,7 +28,9 @@ pub fn run() {
         let sandbox = company(20, users, 10);
         sandbox.ok("add own --scope none --include user:user0 -- server");
         sandbox.ok("export --user user0 --out own.json");
-        (1..FILES).for_each(|file| _ = sandbox.ok(&format!("export --user user{} --out {file}.json", 1 + file % 99)));
+        for file in 1..FILES {
+            sandbox.ok(&format!("export --user user{} --out {file}.json", 1 + file % 99));
+        }
         sandbox
     });
     compare(21, &pair, "100 users", &["can user2 server2 read_a", "edit own --env A=v#"]);

@@ -107,5 +107,7 @@ pub fn run() {
         report(what, median((0..11).map(|_| (timed(action, true), timed(undo, true)).0).collect()), None);
     }
     println!("memory, at its peak: {}", memory(window.id(), "VmHWM"));
-    [hand, window, server].into_iter().for_each(stop);
+    for item in [hand, window, server] {
+        stop(item);
+    }
 }

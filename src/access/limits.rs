@@ -125,6 +125,6 @@ impl UserLimits {
     }
 }
 
-fn patterns_of(lists: &[ToolList]) -> Vec<&str> {
+pub fn patterns_of(lists: &[ToolList]) -> Vec<&str> {
     lists.iter().flat_map(ToolList::patterns).map(String::as_str).collect()
 }

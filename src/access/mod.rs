@@ -8,8 +8,8 @@ mod reason;
 use std::time::Duration;
 
 pub use changes::{ChangeKind, ToolSet, changes_between, tools_within};
-pub use limits::UserLimits;
 use limits::Verdict;
+pub use limits::{UserLimits, patterns_of};
 pub use reach::Reach;
 pub use reason::Reason;
 use serde::{Deserialize, Serialize};
@@ -20,19 +20,7 @@ use crate::card::{Approval, Card, CardLimits, Code, Connection, Effect, Row, Too
 
 /// From the strictest to the loosest.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    VariantArray,
-    IntoStaticStr,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantArray, IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

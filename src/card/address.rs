@@ -54,7 +54,8 @@ impl Address {
     pub fn fixed_origin(&self) -> Option<Url> {
         let start = self.written_start();
         let (_, after_scheme) = start.split_once("://")?;
-        (self.0.is_literal() || after_scheme.contains(['/', '?'])).then(|| Url::parse(start).ok())?
+        let names_machine = self.0.is_literal() || after_scheme.contains(['/', '?']);
+        if names_machine { Url::parse(start).ok() } else { None }
     }
 
     pub fn is_surely_https(&self) -> bool {

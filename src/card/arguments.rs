@@ -33,18 +33,19 @@ pub fn split(line: &str) -> Result<Vec<String>, InputError> {
 
 /// The line that [`split`] reads back as `arguments`.
 pub fn join<T: AsRef<str>>(arguments: impl IntoIterator<Item = T>) -> String {
-    let mut line = String::with_capacity(64);
+    let mut line = String::new();
     for argument in arguments {
-        line.extend([if line.is_empty() { "" } else { " " }, &quoted(argument.as_ref())]);
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(&quoted(argument.as_ref()));
     }
     line
 }
 
 fn quoted(argument: &str) -> Cow<'_, str> {
-    let is_common = argument.bytes().all(|byte| (b'('..=b'~').contains(&byte));
-    let plain =
-        !argument.is_empty() && (is_common || !argument.contains(|c: char| c.is_whitespace() || c == '"' || c == '\''));
-    if plain {
+    let needs_quotes = |c: char| c.is_whitespace() || c == '"' || c == '\'';
+    if !argument.is_empty() && !argument.contains(needs_quotes) {
         argument.into()
     } else if argument.contains('"') && !argument.contains('\'') {
         format!("'{argument}'").into()

@@ -12,21 +12,7 @@ use super::{Address, Field, InputError, Options, Part, Problem, SecretId, Templa
 /// Parts a command from the rest of a secret's destination. No field can hold it.
 pub const DESTINATION_END: char = '\0';
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    VariantArray,
-    IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, VariantArray, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Transport {

@@ -92,7 +92,9 @@ fn words_of(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
     for c in deunicode::deunicode(name).chars() {
-        spaced.extend((previous.is_ascii_lowercase() && c.is_ascii_uppercase()).then_some(' '));
+        if previous.is_ascii_lowercase() && c.is_ascii_uppercase() {
+            spaced.push(' ');
+        }
         spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
         previous = c;
     }
@@ -159,14 +161,17 @@ fn is_random(word: &[u8]) -> bool {
     run.len() >= 32 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic) && is_marked()
 }
 
-fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let words = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte));
-    let placed = words.scan(0, |start, word| Some((std::mem::replace(start, *start + word.len() + 1), word)));
-    let is_token = |word: &[u8]| {
-        word.len() >= SHORTEST_TOKEN
-            && (TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix.as_bytes())) || is_random(word))
-    };
-    placed.filter(move |(_, word)| is_token(word)).map(|(start, word)| start..start + word.len())
+fn tokens(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut start = 0;
+    for word in text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte)) {
+        let has_prefix = || TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix.as_bytes()));
+        if word.len() >= SHORTEST_TOKEN && (has_prefix() || is_random(word)) {
+            found.push(start..start + word.len());
+        }
+        start += word.len() + 1;
+    }
+    found
 }
 
 /// A private key, the password in an address or a data source name, or what follows an HTTP scheme.
@@ -183,7 +188,7 @@ fn shaped(text: &str) -> Vec<Range<usize>> {
     });
     // Compiling the pattern takes as long as all the rest of a short command.
     let has_login = text.split_once(':').is_some_and(|(_, rest)| rest.contains('@'));
-    let has_sign = text.contains('B') && ["BEGIN", "Bearer ", "Basic "].iter().any(|sign| text.contains(sign));
+    let has_sign = ["BEGIN", "Bearer ", "Basic "].iter().any(|sign| text.contains(sign));
     if !has_login && !has_sign {
         return Vec::new();
     }
@@ -200,17 +205,19 @@ fn pairs(text: &str) -> impl Iterator<Item = (&str, usize)> {
             before.rsplit(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.')).next().unwrap_or_default();
         let value = text[at + 1..].trim_start_matches(' ');
         let value = value.trim_start_matches('\\').strip_prefix(QUOTES).unwrap_or(value);
-        let after = |scheme: &str| {
-            value
-                .split_at_checked(scheme.len())
-                .filter(|(start, _)| start.eq_ignore_ascii_case(scheme))
-                .map(|(_, rest)| rest)
-        };
-        (
-            name,
-            text.len() - SCHEMES.into_iter().find_map(after).map_or(value, |rest| rest.trim_start_matches(' ')).len(),
-        )
+        (name, text.len() - without_scheme(value).len())
     })
+}
+
+fn without_scheme(value: &str) -> &str {
+    for scheme in SCHEMES {
+        if let Some((start, rest)) = value.split_at_checked(scheme.len())
+            && start.eq_ignore_ascii_case(scheme)
+        {
+            return rest.trim_start_matches(' ');
+        }
+    }
+    value
 }
 
 fn is_trivial(value: &str) -> bool {
@@ -219,25 +226,34 @@ fn is_trivial(value: &str) -> bool {
 
 /// The parts of `text` that are credentials by their shape, or by a name that stands right before them.
 pub fn embedded(text: &str) -> Vec<Range<usize>> {
-    if text.len() < SHORTEST_TOKEN && memchr::memchr3(b':', b'=', b' ', text.as_bytes()).is_none() {
-        return Vec::new();
-    }
     let is_address = text.starts_with("http") && !text.contains(' ');
     let ends: &[char] = if is_address { &['&', '#'] } else { &[';', '&', '"', '\'', '#', ' ', '\n'] };
+    let mut ranges = tokens(text);
+    ranges.extend(shaped(text));
     let mut covered = 0;
-    let named = pairs(text).filter_map(|(name, start)| {
-        let value = (start >= covered && is_credential_name(name)).then(|| text[start..].split(ends).next())??;
+    for (name, start) in pairs(text) {
+        if start < covered || !is_credential_name(name) {
+            continue;
+        }
+        let value = text[start..].split(ends).next().unwrap_or_default();
         covered = start + value.len();
-        (!is_trivial(value)).then_some(start..covered)
-    });
-    let mut ranges: Vec<_> = tokens(text).chain(shaped(text)).chain(named).collect();
-    ranges.sort_by_key(|range| (range.start, usize::MAX - range.end));
-    ranges.dedup_by(|later, earlier| {
-        let overlaps = later.start < earlier.end;
-        earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
-        overlaps
-    });
-    ranges
+        if !is_trivial(value) {
+            ranges.push(start..covered);
+        }
+    }
+    merge_overlapping(ranges)
+}
+
+fn merge_overlapping(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start < last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
 }
 
 /// Text from someone else's file, fit to show. `name` is the key or flag that it stands under.
@@ -287,11 +303,11 @@ fn ranges_to_move(slot: Slot<'_>, text: &str, named: bool) -> Vec<Range<usize>> 
 
 /// Tells whether a place is named like a credential. It is shown a connection's templates in their order.
 #[derive(Default)]
-struct Places {
+struct CredentialPlaces {
     previous_argument: String,
 }
 
-impl Places {
+impl CredentialPlaces {
     fn is_named(&mut self, slot: Slot<'_>, template: &Template) -> bool {
         match slot {
             Slot::Key => true,
@@ -314,7 +330,7 @@ pub fn credential_variables<'a>(
     connection: &'a Connection,
     value_of: impl Fn(&VariableName) -> Option<&'a str>,
 ) -> Vec<&'a VariableName> {
-    let mut places = Places::default();
+    let mut places = CredentialPlaces::default();
     let mut credentials = Vec::new();
     for (slot, template) in connection.templates() {
         let is_named = places.is_named(slot, template);
@@ -350,7 +366,7 @@ fn is_credential_variable(name: &str, value: &str) -> bool {
 
 /// Offers each guess in `connection` to `seal`, which gives the id to keep in its place, or `None` to leave it.
 pub fn take_out(connection: &Connection, mut seal: impl FnMut(Guess) -> Option<SecretId>) -> Connection {
-    let mut places = Places::default();
+    let mut places = CredentialPlaces::default();
     connection.map(|slot, template| {
         let named = places.is_named(slot, template);
         let guess =

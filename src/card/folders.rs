@@ -13,19 +13,19 @@ const SCRIPTS: &str = "js mjs cjs ts mts py pyz jar dll exe sh cmd bat ps1 rb ph
 const TIME_ZONE_AREAS: &str = "Africa America Antarctica Arctic Asia Atlantic Australia Etc Europe Indian Pacific";
 
 impl Connection {
-    /// As they are written. `is_on_disk` looks for a folder on the disk, where there is one to look at.
+    /// The folders among the arguments, as they are written. `is_on_disk` looks for a folder on the disk, where there is one to look at.
     pub fn folders(&self, is_on_disk: impl Fn(&str) -> bool) -> Vec<String> {
         let Self::Local(local) = self else { return Vec::new() };
-        let mut reader = Reader::default();
-        reader.note_program(&local.command.masked());
+        let mut scanner = ArgumentScanner::default();
+        scanner.note_program(&local.command.masked());
         for argument in local.arguments.iter().map(Template::masked) {
             // For a shell, one argument may be a whole command line.
-            let words = if reader.expects_program { argument.split_whitespace().collect() } else { vec![&*argument] };
+            let words = if scanner.expects_program { argument.split_whitespace().collect() } else { vec![&*argument] };
             for word in words {
-                reader.read(word, &is_on_disk);
+                scanner.read(word, &is_on_disk);
             }
         }
-        reader.folders
+        scanner.folders
     }
 
     pub fn names_folder(&self, is_on_disk: impl Fn(&str) -> bool) -> bool {
@@ -35,7 +35,7 @@ impl Connection {
 
 /// What the words so far say about the next.
 #[derive(Default)]
-struct Reader {
+struct ArgumentScanner {
     folders: Vec<String>,
     expects_program: bool,
     is_in_cmd: bool,
@@ -44,7 +44,7 @@ struct Reader {
     is_file_system_server: bool,
 }
 
-impl Reader {
+impl ArgumentScanner {
     fn note_program(&mut self, word: &str) {
         let file = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
         let program = file.split('.').next().unwrap_or_default();

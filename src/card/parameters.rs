@@ -82,23 +82,32 @@ pub struct OAuth {
 
 impl Options {
     pub fn lines(&self) -> Vec<String> {
+        let Self { allow_http, authority, direct_tools, oauth, shared, pin } = self;
         let switches = [
-            (ALLOW_HTTP, self.allow_http),
-            (DIRECT_TOOLS, self.direct_tools),
-            (SHARED, self.shared),
-            (PIN, self.pin),
-            (OAUTH, self.oauth.is_some()),
+            (ALLOW_HTTP, *allow_http),
+            (DIRECT_TOOLS, *direct_tools),
+            (SHARED, *shared),
+            (PIN, *pin),
+            (OAUTH, oauth.is_some()),
         ];
-        let switches = switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| (name, "1".to_owned()));
-        let oauth = self.oauth.iter().flat_map(|oauth| {
-            [(OAUTH_CLIENT_ID, oauth.client_id.clone().unwrap_or_default()), (OAUTH_SCOPES, oauth.scopes.join(" "))]
-        });
-        switches
-            .chain(oauth)
-            .chain(self.authority.clone().map(|file| (CA, file)))
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect()
+        let mut lines = Vec::new();
+        for (name, is_on) in switches {
+            if is_on {
+                lines.push(format!("{name}=1"));
+            }
+        }
+        if let Some(OAuth { client_id, scopes }) = oauth {
+            if let Some(id) = client_id.as_ref().filter(|id| !id.is_empty()) {
+                lines.push(format!("{OAUTH_CLIENT_ID}={id}"));
+            }
+            if !scopes.is_empty() {
+                lines.push(format!("{OAUTH_SCOPES}={}", scopes.join(" ")));
+            }
+        }
+        if let Some(file) = authority {
+            lines.push(format!("{CA}={file}"));
+        }
+        lines
     }
 }
 
@@ -108,30 +117,33 @@ pub(super) enum Side {
     Remote { has_key: bool },
 }
 
-enum Kind<'a> {
+enum ParameterKind<'a> {
     Variable(&'a str),
     Header(&'a str),
     Reserved(&'static str),
 }
 
-fn kind_of(name: &str) -> Kind<'_> {
+fn kind_of(name: &str) -> ParameterKind<'_> {
     let after =
         |prefix: &str| name.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
     if let Some((_, variable)) = after(ENV) {
-        Kind::Variable(variable)
+        ParameterKind::Variable(variable)
     } else if let Some((_, header)) = after(HEADER) {
-        Kind::Header(header)
+        ParameterKind::Header(header)
     } else {
-        RESERVED.into_iter().find(|word| word.eq_ignore_ascii_case(name)).map_or(Kind::Header(name), Kind::Reserved)
+        RESERVED
+            .into_iter()
+            .find(|word| word.eq_ignore_ascii_case(name))
+            .map_or(ParameterKind::Header(name), ParameterKind::Reserved)
     }
 }
 
 /// What two spellings of one parameter's name share.
 pub(super) fn parameter_key(name: &str) -> String {
     match kind_of(name.trim()) {
-        Kind::Variable(variable) => format!("{ENV}{variable}"),
-        Kind::Header(header) => format!("{HEADER}{}", header.to_ascii_lowercase()),
-        Kind::Reserved(word) => word.to_owned(),
+        ParameterKind::Variable(variable) => format!("{ENV}{variable}"),
+        ParameterKind::Header(header) => format!("{HEADER}{}", header.to_ascii_lowercase()),
+        ParameterKind::Reserved(word) => word.to_owned(),
     }
 }
 
@@ -158,42 +170,40 @@ impl Parameters {
             };
             checked.map_err(|error| ParameterError::Value(error.into()))
         };
-        let switch = || {
-            [("1", true), ("0", false)]
-                .into_iter()
-                .find(|(word, _)| *word == value)
-                .map(|(_, on)| on)
-                .ok_or(ParameterError::BadSwitch)
+        let switch = || match value {
+            "1" => Ok(true),
+            "0" => Ok(false),
+            _ => Err(ParameterError::BadSwitch),
         };
         // Assistants expand nothing in these.
         let literal = || {
-            template()?.is_literal().then_some(value).filter(|_| !value.contains('$')).ok_or(ParameterError::NotLiteral)
+            if template()?.is_literal() && !value.contains('$') { Ok(value) } else { Err(ParameterError::NotLiteral) }
         };
         match (kind_of(name), side) {
-            (Kind::Reserved(DIRECT_TOOLS), _) => self.options.direct_tools = switch()?,
-            (Kind::Reserved(SHARED), _) => self.options.shared = switch()?,
-            (Kind::Reserved(PIN), _) => self.options.pin = switch()?,
-            (Kind::Variable(variable), Side::Local) => {
+            (ParameterKind::Reserved(DIRECT_TOOLS), _) => self.options.direct_tools = switch()?,
+            (ParameterKind::Reserved(SHARED), _) => self.options.shared = switch()?,
+            (ParameterKind::Reserved(PIN), _) => self.options.pin = switch()?,
+            (ParameterKind::Variable(variable), Side::Local) => {
                 self.env.push((VariableName::parse(variable).ok_or(ParameterError::BadVariable)?, template()?));
             }
-            (Kind::Reserved(CWD), Side::Local) => self.cwd = (!value.is_empty()).then(template).transpose()?,
+            (ParameterKind::Reserved(CWD), Side::Local) => self.cwd = (!value.is_empty()).then(template).transpose()?,
             (_, Side::Local) => return Err(ParameterError::NotForLocal),
-            (Kind::Variable(_) | Kind::Reserved(CWD), _) => return Err(ParameterError::NotForRemote),
-            (Kind::Reserved(ALLOW_HTTP), _) => self.options.allow_http = switch()?,
-            (Kind::Reserved(CA), _) if !template()?.is_literal() => return Err(ParameterError::NotLiteral),
-            (Kind::Reserved(CA), _) => self.options.authority = Some(full_path(value)?.to_owned()),
-            (Kind::Reserved(OAUTH), _) if switch()? => _ = self.options.oauth.get_or_insert_default(),
-            (Kind::Reserved(OAUTH), _) => {}
-            (Kind::Reserved(OAUTH_CLIENT_ID), _) => {
+            (ParameterKind::Variable(_) | ParameterKind::Reserved(CWD), _) => return Err(ParameterError::NotForRemote),
+            (ParameterKind::Reserved(ALLOW_HTTP), _) => self.options.allow_http = switch()?,
+            (ParameterKind::Reserved(CA), _) if !template()?.is_literal() => return Err(ParameterError::NotLiteral),
+            (ParameterKind::Reserved(CA), _) => self.options.authority = Some(full_path(value)?.to_owned()),
+            (ParameterKind::Reserved(OAUTH), _) if switch()? => _ = self.options.oauth.get_or_insert_default(),
+            (ParameterKind::Reserved(OAUTH), _) => {}
+            (ParameterKind::Reserved(OAUTH_CLIENT_ID), _) => {
                 self.options.oauth.get_or_insert_default().client_id =
                     Some(literal()?.to_owned()).filter(|id| !id.is_empty());
             }
-            (Kind::Reserved(_), _) => {
+            (ParameterKind::Reserved(_oauth_scopes), _) => {
                 let scopes = literal()?.split([' ', ',']).filter(|scope| !scope.is_empty());
                 self.options.oauth.get_or_insert_default().scopes = scopes.map(str::to_owned).collect();
             }
 
-            (Kind::Header(header), Side::Remote { has_key }) => {
+            (ParameterKind::Header(header), Side::Remote { has_key }) => {
                 check_header(header, has_key)?;
                 self.headers.push((header.to_owned(), template()?));
             }
@@ -238,7 +248,7 @@ pub(super) fn local_lines(env: &[(VariableName, Template)], cwd: Option<&Templat
 
 pub(super) fn remote_lines(headers: &[(String, Template)]) -> Vec<String> {
     let headers = headers.iter().map(|(name, value)| {
-        let prefix = if matches!(kind_of(name), Kind::Header(plain) if plain == name) { "" } else { HEADER };
+        let prefix = if matches!(kind_of(name), ParameterKind::Header(plain) if plain == name) { "" } else { HEADER };
         format!("{prefix}{name}={}", value.to_value_text())
     });
     headers.collect()

@@ -84,12 +84,16 @@ impl Template {
                 continue;
             }
             let (inside, after) = rest.split_once('}').ok_or(InputError::BadReference)?;
-            parts.extend((!text.is_empty()).then(|| Part::Text(std::mem::take(&mut text))));
+            if !text.is_empty() {
+                parts.push(Part::Text(std::mem::take(&mut text)));
+            }
             parts.push(reference(inside).ok_or(InputError::BadReference)?);
             rest = after;
         }
         text.push_str(rest);
-        parts.extend((!text.is_empty()).then_some(Part::Text(text)));
+        if !text.is_empty() {
+            parts.push(Part::Text(text));
+        }
         Ok(Self(parts))
     }
 
@@ -134,10 +138,11 @@ impl Template {
 
     /// The same, with each secret that `replace` has a part for replaced.
     pub fn with_secrets(&self, mut replace: impl FnMut(SecretId) -> Option<Part>) -> Self {
-        self.0
-            .iter()
-            .map(|part| if let Part::Secret(id) = part { replace(*id) } else { None }.unwrap_or_else(|| part.clone()))
-            .collect()
+        let replaced = |part: &Part| match part {
+            Part::Secret(id) => replace(*id).unwrap_or(Part::Secret(*id)),
+            other => other.clone(),
+        };
+        self.0.iter().map(replaced).collect()
     }
 
     /// Each variable, and whether it is optional.

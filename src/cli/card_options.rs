@@ -117,7 +117,7 @@ fn pairs(
     for line in lines {
         match line.split_once(separator) {
             Some((name, value)) if !name.contains('=') && !line.contains(['\n', '\r']) => {
-                pairs.push((name.to_owned(), value.to_owned()))
+                pairs.push((name.to_owned(), value.to_owned()));
             }
             _ => return Err(Failure::FlagForm { flag, form }),
         }

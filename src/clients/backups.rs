@@ -36,7 +36,9 @@ impl Backups {
         let mut file = open_private(&copy, fs::File::options().create_new(true))?;
         file.write_all(text.as_bytes())?;
         file.sync_all()?;
-        numbers.iter().rev().skip(KEPT - 1).try_for_each(|old| fs::remove_file(path(*old)))?;
+        for old in numbers.iter().rev().skip(KEPT - 1) {
+            fs::remove_file(path(*old))?;
+        }
         Ok(copy)
     }
 }

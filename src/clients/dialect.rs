@@ -14,8 +14,8 @@ pub struct Dialect {
     pub(super) references: References,
     pub(super) expands_address: bool,
     pub(super) stdio_type: Option<&'static str>,
-    pub(super) http: Option<Remote>,
-    pub(super) sse: Option<Remote>,
+    pub(super) http: Option<RemoteKeys>,
+    pub(super) sse: Option<RemoteKeys>,
     pub(super) keeps_cwd: bool,
     /// False only where no reader offers its own folders to a server.
     pub(super) offers_roots: bool,
@@ -52,7 +52,7 @@ pub(super) enum References {
 
 /// The key of the address, and the entry's `type`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Remote(pub &'static str, pub Option<&'static str>);
+pub(super) struct RemoteKeys(pub &'static str, pub Option<&'static str>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Unit {
@@ -97,8 +97,8 @@ const CLIENT_ID: Option<&[&str]> = Some(&["oauth", "clientId"]);
 const SCOPE: &[&str] = &["oauth", "scope"];
 const SCOPES: &[&str] = &["oauth", "scopes"];
 const ADAPTER_TIMEOUT: (&str, Unit) = ("requestTimeoutMs", Unit::Milliseconds);
-const TYPED_HTTP: Option<Remote> = Some(Remote("url", Some("http")));
-const TYPED_SSE: Option<Remote> = Some(Remote("url", Some("sse")));
+const TYPED_HTTP: Option<RemoteKeys> = Some(RemoteKeys("url", Some("http")));
+const TYPED_SSE: Option<RemoteKeys> = Some(RemoteKeys("url", Some("sse")));
 
 impl Dialect {
     pub const CLAUDE_DESKTOP: Self = Self {
@@ -126,7 +126,7 @@ impl Dialect {
         has_adapter: true,
         references: References::Braces,
         expands_address: true,
-        http: Some(Remote("url", None)),
+        http: Some(RemoteKeys("url", None)),
         sse: TYPED_SSE,
         keeps_cwd: true,
         offers_roots: false,
@@ -156,7 +156,7 @@ impl Dialect {
         ..Self::ADAPTER
     };
 
-    /// `.mcp.json`
+    /// This is `.mcp.json`, which several assistants read.
     pub const SHARED: Self = Self {
         readers: "piagent, pi-mcp-adapter, Claude Code, VS Code",
         http: TYPED_HTTP,
@@ -185,7 +185,7 @@ impl Dialect {
         readers: "Cursor",
         references: References::Env,
         expands_address: true,
-        http: Some(Remote("url", None)),
+        http: Some(RemoteKeys("url", None)),
         ..Self::CLAUDE_DESKTOP
     };
 
@@ -204,7 +204,7 @@ impl Dialect {
         syntax: Syntax::Toml,
         servers: "mcp_servers",
         references: References::ByName,
-        http: Some(Remote("url", None)),
+        http: Some(RemoteKeys("url", None)),
         keeps_cwd: true,
         timeouts: &[("tool_timeout_sec", Unit::Seconds)],
         keeps_timeout: true,
@@ -217,7 +217,7 @@ impl Dialect {
         readers: "Gemini CLI",
         syntax: Syntax::JsonWithComments,
         references: References::BracesWithDefault,
-        http: Some(Remote("httpUrl", None)),
+        http: Some(RemoteKeys("httpUrl", None)),
         keeps_cwd: true,
         unasked: Some(("trust", Literal::Flag(true))),
         oauth: OAuthKeys {

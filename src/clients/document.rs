@@ -39,7 +39,7 @@ pub enum Edit {
     Remove(String),
 }
 
-/// With whether the strictest reader takes it.
+/// Gives the value, and whether the strictest reader takes the text.
 pub(super) fn parse_value(text: &str, syntax: Syntax) -> Result<(Value, bool), FileFault> {
     let (value, is_strict) =
         if syntax == Syntax::Toml { (toml_text::parse(text)?, true) } else { json_text::parse(text)? };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-use super::dialect::{References, Remote, Unit};
+use super::dialect::{References, RemoteKeys, Unit};
 use super::obstacle::obstacles;
 use super::{Dialect, GuardLine, Obstacle, own_keys};
 use crate::access::{Decision, Grant, UserLimits};
@@ -39,7 +39,7 @@ impl Entry {
             return Self::direct(grant, dialect, Map::new());
         }
         let grant = &Grant { connection: grant.connection.with_preset_defaults(grant.code.as_str()), ..grant.clone() };
-        let mut keys = Keys::process(dialect, launcher.to_owned(), GuardLine::spell(grant));
+        let mut keys = EntryWriter::process(dialect, launcher.to_owned(), GuardLine::spell(grant));
         keys.pass_variables(grant);
         keys.timeout(reader_timeout(grant));
         keys.finish(grant, Route::Guarded(obstacles))
@@ -91,24 +91,38 @@ impl Entry {
         let mut keys = match &grant.connection {
             Connection::Local(local) => {
                 let arguments = local.arguments.iter().map(Template::masked).collect();
-                let mut keys = Keys::process(dialect, local.command.masked(), arguments);
-                local.env.iter().for_each(|(name, value)| keys.variable(name, value));
-                local.cwd.iter().for_each(|cwd| keys.set(&["cwd"], cwd.masked()));
+                let mut keys = EntryWriter::process(dialect, local.command.masked(), arguments);
+                for (name, value) in &local.env {
+                    keys.variable(name, value);
+                }
+                if let Some(cwd) = &local.cwd {
+                    keys.set(&["cwd"], cwd.masked());
+                }
                 keys
             }
             Connection::Remote(remote) => {
-                let mut keys = Keys { dialect, entry: json!({}) };
-                if let Some(Remote(key, kind)) = if remote.legacy_sse { dialect.sse } else { dialect.http } {
-                    kind.into_iter().for_each(|kind| keys.set(&["type"], kind));
+                let mut keys = EntryWriter { dialect, entry: json!({}) };
+                if let Some(RemoteKeys(key, kind)) = if remote.legacy_sse { dialect.sse } else { dialect.http } {
+                    if let Some(kind) = kind {
+                        keys.set(&["type"], kind);
+                    }
                     keys.set(&[key], keys.spell(remote.address.template()));
                 }
-                remote.key.iter().for_each(|key| keys.bearer(key));
-                remote.headers.iter().for_each(|(name, value)| keys.header(name, value));
+                if let Some(key) = &remote.key {
+                    keys.bearer(key);
+                }
+                for (name, value) in &remote.headers {
+                    keys.header(name, value);
+                }
                 keys
             }
         };
-        grant.connection.options().oauth.iter().for_each(|oauth| keys.oauth(oauth));
-        list_keys.into_iter().for_each(|(key, list)| keys.set(&[&key], list));
+        if let Some(oauth) = &grant.connection.options().oauth {
+            keys.oauth(oauth);
+        }
+        for (key, list) in list_keys {
+            keys.set(&[&key], list);
+        }
         if let Some(timeout) = grant.limits.timeout {
             keys.timeout(timeout.duration());
         }
@@ -128,15 +142,17 @@ fn reader_timeout(grant: &Grant) -> Duration {
 }
 
 /// An entry being written in one dialect.
-struct Keys<'a> {
+struct EntryWriter<'a> {
     dialect: &'a Dialect,
     entry: Value,
 }
 
-impl<'a> Keys<'a> {
+impl<'a> EntryWriter<'a> {
     fn process(dialect: &'a Dialect, command: String, arguments: Vec<String>) -> Self {
         let mut keys = Self { dialect, entry: json!({}) };
-        dialect.stdio_type.into_iter().for_each(|kind| keys.set(&["type"], kind));
+        if let Some(kind) = dialect.stdio_type {
+            keys.set(&["type"], kind);
+        }
         keys.set(&["command"], command);
         // Even when empty: the adapter would inherit the arguments of a namesake in a lower scope.
         keys.set(&["args"], arguments);
@@ -144,12 +160,17 @@ impl<'a> Keys<'a> {
     }
 
     fn set(&mut self, path: &[&str], value: impl Into<Value>) {
-        *path.iter().fold(&mut self.entry, |inner, key| &mut inner[key]) = value.into();
+        let mut place = &mut self.entry;
+        for key in path {
+            place = &mut place[key];
+        }
+        *place = value.into();
     }
 
     fn forward(&mut self, name: &str) {
         match self.entry["env_vars"].as_array_mut() {
-            Some(names) => names.extend((!names.contains(&name.into())).then(|| name.into())),
+            Some(names) if names.contains(&name.into()) => {}
+            Some(names) => names.push(name.into()),
             None => self.set(&["env_vars"], [name]),
         }
     }
@@ -191,13 +212,18 @@ impl<'a> Keys<'a> {
 
     fn pass_variables(&mut self, grant: &Grant) {
         let (required, references) = (grant.connection.required_variables(), self.dialect.references);
-        let templates = grant.connection.templates().into_iter();
-        for (name, _) in
-            templates.flat_map(|(_, template)| template.variables()).filter(|_| references != References::None)
-        {
-            let default = (!required.contains(&name)).then(String::new);
-            if default.is_none() || references != References::Braces {
-                self.variable(name, &Template(vec![Part::Variable { name: name.clone(), default }]));
+        for (_, template) in grant.connection.templates() {
+            for (name, _) in template.variables() {
+                let is_required = required.contains(&name);
+                let is_passed = match references {
+                    References::None => false,
+                    References::Braces => is_required,
+                    References::BracesWithDefault | References::Env | References::ByName => true,
+                };
+                if is_passed {
+                    let default = if is_required { None } else { Some(String::new()) };
+                    self.variable(name, &Template(vec![Part::Variable { name: name.clone(), default }]));
+                }
             }
         }
         if grant.limits.approval == Decision::Ask || grant.connection.uses_keyring() {
@@ -229,14 +255,22 @@ impl<'a> Keys<'a> {
 
     fn oauth(&mut self, OAuth { client_id, scopes }: &OAuth) {
         let keys = &self.dialect.oauth;
-        keys.switch.into_iter().for_each(|(path, on)| self.set(path, on));
+        if let Some((path, on)) = keys.switch {
+            self.set(path, on);
+        }
         if *self.dialect == Dialect::PI {
             self.set(&["oauth"], Map::new());
         }
-        keys.client_id.zip(client_id.as_deref()).into_iter().for_each(|(path, id)| self.set(path, id));
+        if let (Some(path), Some(id)) = (keys.client_id, client_id) {
+            self.set(path, id.as_str());
+        }
         if !scopes.is_empty() {
-            keys.scope_list.into_iter().for_each(|path| self.set(path, scopes.clone()));
-            keys.scope_text.iter().for_each(|path| self.set(path, scopes.join(" ")));
+            if let Some(path) = keys.scope_list {
+                self.set(path, scopes.clone());
+            }
+            for path in keys.scope_text {
+                self.set(path, scopes.join(" "));
+            }
         }
     }
 

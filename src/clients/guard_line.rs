@@ -160,13 +160,12 @@ fn shield(text: &str) -> String {
     static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(format!(r"^\$\{{([A-Za-z0-9_]+(?::-[A-Za-z0-9_./-]*)?|{KEYRING_PREFIX}[0-9a-f]+)\}}").leak())
     });
-    if text.bytes().all(|byte| (b'%'..b'{').contains(&byte)) {
-        return text.to_owned();
-    }
     let mut shielded = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(c) = rest.chars().next() {
-        if let Some(found) = (c == '$').then(|| REFERENCE.captures(rest)).flatten() {
+        if c == '$'
+            && let Some(found) = REFERENCE.captures(rest)
+        {
             shielded.push_str(&format!("{{{{{}}}}}", &found[1]));
             rest = &rest[found[0].len()..];
             continue;

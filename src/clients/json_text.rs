@@ -34,7 +34,7 @@ impl From<ParseError> for FileFault {
     }
 }
 
-/// With whether it is strict JSON.
+/// Gives the value, and whether the text is strict JSON.
 pub(super) fn parse(text: &str) -> Result<(Value, bool), FileFault> {
     match serde_json::from_str(text) {
         Ok(value) => Ok((value, true)),
@@ -50,7 +50,11 @@ pub(super) fn edited(text: &str, key: &'static str, edits: &[Edit], rank: &Rank<
     let mut entries = by_name(&servers)?;
     for edit in edits {
         match edit {
-            Edit::Remove(name) => entries.remove(name).into_iter().for_each(CstObjectProp::remove),
+            Edit::Remove(name) => {
+                if let Some(entry) = entries.remove(name) {
+                    entry.remove();
+                }
+            }
             Edit::Put(name, value) => match entries.get(name) {
                 Some(entry) => update(entry, value)?,
                 None => _ = servers.append(name, input(value)),
@@ -107,7 +111,9 @@ fn update(property: &CstObjectProp, value: &Value) -> Result<(), FileFault> {
             None => _ = object.append(key, input(field)),
         }
     }
-    present.into_values().for_each(CstObjectProp::remove);
+    for unwanted in present.into_values() {
+        unwanted.remove();
+    }
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Other people's entries may hold literal secrets. These make them fit to show.
 
+use crate::card::text::join;
 use std::borrow::Cow;
 
 use serde_json::Value;
@@ -14,7 +15,11 @@ fn each_string(name: &str, value: &mut Value, visit: &mut impl FnMut(&str, &mut 
         Value::String(text) => visit(name, text),
         // Codex names variables here.
         Value::Object(_) if name == "env_http_headers" => {}
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| each_string(key, field, visit)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                each_string(key, field, visit);
+            }
+        }
         Value::Array(items) => {
             let mut flag = String::new();
             for item in items {
@@ -32,7 +37,9 @@ pub fn secrets_in(value: &Value) -> Vec<(String, String)> {
     let mut found = Vec::new();
     each_string("", &mut value.clone(), &mut |name, text| {
         let masked = mask(name, text);
-        found.extend((masked != *text).then(|| (text.clone(), masked.into_owned())));
+        if masked != *text {
+            found.push((text.clone(), masked.into_owned()));
+        }
     });
     found
 }
@@ -65,7 +72,7 @@ pub fn masked_entry(entry: &Value) -> Value {
     entry
 }
 
-/// An address or a command line.
+/// Masks an address or a command line.
 pub fn masked_words(words: &[String]) -> String {
     let mut masked = Vec::new();
     let mut previous = "";
@@ -85,24 +92,21 @@ fn flag_in(argument: &str) -> &str {
 /// In an address, the user name and any query value may be a key too.
 fn masked_word<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
     let masked = mask(name, text);
-    let Some((scheme, rest)) = memchr::memchr2(b'@', b'?', masked.as_bytes())
-        .filter(|_| masked.contains(':'))
-        .and_then(|_| masked.split_once("://"))
-    else {
-        return masked;
-    };
-    let (place, query) = rest.split_once('?').map_or((rest, None), |(place, query)| (place, Some(query)));
+    let Some((scheme, rest)) = masked.split_once("://") else { return masked };
     let is_literal = |text: &str| !text.contains('{');
-    let host_end = place.find('/').unwrap_or(place.len());
-    let place = place[..host_end]
-        .rfind('@')
-        .filter(|at| is_literal(&place[..*at]))
-        .map_or(place.to_owned(), |at| format!("{MASK}{}", &place[at..]));
-    let pair = |pair: &str| {
-        pair.split_once('=')
-            .filter(|(_, value)| is_literal(value))
-            .map_or(pair.to_owned(), |(name, _)| format!("{name}={MASK}"))
+    let place = rest.split('?').next().unwrap_or_default();
+    let authority = place.split('/').next().unwrap_or_default();
+    let mut address = match authority.rfind('@') {
+        Some(at) if is_literal(&place[..at]) => format!("{scheme}://{MASK}{}", &place[at..]),
+        _ => format!("{scheme}://{place}"),
     };
-    let query = query.map(|query| format!("?{}", query.split('&').map(pair).collect::<Vec<_>>().join("&")));
-    format!("{scheme}://{place}{}", query.unwrap_or_default()).into()
+    if let Some((_, query)) = rest.split_once('?') {
+        let masked_pair = |pair: &str| match pair.split_once('=') {
+            Some((name, value)) if is_literal(value) => format!("{name}={MASK}"),
+            _ => pair.to_owned(),
+        };
+        address.push('?');
+        address.push_str(&join(query.split('&').map(masked_pair), "&"));
+    }
+    address.into()
 }

@@ -67,12 +67,13 @@ pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: im
     let mut steps = Vec::new();
     for new in wanted {
         let old = unwanted.remove(&new.card);
-        let step = old.map_or(Step::Write(new.entry.clone(), Status::Added), |old| {
-            step(old, file.server(&old.name), new, force(new.card))
-        });
+        let step = match old {
+            Some(old) => step(old, file.server(&old.name), new, force(new.card)),
+            None => Step::Write(new.entry.clone(), Status::Added),
+        };
         match (old, &step) {
             (Some(old), Step::Leave(_)) if file.server(&old.name).is_some() => {
-                _ = taken.insert(Code::key_of(&old.name), &old.name)
+                _ = taken.insert(Code::key_of(&old.name), &old.name);
             }
             (Some(old), Step::Write(..)) if old.name != new.name => merge.edits.push(Edit::Remove(old.name.clone())),
             _ => {}
@@ -89,34 +90,31 @@ pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: im
         }
         // What a person removed or switched off must not come back when the card does.
         let by_hand = now.is_none_or(is_switched_off) && force(old.card) == Force::Nothing;
-        remembered.extend(
-            (by_hand && !wanted_names.contains(&old.name)).then(|| Written { withdrawn: true, ..(*old).clone() }),
-        );
+        if by_hand && !wanted_names.contains(&old.name) {
+            remembered.push(Written { withdrawn: true, ..(*old).clone() });
+        }
     }
 
     for (old, new, step) in steps {
         let is_in_place = old.is_some_and(|old| old.name == new.name && file.server(&old.name).is_some());
-        let holder = taken.get(&Code::key_of(&new.name)).filter(|_| !is_in_place);
+        let may_take_from =
+            |holder: &str| force(new.card) == Force::Foreign && holder == new.name && !ours.contains(holder);
+        let is_taken = !is_in_place && taken.get(&Code::key_of(&new.name)).is_some_and(|holder| !may_take_from(holder));
         let status = match step {
             Step::Leave(drift) => {
                 // Another card may have taken the name of an entry that is gone.
-                merge.written.extend(
-                    old.filter(|old| {
-                        drift != Drift::Removed || old.name == new.name || !wanted_names.contains(&old.name)
-                    })
-                    .cloned(),
-                );
+                if let Some(old) = old
+                    && (drift != Drift::Removed || old.name == new.name || !wanted_names.contains(&old.name))
+                {
+                    merge.written.push(old.clone());
+                }
                 Status::Drift(drift)
             }
-            Step::Write(..)
-                if holder.is_some_and(|name| {
-                    force(new.card) < Force::Foreign || **name != new.name || ours.contains(name.as_str())
-                }) =>
-            {
-                Status::Conflict
-            }
+            Step::Write(..) if is_taken => Status::Conflict,
             Step::Write(entry, status) => {
-                merge.edits.extend((status != Status::Current).then(|| Edit::Put(new.name.clone(), entry)));
+                if status != Status::Current {
+                    merge.edits.push(Edit::Put(new.name.clone(), entry));
+                }
                 merge.written.push(new.clone());
                 status
             }
@@ -166,7 +164,11 @@ fn both_changes(old: &Value, now: &Value, new: &Value) -> Option<Value> {
         if old[key] != now[key] || (connection_edited && is_connection(key)) {
             return None;
         }
-        _ = if new[key].is_null() { entry.shift_remove(key) } else { entry.insert(key.clone(), new[key].clone()) };
+        if new[key].is_null() {
+            entry.shift_remove(key);
+        } else {
+            entry.insert(key.clone(), new[key].clone());
+        }
     }
     Some(entry.into())
 }

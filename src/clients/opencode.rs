@@ -21,19 +21,19 @@ pub(super) fn is_config(root: &Value) -> bool {
 pub(super) fn apply_settings(root: &Value, server: &str, entry: &mut Value) {
     let Some(keys) = entry.as_object_mut() else { return };
     let default_agent = root["default_agent"].as_str().unwrap_or("build");
-    let mut share = Share::default();
+    let mut rules = ToolRules::default();
     for (pattern, action) in rules_in(root) {
         for tools in tools_matched(pattern, server) {
-            share.apply(tools, action);
+            rules.apply(tools, action);
         }
     }
     for (name, agent) in ["agent", "mode"].iter().filter_map(|key| root[key].as_object()).flatten() {
         for (pattern, action) in rules_in(agent).into_iter().filter(|(_, action)| *action != Action::Allow) {
             for tools in tools_matched(pattern, server) {
                 if name == default_agent && action == Action::Ask {
-                    share.asked.push(tools);
+                    rules.asked.push(tools);
                 } else if name == default_agent {
-                    share.apply(tools, action);
+                    rules.apply(tools, action);
                 } else if pattern != "*" {
                     // A card knows no agents, so this is a limit that it cannot say.
                     keys.insert(format!("agent.{name}.permission"), pattern.into());
@@ -48,16 +48,16 @@ pub(super) fn apply_settings(root: &Value, server: &str, entry: &mut Value) {
     if let Some(timeout) = root["experimental"].get("mcp_timeout") {
         keys.entry("timeout").or_insert_with(|| timeout.clone());
     }
-    if !share.denied.is_empty() {
-        keys.insert("disallowedTools".to_owned(), share.denied.into());
+    if !rules.denied.is_empty() {
+        keys.insert("disallowedTools".to_owned(), rules.denied.into());
     }
-    if !share.asked.is_empty() {
+    if !rules.asked.is_empty() {
         keys.insert(
             "approveTools".to_owned(),
-            if share.asked.contains(&"*") { true.into() } else { share.asked.into() },
+            if rules.asked.contains(&"*") { true.into() } else { rules.asked.into() },
         );
     }
-    match share.allowed {
+    match rules.allowed {
         Some(allowed) if allowed.is_empty() => *entry = switched(entry, false),
         Some(allowed) => _ = keys.insert("enabledTools".to_owned(), allowed.into()),
         None => {}
@@ -108,14 +108,14 @@ fn tools_matched<'a>(pattern: &'a str, server: &str) -> Vec<&'a str> {
 
 /// What the rules so far leave of one server. Where a card cannot say it exactly, it is less.
 #[derive(Default)]
-struct Share<'a> {
+struct ToolRules<'a> {
     /// `None` is all tools.
     allowed: Option<Vec<&'a str>>,
     denied: Vec<&'a str>,
     asked: Vec<&'a str>,
 }
 
-impl<'a> Share<'a> {
+impl<'a> ToolRules<'a> {
     fn apply(&mut self, tools: &'a str, action: Action) {
         if tools == "*" {
             *self = Self { allowed: (action == Action::Deny).then(Vec::new), ..Self::default() };

@@ -4,24 +4,26 @@ use serde_json::{Map, Value};
 
 use super::Dialect;
 use super::dialect::Lists;
-use crate::access::{Decision, Grant, UserLimits};
+use crate::access::{Decision, Grant, UserLimits, patterns_of};
 use crate::card::ToolList;
 
 /// `None` when some reader of the file would offer more than the lists do.
 pub(super) fn for_lists(grant: &Grant, dialect: &Dialect) -> Option<Map<String, Value>> {
     let limits = &grant.limits;
+    // The limits that are no lists have keys of their own, or are obstacles.
+    let UserLimits { allowed, included, excluded, pins, approval: _, timeout: _, has_folder: _ } = limits;
     let mut keys = Map::new();
     if !limits.has_lists() {
         return Some(keys);
     }
-    if dialect.lists == Lists::None || limits.pins.is_some() {
+    if dialect.lists == Lists::None || pins.is_some() {
         return None;
     }
-    let mut admitted = admitted(limits)?;
+    let mut admitted = admitted(allowed.as_slice(), included)?;
     admitted.retain(|pattern| pattern.contains('*') || limits.decide(pattern) != Decision::Deny);
     // An Exclude list ignores case, and no reader's does. So it can only be taken off a list of whole names.
     let is_inexact = |pattern: &&str| {
-        (pattern.contains('*') && !limits.excluded.is_empty())
+        (pattern.contains('*') && !excluded.is_empty())
             || pattern.contains('_')
             || adapter_widens(pattern, grant.code.as_str())
     };
@@ -38,13 +40,9 @@ pub(super) fn for_lists(grant: &Grant, dialect: &Dialect) -> Option<Map<String, 
     Some(keys)
 }
 
-fn patterns(lists: &[ToolList]) -> Vec<&str> {
-    lists.iter().flat_map(ToolList::patterns).map(String::as_str).collect()
-}
-
 /// One list for the card's list and the Include rows together, where one list can say that.
-fn admitted(limits: &UserLimits) -> Option<Vec<&str>> {
-    let (on_card, included) = (patterns(limits.allowed.as_slice()), patterns(&limits.included));
+fn admitted<'a>(on_card: &'a [ToolList], included: &'a [ToolList]) -> Option<Vec<&'a str>> {
+    let (on_card, included) = (patterns_of(on_card), patterns_of(included));
     let within = |narrow: &[&str], wide: &[&str]| {
         wide.is_empty()
             || (!narrow.is_empty() && narrow.iter().all(|pattern| !pattern.contains('*') || wide.contains(pattern)))
@@ -61,17 +59,14 @@ fn admitted(limits: &UserLimits) -> Option<Vec<&str>> {
 /// The adapter takes `?` for a wildcard and `-` for `_`, and also tries each tool's name with the server's before it.
 pub(super) fn adapter_widens(pattern: &str, code: &str) -> bool {
     let server = code.replace('-', "_");
-    let short = server
-        .len()
-        .checked_sub(3)
-        .filter(|at| server.get(*at..).is_some_and(|end| end.eq_ignore_ascii_case("mcp")))
-        .map(|at| &code[..at]);
-    let short =
-        short.map(|short| short.strip_suffix('-').unwrap_or(short).replace('-', "_")).filter(|short| !short.is_empty());
+    // The short form of a name has no `mcp` at its end.
+    let has_suffix = code.to_ascii_lowercase().ends_with("mcp");
+    let stem = if has_suffix { &code[..code.len() - "mcp".len()] } else { "" };
+    let short = stem.strip_suffix('-').unwrap_or(stem).replace('-', "_");
     let prefixes = [
         format!("{server}_"),
         format!("mcp__{server}_"),
-        format!("{}_", short.as_deref().unwrap_or(&server)),
+        format!("{}_", if short.is_empty() { &server } else { &short }),
         "mcp_".to_owned(),
     ];
     let (start, has_star) = pattern.split_once('*').map_or((pattern, false), |(start, _)| (start, true));

@@ -124,15 +124,21 @@ impl Kind {
 
     /// The file that `path` is by its place, with the project that it lies in if it is a project's.
     pub fn of_path<'a>(path: &'a Path, machine: &Machine) -> Option<(Self, Option<&'a Path>)> {
-        let personal = Self::all().find(|kind| !kind.scope.is_repository() && kind.file(machine, path) == path);
-        let personal =
-            personal.or_else(|| plain_pi_file(machine).filter(|plain| plain == path).map(|_| Scope::PiGlobal.into()));
-        personal.map(|kind| (kind, None)).or_else(|| {
-            let places =
-                path.ancestors().skip(1).take(2).flat_map(|folder| Self::all().map(move |kind| (kind, folder)));
-            let mut places = places.filter(|(kind, _)| kind.scope.is_repository());
-            places.find(|(kind, folder)| kind.file(machine, folder) == path).map(|(kind, folder)| (kind, Some(folder)))
-        })
+        if let Some(kind) = Self::all().find(|kind| !kind.scope.is_repository() && kind.file(machine, path) == path) {
+            return Some((kind, None));
+        }
+        if plain_pi_file(machine).is_some_and(|plain| plain == path) {
+            return Some((Scope::PiGlobal.into(), None));
+        }
+        // A project's file lies in its folder, or one below.
+        for project in path.ancestors().skip(1).take(2) {
+            if let Some(kind) =
+                Self::all().find(|kind| kind.scope.is_repository() && kind.file(machine, project) == path)
+            {
+                return Some((kind, Some(project)));
+            }
+        }
+        None
     }
 
     pub fn dialect(self) -> &'static Dialect {
@@ -149,7 +155,7 @@ impl Kind {
         }
     }
 
-    /// Never translated.
+    /// The name that commands take, which is never translated.
     pub fn label(self) -> String {
         match self.client {
             Client::Piagent => self.scope.word().to_owned(),

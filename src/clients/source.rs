@@ -116,15 +116,17 @@ impl Source {
         let chosen = client.and_then(|client| {
             Kind::new(client, if client == Client::Piagent { Scope::PiGlobal } else { Scope::Global })
         });
-        let dialect = chosen
-            .or(kind)
-            .map(Kind::dialect)
-            .or(is_toml.then_some(&Dialect::CODEX))
-            .or(opencode::is_config(&root).then_some(&Dialect::OPENCODE))
-            .or(path.and_then(dialect_by_name));
+        let dialect = match chosen.or(kind) {
+            Some(kind) => Some(kind.dialect()),
+            None if is_toml => Some(&Dialect::CODEX),
+            None if opencode::is_config(&root) => Some(&Dialect::OPENCODE),
+            None => path.and_then(dialect_by_name),
+        };
         let mut entries = servers_in(&root, project.flatten());
         let own = kind.map_or(&Value::Null, |kind| &root[kind.dialect().servers]);
-        entries.iter_mut().for_each(|found| found.is_in_own_key = own.get(&found.name).is_some());
+        for found in &mut entries {
+            found.is_in_own_key = own.get(&found.name).is_some();
+        }
         // Claude Code keeps each project's own servers in its personal file.
         for (folder, settings) in root["projects"].as_object().into_iter().flatten() {
             entries.extend(servers_in(settings, Some(folder.as_ref())));
@@ -153,18 +155,20 @@ impl Source {
     }
 }
 
-/// Of an object, or of a list whose items have a `name`.
+/// The names and entries in an object, or in a list whose items have a `name`.
 fn members(servers: &Value) -> Vec<(String, Value)> {
-    let listed = servers
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.is_object())
-        .map(|entry| (name_for(entry), entry.clone()));
-    let mut members: Vec<_> = servers.as_object().cloned().into_iter().flatten().chain(listed).collect();
-    members.iter_mut().for_each(|(name, entry)| {
-        _ = entry.as_object_mut().map(|keys| keys.retain(|key, own| key != "name" || own != name))
-    });
+    let mut members: Vec<(String, Value)> = match servers {
+        Value::Object(entries) => entries.clone().into_iter().collect(),
+        Value::Array(entries) => {
+            entries.iter().filter(|entry| entry.is_object()).map(|entry| (name_for(entry), entry.clone())).collect()
+        }
+        _ => Vec::new(),
+    };
+    for (name, entry) in &mut members {
+        if let Value::Object(keys) = entry {
+            keys.retain(|key, own| key != "name" || own != name);
+        }
+    }
     members
 }
 
@@ -179,7 +183,7 @@ fn name_for(entry: &Value) -> String {
     entry["name"].as_str().or(host.as_deref()).or(package).unwrap_or("server").to_owned()
 }
 
-/// With what the file says of them outside their entries.
+/// Each entry also gets what the file says of it elsewhere.
 fn servers_in(settings: &Value, project: Option<&Path>) -> Vec<Found> {
     let lists = |pointers: &'static [&str]| pointers.iter().filter_map(|pointer| settings.pointer(pointer)?.as_array());
     let found = |(name, mut entry): (String, Value)| {

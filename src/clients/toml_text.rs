@@ -46,7 +46,7 @@ pub(super) fn edited(text: &str, key: &'static str, edits: &[Edit], rank: &Rank<
     for edit in edits {
         match edit {
             Edit::Remove(name) => {
-                loose.insert_str(0, &servers.remove(name).as_ref().map(comments_above).unwrap_or_default())
+                loose.insert_str(0, &servers.remove(name).as_ref().map(comments_above).unwrap_or_default());
             }
             Edit::Put(name, value) => {
                 if !servers.contains_key(name) {
@@ -85,7 +85,11 @@ fn comments_above(entry: &Item) -> String {
 /// Changes only the keys that differ, which keeps the comments between the others.
 fn update(table: &mut dyn TableLike, before: &Value, after: &Value) -> Result<(), FileFault> {
     let keys = |value: &'_ Value| value.as_object().cloned().unwrap_or_default();
-    keys(before).keys().filter(|key| after.get(key).is_none()).for_each(|key| _ = table.remove(key));
+    for key in keys(before).keys() {
+        if after.get(key).is_none() {
+            table.remove(key);
+        }
+    }
     for (key, field) in keys(after).iter().filter(|(key, field)| before[key] != **field) {
         let written = field.serialize(toml_edit::ser::ValueSerializer::new());
         let mut written = written.map_err(|error| FileFault::Io(error.to_string()))?;
@@ -114,7 +118,9 @@ fn arrange(servers: &mut dyn TableLike, rank: &Rank<'_>) {
     servers.clear();
     for (name, mut entry) in entries {
         let position = positions.next().flatten();
-        entry.as_table_mut().into_iter().for_each(|table| table.set_position(position));
+        if let Some(table) = entry.as_table_mut() {
+            table.set_position(position);
+        }
         servers.entry_format(&name).or_insert(entry);
     }
 }

@@ -102,11 +102,11 @@ pub struct Tickets(HashMap<String, Ticket>);
 
 struct Ticket {
     call: Call,
-    purpose: Purpose,
+    kind: TicketKind,
     expires: Instant,
 }
 
-enum Purpose {
+enum TicketKind {
     Question,
     /// The call was approved and the server asked something of its own, with this state.
     Continuation(Option<Box<RawValue>>),
@@ -119,36 +119,38 @@ pub enum Redeemed {
 }
 
 impl Tickets {
-    fn issue(&mut self, call: Call, purpose: Purpose, now: Instant) -> String {
+    fn issue(&mut self, call: Call, kind: TicketKind, now: Instant) -> String {
         self.0.retain(|_, ticket| ticket.expires > now);
         let state = Uuid::new_v4().to_string();
-        self.0.insert(state.clone(), Ticket { call, purpose, expires: now + Grant::TIME_TO_ANSWER });
+        self.0.insert(state.clone(), Ticket { call, kind, expires: now + Grant::TIME_TO_ANSWER });
         state
     }
 
     /// The result that asks.
     pub fn ask(&mut self, call: Call, server: &Code, language: Language, now: Instant) -> Value {
         let requests = json!({ QUESTION_KEY: { "method": ELICIT, "params": call.elicitation(server, language) } });
-        json!({ "resultType": "input_required", "inputRequests": requests, STATE: self.issue(call, Purpose::Question, now) })
+        json!({ "resultType": "input_required", "inputRequests": requests, STATE: self.issue(call, TicketKind::Question, now) })
     }
 
     /// Lets an approved call go on after the server's own question without being asked about twice.
     pub fn continue_after(&mut self, call: Call, result: &mut Object<'_>, now: Instant) {
-        let purpose = Purpose::Continuation(result.raw(STATE).map(RawValue::to_owned));
-        result.set(STATE, &self.issue(call, purpose, now));
+        let kind = TicketKind::Continuation(result.raw(STATE).map(RawValue::to_owned));
+        result.set(STATE, &self.issue(call, kind, now));
     }
 
     /// Spends the ticket in `params`, and leaves them as the server expects them.
     pub fn redeem(&mut self, call: &Call, params: &mut Object<'_>, now: Instant) -> Redeemed {
         let ticket = params.get::<String>(STATE).and_then(|state| self.0.remove(&state));
         params.remove(STATE);
-        match ticket.filter(|ticket| ticket.call == *call && ticket.expires > now).map(|ticket| ticket.purpose) {
+        match ticket.filter(|ticket| ticket.call == *call && ticket.expires > now).map(|ticket| ticket.kind) {
             None => Redeemed::NotAsked,
-            Some(Purpose::Continuation(state)) => {
-                state.iter().for_each(|state| params.set(STATE, state));
+            Some(TicketKind::Continuation(state)) => {
+                if let Some(state) = &state {
+                    params.set(STATE, state);
+                }
                 Redeemed::Approved
             }
-            Some(Purpose::Question) => {
+            Some(TicketKind::Question) => {
                 let responses: Object<'_> = params.get(RESPONSES).unwrap_or_default();
                 let answered = responses.raw(QUESTION_KEY).map(|answer| is_accepted(Some(answer)));
                 params.remove(RESPONSES);

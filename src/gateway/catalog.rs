@@ -13,18 +13,18 @@ use crate::card::tools::digest;
 
 /// The admitted tools that the server has listed, with the arguments that each wants in headers.
 #[derive(Default)]
-pub struct Catalog(HashMap<String, Vec<Mirror>>);
+pub struct ToolCatalog(HashMap<String, Vec<Mirror>>);
 
 /// Who a page of tools is for.
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
+pub struct Audience<'a> {
     pub limits: &'a UserLimits,
     pub is_modern: bool,
     /// Its calls repeat arguments in headers.
     pub mirrors: bool,
 }
 
-impl Catalog {
+impl ToolCatalog {
     pub fn has(&self, tool: &str) -> bool {
         self.0.contains_key(tool)
     }
@@ -36,7 +36,7 @@ impl Catalog {
     }
 
     /// Takes in one page of a listing, and leaves only the admitted tools in it. Gives those that are too broken to offer.
-    pub fn absorb(&mut self, page: &mut Object<'_>, reader: Reader<'_>) -> Result<Vec<String>, TooManyTools> {
+    pub fn absorb(&mut self, page: &mut Object<'_>, audience: Audience<'_>) -> Result<Vec<String>, TooManyTools> {
         let listed: Vec<Box<RawValue>> = page.get("tools").unwrap_or_default();
         if listed.len() > MOST_TOOLS {
             return Err(TooManyTools);
@@ -47,16 +47,16 @@ impl Catalog {
             let Some(name) = tool.get::<String>("name") else { continue };
             // A tool that is listed again may have changed, and must be admitted anew.
             self.0.remove(&name);
-            let is_accepted = reader.limits.pins.as_ref().is_none_or(|pins| pins.contains(&digest(written.get())));
-            if !is_accepted || reader.limits.decide(&name) == Decision::Deny {
+            let is_accepted = audience.limits.pins.as_ref().is_none_or(|pins| pins.contains(&digest(written.get())));
+            if !is_accepted || audience.limits.decide(&name) == Decision::Deny {
                 continue;
             }
-            let mirrors = if reader.mirrors { mirrors(&tool.value("inputSchema")) } else { Some(Vec::new()) };
-            let Some(mirrors) = mirrors.filter(|_| definition::mend(&mut tool, reader.is_modern)) else {
+            let mirrors = if audience.mirrors { mirrors(&tool.value("inputSchema")) } else { Some(Vec::new()) };
+            let Some(mirrors) = mirrors.filter(|_| definition::mend(&mut tool, audience.is_modern)) else {
                 broken.push(name);
                 continue;
             };
-            if reader.limits.has_lists() {
+            if audience.limits.has_lists() {
                 definition::forget_views(&mut tool);
             }
             self.0.insert(name, mirrors);

@@ -42,7 +42,7 @@ impl Client {
     }
 
     /// Gives what the server says of itself.
-    pub async fn greet(&mut self, prefers_modern: bool, capabilities: &Value) -> Result<Value, Fault> {
+    pub async fn handshake(&mut self, prefers_modern: bool, capabilities: &Value) -> Result<Value, Fault> {
         if prefers_modern {
             match tokio::time::timeout(TIME_TO_DISCOVER, self.discover(capabilities)).await {
                 Ok(found @ (Ok(_) | Err(Fault::Lost(_)))) => return found,

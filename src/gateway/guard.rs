@@ -10,7 +10,7 @@ use tokio::time::{sleep_until, timeout};
 
 use super::lines::{Line, Lines, write_line};
 use super::log::{ServerOutput, log};
-use super::prompt::{Prompter, Windows};
+use super::prompt::{PromptWindows, Prompter};
 use super::stdio::{self, Input, Output};
 use super::upstream::{Event, Upstream, UpstreamError};
 use super::wire::{self, FromAssistant};
@@ -109,7 +109,7 @@ async fn pump(
     server: &mut Upstream,
     prompter: Option<Prompter>,
 ) -> Result<(), UpstreamError> {
-    let mut windows = Windows::default();
+    let mut windows = PromptWindows::default();
     relay.has_window = prompter.is_some();
     let mut leave_at = None;
     let mut lost = None;

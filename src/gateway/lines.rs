@@ -27,12 +27,10 @@ impl<R: AsyncRead + Unpin> Lines<R> {
     pub async fn next(&mut self) -> Option<Line> {
         loop {
             let mut line = Vec::new();
-            (&mut self.reader)
-                .take(self.limit as u64 + 1)
-                .read_until(b'\n', &mut line)
-                .await
-                .ok()
-                .filter(|read| *read > 0)?;
+            let mut limited = (&mut self.reader).take(self.limit as u64 + 1);
+            if limited.read_until(b'\n', &mut line).await.ok()? == 0 {
+                return None;
+            }
             let is_cut = line.len() > self.limit && !line.ends_with(b"\n");
             match (std::mem::replace(&mut self.in_long_line, is_cut), is_cut) {
                 (false, true) => return Some(Line::TooLong),
@@ -56,7 +54,9 @@ pub fn lossy(bytes: Vec<u8>) -> String {
 pub fn flattened(json: String) -> Vec<u8> {
     let mut line = json.into_bytes();
     if memchr::memchr2(b'\r', b'\n', &line).is_some() {
-        line.iter_mut().filter(|byte| matches!(byte, b'\r' | b'\n')).for_each(|byte| *byte = b' ');
+        for byte in line.iter_mut().filter(|byte| matches!(byte, b'\r' | b'\n')) {
+            *byte = b' ';
+        }
     }
     line
 }

@@ -23,7 +23,9 @@ pub fn mirrors(schema: &Value) -> Option<Vec<Mirror>> {
 /// `pointer` is `None` once the way from the root has left the chain of `properties`.
 fn collect(schema: &Value, pointer: Option<&str>, found: &mut Vec<Mirror>) -> Option<()> {
     if let Value::Array(items) = schema {
-        return items.iter().try_for_each(|item| collect(item, None, found));
+        for item in items {
+            collect(item, None, found)?;
+        }
     }
     for (key, value) in schema.as_object().into_iter().flatten() {
         match key.as_str() {

@@ -84,7 +84,7 @@ async fn explore(
     redactor: &Redactor,
     started: Instant,
 ) -> Result<Probe, Fault> {
-    let about = client.greet(prefers_modern, &json!({})).await?;
+    let about = client.handshake(prefers_modern, &json!({})).await?;
     let (mut tools, mut params, mut paging) = (Vec::new(), json!({}), Paging::default());
     loop {
         let written = match client.request(wire::LIST_TOOLS, params).await {

@@ -30,19 +30,23 @@ pub const ALLOWED: &str = "allowed";
 pub struct Prompter(pub PathBuf, pub Vec<String>);
 
 #[derive(Default)]
-pub struct Windows {
+pub struct PromptWindows {
     open: JoinSet<(Id, bool)>,
     by_question: HashMap<Id, AbortHandle>,
     /// One at a time, so that a click cannot land on a window that has just replaced another.
     turn: Arc<Mutex<()>>,
 }
 
-impl Windows {
+impl PromptWindows {
     /// Opens a window for the question or, with none, closes that of `id`.
     pub fn follow(&mut self, prompter: Option<&Prompter>, id: Id, question: Option<Question>) {
         match prompter.zip(question) {
             Some((prompter, question)) => self.ask(prompter, id, &question),
-            None => self.by_question.remove(&id).iter().for_each(AbortHandle::abort),
+            None => {
+                if let Some(window) = self.by_question.remove(&id) {
+                    window.abort();
+                }
+            }
         }
     }
 

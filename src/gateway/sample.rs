@@ -8,21 +8,7 @@ use strum::{IntoStaticStr, VariantArray};
 
 use super::wire::{self, FromAssistant};
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    VariantArray,
-    IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, VariantArray, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Sample {
@@ -71,10 +57,9 @@ impl Sample {
             let reads = name.starts_with("read_") || name.starts_with("list_");
             json!({ "name": name, "description": description, "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": reads, "destructiveHint": !reads } })
         };
-        let result = match (
-            method,
-            self.tools().iter().find(|(name, ..)| request.params().text("name").is_some_and(|called| called == *name)),
-        ) {
+        let called = request.params().text("name").unwrap_or_default();
+        let tool = self.tools().iter().find(|(name, ..)| called == *name);
+        let result = match (method, tool) {
             (wire::INITIALIZE, _) => {
                 json!({ "protocolVersion": wire::LEGACY[0], "capabilities": { "tools": {} }, "serverInfo": { "name": self, "version": "1.0" } })
             }

@@ -113,7 +113,7 @@ fn never_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -
 
 /// serde would also read a struct from an array, which here is a batch.
 fn from_object<'a, T: Deserialize<'a>>(line: &'a str) -> Option<T> {
-    line.trim_start().starts_with('{').then(|| serde_json::from_str(line).ok())?
+    if line.trim_start().starts_with('{') { serde_json::from_str(line).ok() } else { None }
 }
 
 impl<'a> FromAssistant<'a> {

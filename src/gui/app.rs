@@ -139,7 +139,7 @@ impl App {
             progress: desk.progress(),
             window,
             worker: Worker::start(desk, move || {
-                _ = weak.upgrade_in_event_loop(|window| window.global::<Shell>().invoke_work_done())
+                _ = weak.upgrade_in_event_loop(|window| window.global::<Shell>().invoke_work_done());
             }),
             grid_states: Rc::new(grids.iter().map(Grid::view_state).collect()),
             grids,

@@ -192,7 +192,7 @@ fn add_rows(app: &App, effect: Effect) {
         let new =
             keys.iter().filter_map(|key| Who::parse(key).ok()).map(|who| RowDraft::new(&who, effect, String::new()));
         edit_rows(app, |rows| {
-            rows.extend(new.filter(|row| !rows.iter().any(|old| old.repeats(row))).collect::<Vec<_>>())
+            rows.extend(new.filter(|row| !rows.iter().any(|old| old.repeats(row))).collect::<Vec<_>>());
         });
     });
 }

@@ -137,7 +137,7 @@ fn sign_in(app: &App, test: ConnectionTest) {
 fn accept(app: &App) {
     let Some((card, tools)) = app.card.borrow().id().zip(app.card.borrow().test.tools.clone()) else { return };
     app.apply_after_review(AcceptTools { card, tools }, None, |app, result| {
-        app.conclude(&tr!("The tools are accepted as they are now."), result)
+        app.conclude(&tr!("The tools are accepted as they are now."), result);
     });
 }
 

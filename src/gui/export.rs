@@ -194,10 +194,10 @@ fn show_preview(app: &App, preview: desk::Result<Option<Preview>>) {
             notes = message(printable(&join(lines, "\n")), Tone::Accent);
         }
         Err(error @ Error::Company(company::Error::NoSuchFolder(_))) => {
-            folder_message = message(error.localized(), Tone::Danger)
+            folder_message = message(error.localized(), Tone::Danger);
         }
         Err(error @ Error::Company(company::Error::NoSuchWho { .. } | company::Error::Invalid(_))) => {
-            user_message = message(error.localized(), Tone::Danger)
+            user_message = message(error.localized(), Tone::Danger);
         }
         Err(error @ Error::BadGateway) => via_message = message(error.localized(), Tone::Danger),
         Err(error) => notes = message(error.localized(), Tone::Danger),

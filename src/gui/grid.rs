@@ -302,7 +302,7 @@ impl Grid {
 
     pub fn pick_all(&self) {
         self.change_selection(|state| {
-            state.selected.extend(state.shown().map(|record| record.key.clone()).collect::<Vec<_>>())
+            state.selected.extend(state.shown().map(|record| record.key.clone()).collect::<Vec<_>>());
         });
     }
 

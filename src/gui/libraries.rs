@@ -50,6 +50,7 @@ fn count_fonts() -> Option<c_int> {
 }
 
 #[expect(unsafe_code)]
+#[expect(clippy::disallowed_methods, reason = "unloading a library runs code of its own, which may not be sound")]
 fn loads(file: &str) -> bool {
     // SAFETY: these are system libraries that the toolkit loads next in the same way, and they are never unloaded.
     unsafe { libloading::Library::new(file) }.map(std::mem::forget).is_ok()

@@ -118,7 +118,7 @@ impl App {
             (Action::Help, Modal::None | Modal::Person | Modal::Lookup, _) => help::show(self),
             (Action::Find, Modal::None, Page::Matrix) => self.focus("matrix-search"),
             (Action::Excel, Modal::None, _) if matches!(self.page_list(), Some(List::Calls)) => {
-                calls::offer_spreadsheet(self)
+                calls::offer_spreadsheet(self);
             }
             (Action::Excel, Modal::None, page) if page != Page::Matrix => {
                 if let Some(grid) = self.page_list().map(|list| self.grid(list)) {
@@ -132,7 +132,7 @@ impl App {
             }
             (Action::Refresh, ..) => self.reload(),
             (Action::Import, Modal::None, page) => {
-                import::show(self, if page == Page::Servers { import::CONFIGS_TAB } else { import::USERS_TAB })
+                import::show(self, if page == Page::Servers { import::CONFIGS_TAB } else { import::USERS_TAB });
             }
             (_, Modal::Person, _) => people::act_in_box(self, action),
             (_, Modal::Question | Modal::Lookup | Modal::About, _) => dialogs::act(self, action),

@@ -160,7 +160,7 @@ pub fn act_on_groups(app: &App, action: Action) {
     match (action, data.groups.iter().find(|group| Some(group.name.as_str()) == focused.as_deref())) {
         (Action::Add, _) => open(app, WhoKind::Group, None, Fields::default()),
         (Action::Edit | Action::Delete, Some(group)) if group.name.is_everyone() => {
-            dialogs::refusal(app, &company::Error::BuiltInGroup)
+            dialogs::refusal(app, &company::Error::BuiltInGroup);
         }
         (Action::Edit, Some(Group { name, members, .. })) => {
             open(
@@ -181,7 +181,7 @@ pub fn act_on_groups(app: &App, action: Action) {
                 &tr!("Delete"),
                 |app| {
                     app.apply(DeleteGroups { names: groups }, move |app, result| {
-                        app.conclude(&tr!("Deleted: {}.", list), result)
+                        app.conclude(&tr!("Deleted: {}.", list), result);
                     });
                 },
             );

@@ -60,17 +60,17 @@ pub fn act(app: &App, action: Action) {
         (Action::Add, _) => card::open(app, Draft::new_card(), None, false),
         (Action::AddPreset, _) => presets::choose(app),
         (Action::Edit | Action::Inspect, Some(stored)) => {
-            card::open(app, Draft::for_editing(&stored.card), Some(stored.version()), action == Action::Inspect)
+            card::open(app, Draft::for_editing(&stored.card), Some(stored.version()), action == Action::Inspect);
         }
         (Action::MoveUp | Action::MoveDown, Some(&StoredCard { id, .. })) => {
             let direction = if action == Action::MoveUp { Direction::Up } else { Direction::Down };
             app.apply(MoveCard { id, direction }, |app, result| app.conclude("", result));
         }
         (Action::Copy, Some(stored)) => {
-            card::open(app, Draft { code: String::new(), ..Draft::for_editing(&stored.card) }, None, false)
+            card::open(app, Draft { code: String::new(), ..Draft::for_editing(&stored.card) }, None, false);
         }
         (Action::Delete, Some(_)) => {
-            delete(app, app.grid(List::Servers).selection().iter().filter_map(|key| find(key)).collect())
+            delete(app, app.grid(List::Servers).selection().iter().filter_map(|key| find(key)).collect());
         }
         _ => {}
     }

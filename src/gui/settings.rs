@@ -47,7 +47,7 @@ pub fn bind(app: &App, database: &Path) {
         // The list shows the saved choice until the new one is agreed to.
         render(app);
         app.apply_after_review(ChangeSetting::ToolUse(chosen(choice)), None, |app, result| {
-            app.conclude(&tr!("Saved the setting."), result)
+            app.conclude(&tr!("Saved the setting."), result);
         });
     });
 }

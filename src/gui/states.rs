@@ -206,7 +206,7 @@ fn act_on_server(app: &App, action: ServerAction) {
         ServerAction::Reject => app
             .write(move |desk| desk.decide_on(&name, scope, &Verdict::Reject, &project, Mode::Apply).map(drop), saved),
         ServerAction::Reset => {
-            app.write(move |desk| desk.reset_approvals(Some(&name), &project, Mode::Apply).map(drop), saved)
+            app.write(move |desk| desk.reset_approvals(Some(&name), &project, Mode::Apply).map(drop), saved);
         }
     }
 }

@@ -71,7 +71,7 @@ fn rank(meaning: Meaning, heading: &str) -> Option<usize> {
 }
 
 impl Columns {
-    /// By the earliest row that has a login heading and the most other known ones.
+    /// The header is the earliest row that has a login heading and the most other known ones.
     pub fn find(rows: &[Row]) -> Option<Self> {
         let candidates = rows.iter().take(HEADER_WITHIN).enumerate();
         let candidates = candidates
@@ -94,9 +94,11 @@ impl Columns {
     pub fn one(&self, meaning: Meaning, taken: &[usize], rows: &[Row]) -> Result<Option<usize>, RosterError> {
         let best =
             self.all(meaning).filter(|at| !taken.contains(at)).min_by_key(|at| rank(meaning, &self.headings[*at]));
-        let twin =
-            best.and_then(|best| (best + 1..self.headings.len()).find(|at| self.headings[*at] == self.headings[best]));
-        twin.map_or(Ok(best), |twin| Err(CellFault::SecondColumn.at(rows[self.header].number, twin)))
+        let Some(best) = best else { return Ok(None) };
+        match (best + 1..self.headings.len()).find(|at| self.headings[*at] == self.headings[best]) {
+            Some(twin) => Err(CellFault::SecondColumn.at(rows[self.header].number, twin)),
+            None => Ok(Some(best)),
+        }
     }
 
     pub fn has_address(&self) -> bool {

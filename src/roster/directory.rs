@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::entries::roster;
-use super::entry::{ATTRIBUTES, Entry, is_within};
+use super::entry::{ATTRIBUTES, LdapEntry, is_within};
 use super::{Roster, RosterNote, Shortfall};
 use crate::card::credentials::Secret;
 use crate::machine::Environment;
@@ -21,7 +21,7 @@ use crate::progress::{Cancelled, Progress};
 use crate::trust::{NoCertificate, Trust, Untrusted};
 
 const PAGE: i32 = 500;
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 const USERS: &str =
     "(|(&(objectClass=user)(!(objectClass=computer)))(objectClass=inetOrgPerson)(objectClass=posixAccount))";
 const GROUPS: &str =
@@ -78,14 +78,14 @@ impl Directory {
         progress.begin(0);
         let mut connection = self.connect()?;
         if let Some((account, password)) = &self.account {
-            connection.with_timeout(PATIENCE).simple_bind(account, password.expose())?.success()?;
+            connection.with_timeout(TIMEOUT).simple_bind(account, password.expose())?.success()?;
         }
         let narrowing = if self.filter.is_empty() || self.filter.starts_with('(') {
             self.filter.clone()
         } else {
             format!("({})", self.filter)
         };
-        let mut reader = Reader { connection, base: &self.base, progress, unread_places: BTreeSet::new() };
+        let mut reader = DirectoryReader { connection, base: &self.base, progress, unread_places: BTreeSet::new() };
         let users = reader.search(&self.base, &format!("(&{USERS}{narrowing})"))?;
         // A user's groups may lie anywhere in the domain.
         let domain = reader.domain();
@@ -105,7 +105,7 @@ impl Directory {
             None => Trust::new(&self.environment, None)?,
         });
         let tls = trust.client_config().map_err(|error| DirectoryError::Connection(error.to_string()))?;
-        let settings = LdapConnSettings::new().set_conn_timeout(PATIENCE).set_starttls(self.url.scheme() == "ldap");
+        let settings = LdapConnSettings::new().set_conn_timeout(TIMEOUT).set_starttls(self.url.scheme() == "ldap");
         LdapConn::from_url_with_settings(settings.set_config(tls.into()), &self.url).map_err(|error| {
             trust.last_refusal().map_or(DirectoryError::Connection(error.to_string()), |refused| {
                 DirectoryError::Certificate(refused.into())
@@ -114,14 +114,14 @@ impl Directory {
     }
 }
 
-struct Reader<'a> {
+struct DirectoryReader<'a> {
     connection: LdapConn,
     base: &'a str,
     progress: &'a Progress,
     unread_places: BTreeSet<String>,
 }
 
-impl Reader<'_> {
+impl DirectoryReader<'_> {
     /// The root of the tree that the base is in, if the account may see it, and else the base itself.
     fn domain(&mut self) -> String {
         let own = self.entry("", "namingContexts").ok().flatten();
@@ -131,14 +131,14 @@ impl Reader<'_> {
         root.unwrap_or(self.base).to_owned()
     }
 
-    fn entry(&mut self, dn: &str, attribute: &str) -> Result<Option<Entry>, DirectoryError> {
-        let connection = self.connection.with_timeout(PATIENCE);
+    fn entry(&mut self, dn: &str, attribute: &str) -> Result<Option<LdapEntry>, DirectoryError> {
+        let connection = self.connection.with_timeout(TIMEOUT);
         let (found, _) = connection.search(dn, Scope::Base, "(objectClass=*)", [attribute])?.success()?;
         Ok(found.into_iter().next().map(|found| SearchEntry::construct(found).into()))
     }
 
-    fn search(&mut self, root: &str, filter: &str) -> Result<Vec<Entry>, DirectoryError> {
-        let connection = self.connection.with_timeout(PATIENCE);
+    fn search(&mut self, root: &str, filter: &str) -> Result<Vec<LdapEntry>, DirectoryError> {
+        let connection = self.connection.with_timeout(TIMEOUT);
         let mut stream = connection.streaming_search_with(
             PagedResults::new(PAGE),
             root,
@@ -179,7 +179,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn complete_lists(&mut self, entry: &mut Entry) -> Result<(), DirectoryError> {
+    fn complete_lists(&mut self, entry: &mut LdapEntry) -> Result<(), DirectoryError> {
         while let Some((attribute, mut values, mut last)) = entry.take_part() {
             while let Some(reached) = last {
                 self.progress.step()?;

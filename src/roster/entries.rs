@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::entry::{Entry, dn_key, is_within, values_in};
+use super::entry::{LdapEntry, dn_key, is_within, values_in};
 use super::{DirectoryError, DirectoryGroup, Person, Roster, RosterNote, RosterSource, Shortfall};
 use crate::card::text::fold;
 use crate::card::{Name, one_line};
 
 /// How a group names a member, or a member its group.
 #[derive(PartialEq, Eq, Hash)]
-enum Link {
+enum Membership {
     Member(String),
     Login(String),
     Group(String),
@@ -18,7 +18,11 @@ enum Link {
 }
 
 /// The groups that are brought in are those within `base`, and those elsewhere that one of the users is in.
-pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) -> Result<Roster, DirectoryError> {
+pub(super) fn roster(
+    mut users: Vec<LdapEntry>,
+    mut groups: Vec<LdapEntry>,
+    base: &str,
+) -> Result<Roster, DirectoryError> {
     users.retain(|user| !user.is_trust_account());
     let mut roster = Roster::default();
     let hidden: Vec<_> = users.iter().filter(|user| user.hides_its_state()).map(|user| user.dn.clone()).collect();
@@ -31,24 +35,26 @@ pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) 
     }
     let readable = groups.len();
     add_unread_groups(&users, &mut groups);
-    let mut links: HashMap<Link, Vec<usize>> = HashMap::new();
+    let mut groups_by_membership: HashMap<Membership, Vec<usize>> = HashMap::new();
     for (at, group) in groups.iter().enumerate() {
-        let members = group.all("member").chain(group.all("uniquemember")).map(|dn| Link::Member(dn_key(dn)));
-        let logins = group.all("memberuid").map(|login| Link::Login(fold(login)));
+        let members = group.all("member").chain(group.all("uniquemember")).map(|dn| Membership::Member(dn_key(dn)));
+        let logins = group.all("memberuid").map(|login| Membership::Login(fold(login)));
         let own = [
-            Some(Link::Group(dn_key(&group.dn))),
-            group.number("gidnumber").map(Link::Gid),
-            group.number("primarygrouptoken").map(Link::Primary),
+            Some(Membership::Group(dn_key(&group.dn))),
+            group.number("gidnumber").map(Membership::Gid),
+            group.number("primarygrouptoken").map(Membership::Primary),
         ];
-        members.chain(logins).chain(own.into_iter().flatten()).for_each(|link| links.entry(link).or_default().push(at));
+        for membership in members.chain(logins).chain(own.into_iter().flatten()) {
+            groups_by_membership.entry(membership).or_default().push(at);
+        }
     }
-    let above = |entry: &Entry, more: Vec<Link>| -> Vec<usize> {
+    let above = |entry: &LdapEntry, more: Vec<Membership>| -> Vec<usize> {
         let own = entry
             .all("memberof")
-            .map(|dn| Link::Group(dn_key(dn)))
-            .chain([Link::Member(dn_key(&entry.dn))])
+            .map(|dn| Membership::Group(dn_key(dn)))
+            .chain([Membership::Member(dn_key(&entry.dn))])
             .chain(more);
-        own.filter_map(|link| links.get(&link)).flatten().copied().collect()
+        own.filter_map(|membership| groups_by_membership.get(&membership)).flatten().copied().collect()
     };
     let parents: Vec<_> = groups.iter().map(|group| above(group, Vec::new())).collect();
     let is_inside: Vec<_> =
@@ -66,9 +72,9 @@ pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) 
             return Err(DirectoryError::SameName(other.clone(), user.dn.clone()));
         }
         let own = [
-            Some(Link::Login(login.key().to_owned())),
-            user.number("gidnumber").map(Link::Gid),
-            user.number("primarygroupid").map(Link::Primary),
+            Some(Membership::Login(login.key().to_owned())),
+            user.number("gidnumber").map(Membership::Gid),
+            user.number("primarygroupid").map(Membership::Primary),
         ];
         let (mut unvisited, mut reached) = (above(user, own.into_iter().flatten().collect()), HashSet::new());
         while let Some(group) = unvisited.pop() {
@@ -89,7 +95,9 @@ pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) 
     for ((group, name), is_wanted) in groups.iter().zip(names).zip(is_wanted) {
         match name {
             Some(name) if !name.is_everyone() => {
-                roster.groups.extend(is_wanted.then(|| name.clone()));
+                if is_wanted {
+                    roster.groups.insert(name.clone());
+                }
                 roster.directory_groups.push(DirectoryGroup { name, guid: group.guid() });
             }
             None if is_wanted => unnamed.push(group.dn.clone()),
@@ -104,17 +112,17 @@ pub(super) fn roster(mut users: Vec<Entry>, mut groups: Vec<Entry>, base: &str) 
 }
 
 /// A group of another domain, or one that the account may not read, can still be excluded.
-fn add_unread_groups(users: &[Entry], groups: &mut Vec<Entry>) {
+fn add_unread_groups(users: &[LdapEntry], groups: &mut Vec<LdapEntry>) {
     let mut known: HashSet<_> = groups.iter().map(|group| dn_key(&group.dn)).collect();
     let named = users.iter().chain(&*groups).flat_map(|entry| entry.all("memberof"));
-    let unread: Vec<_> = named.filter(|dn| known.insert(dn_key(dn))).filter_map(Entry::named_by).collect();
+    let unread: Vec<_> = named.filter(|dn| known.insert(dn_key(dn))).filter_map(LdapEntry::named_by).collect();
     groups.extend(unread);
 }
 
 /// A second group of one name would give its members what the first one's have. Inside the base it goes by its
 /// account name, and outside by its place.
-fn group_names(groups: &[Entry], is_inside: &[bool]) -> Result<Vec<Option<Name>>, DirectoryError> {
-    let name = |group: &Entry, attributes| Name::group(group.first(attributes)?).ok();
+fn group_names(groups: &[LdapEntry], is_inside: &[bool]) -> Result<Vec<Option<Name>>, DirectoryError> {
+    let name = |group: &LdapEntry, attributes| Name::group(group.first(attributes)?).ok();
     let (mut uses, mut uses_inside) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
     for (group, is_inside) in groups.iter().zip(is_inside) {
         *uses.entry(name(group, &["cn"])).or_default() += 1;
@@ -140,8 +148,8 @@ fn group_names(groups: &[Entry], is_inside: &[bool]) -> Result<Vec<Option<Name>>
 mod tests {
     use super::*;
 
-    fn entry(dn: &str, attributes: &[(&str, &str)]) -> Entry {
-        Entry {
+    fn entry(dn: &str, attributes: &[(&str, &str)]) -> LdapEntry {
+        LdapEntry {
             dn: dn.to_owned(),
             attributes: attributes
                 .iter()

@@ -33,13 +33,13 @@ pub(super) const ATTRIBUTES: [&str; 18] = [
 /// The bits of userAccountControl for another domain, a workstation and a domain controller.
 const TRUST_ACCOUNTS: i64 = 0x800 | 0x1000 | 0x2000;
 
-pub(super) struct Entry {
+pub(super) struct LdapEntry {
     pub dn: String,
     /// By their names in lower case.
     pub attributes: HashMap<String, Vec<String>>,
 }
 
-impl From<SearchEntry> for Entry {
+impl From<SearchEntry> for LdapEntry {
     fn from(SearchEntry { dn, attrs, bin_attrs }: SearchEntry) -> Self {
         const GUID: &str = "objectguid";
         let mut attributes: HashMap<_, _> =
@@ -53,7 +53,7 @@ impl From<SearchEntry> for Entry {
     }
 }
 
-impl Entry {
+impl LdapEntry {
     /// For a group that is known only from a member's `memberOf`.
     pub fn named_by(dn: &str) -> Option<Self> {
         let name = values_in(dn).into_iter().next().filter(|_| dn_key(dn).starts_with("cn="))?;

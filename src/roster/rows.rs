@@ -72,7 +72,10 @@ pub fn read_file(
             continue;
         }
         let mut person = layout.person(row)?;
-        garbled_names += usize::from(person.full_name.take_if(|name| has_lost_letters(name)).is_some());
+        if person.full_name.as_deref().is_some_and(has_lost_letters) {
+            person.full_name = None;
+            garbled_names += 1;
+        }
         let may_bar = |(at, suspicion): &&(usize, Suspicion)| {
             row.cells.get(*at).is_some_and(|cell| suspicion.may_bar(&cell.text))
         };
@@ -260,7 +263,9 @@ impl<'a> Layout<'a> {
         agreed(domain(first), domain(row), Some(self.login))?;
         person.full_name = agreed(person.full_name.take(), more.full_name, self.names.first().copied())?;
         person.active = agreed(person.active, more.active, self.states.first().map(|(_, at)| *at))?;
-        person.groups.iter_mut().for_each(|groups| groups.extend(more.groups.iter().flatten().cloned()));
+        if let Some(groups) = &mut person.groups {
+            groups.extend(more.groups.iter().flatten().cloned());
+        }
         Ok(())
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn starts_formula(c: char) -> bool {
 }
 
 impl Sheet {
-    /// In the form that the import reads.
+    /// The import reads this sheet back.
     pub fn of_users(users: Vec<User>, language: Language) -> Self {
         let row = move |User { name, full_name, groups, active }| {
             [name.to_string(), full_name, groups::cell(&groups), active.localize(language)].map(Cell::Text).into()
@@ -38,7 +38,7 @@ impl Sheet {
         Self { header, rows: Box::new(users.into_iter().map(row)) }
     }
 
-    /// As CSV when the name ends so, and else as a workbook. Never over an existing file.
+    /// Writes CSV when the name ends so, and else a workbook. It never replaces a file.
     pub fn write(self, path: &Path) -> Result<(), RosterError> {
         let harmless = |cell| match cell {
             Cell::Text(text) => Cell::Text(printable(&text).into_owned()),

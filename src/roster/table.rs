@@ -20,9 +20,9 @@ pub struct Cell {
     pub is_converted: bool,
 }
 
-/// Never blank.
+/// A row has at least one cell that is not empty.
 pub struct Row {
-    /// As a spreadsheet shows it.
+    /// This is the number that a spreadsheet shows.
     pub number: usize,
     pub cells: Vec<Cell>,
 }
@@ -96,15 +96,14 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     let reader =
         csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
     // The parser passes over empty lines, which a spreadsheet counts.
-    let rows = reader.into_records().flatten().scan(0, |number, record| {
+    let mut number = 0;
+    let rows = reader.into_records().flatten().map(move |record| {
         let start = record.position().map_or(0, |position| position.byte() as usize);
-        let empty = &text[start..text.len() - text[start..].trim_start_matches(['\r', '\n']).len()];
-        let ends_earlier_line = text[..start].ends_with('\r') && empty.starts_with('\n');
-        *number += 1 + empty.replace("\r\n", "\n").len() - usize::from(ends_earlier_line);
-        Some(Row {
-            number: *number,
-            cells: record.iter().map(|text| Cell { text: as_typed(text), is_converted: false }).collect(),
-        })
+        let line_ends = &text[start..text.len() - text[start..].trim_start_matches(['\r', '\n']).len()];
+        let ends_earlier_line = text[..start].ends_with('\r') && line_ends.starts_with('\n');
+        number += 1 + line_ends.replace("\r\n", "\n").len() - usize::from(ends_earlier_line);
+        let cells = record.iter().map(|text| Cell { text: as_typed(text), is_converted: false }).collect();
+        Row { number, cells }
     });
     rows.filter(|row| row.cells.iter().any(|cell| !cell.text.is_empty()))
 }
@@ -135,7 +134,9 @@ fn workbook(bytes: &[u8], wanted: Option<&str>, progress: &Progress) -> Result<V
     let mut sheets = Vec::new();
     for name in names {
         let rows = sheet(&mut workbook, &name, progress)?;
-        sheets.extend(Columns::find(&rows).is_some().then_some((name, rows)));
+        if Columns::find(&rows).is_some() {
+            sheets.push((name, rows));
+        }
     }
     if sheets.len() > 1 {
         return Err(RosterError::SeveralSheets(sheets.into_iter().map(|(name, _)| name).collect()));

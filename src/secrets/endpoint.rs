@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
 use super::vault::release;
-use super::{Locker, Redactor, Vault, VaultError};
+use super::{NamedSecret, Redactor, Vault, VaultError};
 use crate::card::credentials::{Secret, credential_variables};
 use crate::card::{Address, Connection, InputError, Local, OAuth, Part, Remote, Template, VariableName, is_exposed};
 use crate::machine::Environment;
@@ -116,7 +116,7 @@ pub struct RemoteEndpoint {
     pub headers: Vec<(String, Secret)>,
     pub legacy_sse: bool,
     /// Where the tokens are, when the card signs in with OAuth.
-    pub sign_in: Option<Locker>,
+    pub sign_in: Option<NamedSecret>,
     /// Names the proxy and the trusted certificates.
     pub environment: Environment,
     pub authority: Option<PathBuf>,
@@ -131,7 +131,7 @@ pub enum ResolveError {
     Address(InputError),
 }
 
-/// Also gives the redactor that knows each value filled in.
+/// Fills in the references, and gives the redactor that knows each value that was filled in.
 pub fn resolve(
     connection: &Connection,
     environment: &Environment,
@@ -143,7 +143,7 @@ pub fn resolve(
     if !unset.is_empty() {
         return Err(ResolveError::Unset(unset));
     }
-    let filler = Filler {
+    let resolver = Resolver {
         environment,
         vault: &**vault,
         destination: connection.secret_destination(),
@@ -151,28 +151,28 @@ pub fn resolve(
         redactor: Redactor::default(),
     };
     let endpoint = match connection {
-        Connection::Local(local) => Endpoint::Process(filler.process(local, host)?),
+        Connection::Local(local) => Endpoint::Process(resolver.process(local, host)?),
         Connection::Remote(remote) if remote.address.fixed_origin().is_none() && !connection.secrets().is_empty() => {
             return Err(InputError::SecretForOpenHost.into());
         }
         Connection::Remote(remote) => {
-            let endpoint = filler.remote(remote)?;
+            let endpoint = resolver.remote(remote)?;
             let user = if let Host::Gateway { user } = host { user } else { None };
             // A card that asks for less must not use the token of one that asks for more.
-            let locker = |oauth: &OAuth| {
+            let tokens_of = |oauth: &OAuth| {
                 let (client, scopes) = (oauth.client_id.as_deref().unwrap_or_default(), oauth.scopes.join(" "));
-                Locker::new(
+                NamedSecret::new(
                     vault.clone(),
                     ["oauth", endpoint.url.as_str(), client, &scopes, user.unwrap_or_default()].join("\n"),
                 )
             };
-            Endpoint::Remote(RemoteEndpoint { sign_in: remote.options.oauth.as_ref().map(locker), ..endpoint })
+            Endpoint::Remote(RemoteEndpoint { sign_in: remote.options.oauth.as_ref().map(tokens_of), ..endpoint })
         }
     };
-    Ok((endpoint, filler.redactor))
+    Ok((endpoint, resolver.redactor))
 }
 
-struct Filler<'a> {
+struct Resolver<'a> {
     environment: &'a Environment,
     vault: &'a dyn Vault,
     destination: String,
@@ -180,7 +180,7 @@ struct Filler<'a> {
     redactor: Redactor,
 }
 
-impl Filler<'_> {
+impl Resolver<'_> {
     fn part(&self, part: &Part) -> Result<String, VaultError> {
         match part {
             Part::Text(text) => Ok(text.clone()),
@@ -237,10 +237,15 @@ impl Filler<'_> {
         if is_exposed(&url) && remote.needs_encryption() {
             return Err(InputError::SecretOverHttp.into());
         }
-        let key = remote.key.iter().map(|key| ("Authorization", "Bearer ", key));
+        let mut templates = Vec::new();
+        if let Some(key) = &remote.key {
+            templates.push(("Authorization", "Bearer ", key));
+        }
+        for (name, value) in &remote.headers {
+            templates.push((name.as_str(), "", value));
+        }
         let mut headers = Vec::new();
-        for (name, scheme, template) in key.chain(remote.headers.iter().map(|(name, value)| (name.as_str(), "", value)))
-        {
+        for (name, scheme, template) in templates {
             let value = self.fill(template)?;
             // An optional variable that is unset sends no header.
             if template.is_literal() || !value.trim().is_empty() {

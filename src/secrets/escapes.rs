@@ -28,8 +28,8 @@ impl Unescaped {
             bytes.extend_from_slice(&source[copied..at]);
             let start = bytes.len();
             match meaning {
-                Meaning::Byte(byte) => bytes.push(byte),
-                Meaning::Character(c) => bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
+                Decoded::Byte(byte) => bytes.push(byte),
+                Decoded::Character(c) => bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
             }
             copied = at + length;
             places.push((start..bytes.len(), at..copied));
@@ -57,16 +57,16 @@ impl Unescaped {
     }
 }
 
-enum Meaning {
+enum Decoded {
     Byte(u8),
     Character(char),
 }
 
 /// What the escape at the start of `text` stands for, and its length.
-fn escape(text: &[u8], escapes: Escapes) -> Option<(Meaning, usize)> {
+fn escape(text: &[u8], escapes: Escapes) -> Option<(Decoded, usize)> {
     let byte_at = |at: usize| {
         let [byte] = hexadecimal(text.get(at..at + 2)?)?;
-        Some((Meaning::Byte(byte), at + 2))
+        Some((Decoded::Byte(byte), at + 2))
     };
     let byte = match text {
         [b'%', ..] if escapes == Escapes::All => return byte_at(1),
@@ -81,18 +81,18 @@ fn escape(text: &[u8], escapes: Escapes) -> Option<(Meaning, usize)> {
         [b'\\', b'f', ..] => 0x0c,
         _ => return None,
     };
-    Some((Meaning::Byte(byte), 2))
+    Some((Decoded::Byte(byte), 2))
 }
 
-fn unicode_escape(text: &[u8]) -> Option<(Meaning, usize)> {
+fn unicode_escape(text: &[u8]) -> Option<(Decoded, usize)> {
     const LENGTH: usize = r"\u0000".len();
     let unit = |at: usize| hexadecimal(text.get(at..at + LENGTH)?.strip_prefix(br"\u")?).map(u16::from_be_bytes);
     let units = [unit(0)?].into_iter().chain(unit(LENGTH));
     let c = char::decode_utf16(units).next()?.unwrap_or(char::REPLACEMENT_CHARACTER);
-    Some((Meaning::Character(c), LENGTH * c.len_utf16()))
+    Some((Decoded::Character(c), LENGTH * c.len_utf16()))
 }
 
-fn character_reference(text: &[u8]) -> Option<(Meaning, usize)> {
+fn character_reference(text: &[u8]) -> Option<(Decoded, usize)> {
     let end = text.iter().take("&#x10FFFF;".len()).position(|byte| *byte == b';')?;
     let c = match str::from_utf8(&text[1..end]).ok()? {
         "amp" => '&',
@@ -105,7 +105,7 @@ fn character_reference(text: &[u8]) -> Option<(Meaning, usize)> {
             None => number.strip_prefix('#')?.parse().ok()?,
         })?,
     };
-    Some((Meaning::Character(c), end + 1))
+    Some((Decoded::Character(c), end + 1))
 }
 
 fn hexadecimal<const BYTES: usize>(digits: &[u8]) -> Option<[u8; BYTES]> {

@@ -4,16 +4,16 @@ use std::fs::File;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use super::{Locker, Vault, VaultError};
+use super::{NamedSecret, Vault, VaultError};
 use crate::card::SecretId;
 use crate::card::credentials::Secret;
 use crate::machine::{create_private_folder, data_folder, wait_for};
 
 const SERVICE: &str = "mcpdesk";
 /// For a service, whose keyring nobody is there to unlock.
-const SWITCH: &str = "MCPDESK_KEYRING";
+const SWITCH_VARIABLE: &str = "MCPDESK_KEYRING";
 /// A locked keyring blocks on its prompt; this is the time to answer it.
-const PATIENCE: Duration = Duration::from_secs(25);
+const TIME_TO_UNLOCK: Duration = Duration::from_secs(25);
 /// Windows keeps 2,560 bytes of UTF-16 in an entry.
 const LONGEST_ENTRY: usize = 1280;
 /// Stands in an entry for a secret that is kept in pieces.
@@ -29,8 +29,8 @@ impl Default for OsKeyring {
 }
 
 impl OsKeyring {
-    fn pieces_of(&self, id: SecretId) -> Locker {
-        Locker::new(self.0.clone(), format!("pieces of {id}"))
+    fn pieces_of(&self, id: SecretId) -> NamedSecret {
+        NamedSecret::new(self.0.clone(), format!("pieces of {id}"))
     }
 }
 
@@ -74,12 +74,12 @@ impl Entries {
         id: SecretId,
         action: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
     ) -> Result<T, VaultError> {
-        if std::env::var_os(SWITCH).is_some_and(|value| value == "off") {
+        if std::env::var_os(SWITCH_VARIABLE).is_some_and(|value| value == "off") {
             return Err(VaultError::Missing);
         }
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || sender.send(keyring::Entry::new(SERVICE, &id.to_string()).and_then(action)).is_ok());
-        receiver.recv_timeout(PATIENCE).map_err(|_| VaultError::Locked)?.map_err(|error| match error {
+        receiver.recv_timeout(TIME_TO_UNLOCK).map_err(|_| VaultError::Locked)?.map_err(|error| match error {
             keyring::Error::NoDefaultStore => VaultError::Missing,
             keyring::Error::NoStorageAccess(_) => VaultError::Locked,
             keyring::Error::NoEntry => VaultError::NotFound,

@@ -3,7 +3,7 @@
 mod endpoint;
 mod escapes;
 mod keyring;
-mod locker;
+mod named;
 mod pieces;
 mod redacted;
 mod redactor;
@@ -11,7 +11,7 @@ mod search;
 mod vault;
 
 pub use endpoint::{Endpoint, Host, ProcessEndpoint, RemoteEndpoint, ResolveError, resolve};
-pub use locker::Locker;
+pub use named::NamedSecret;
 pub use redacted::Redacted;
 pub use redactor::{Content, Redactor};
 pub use vault::{MemoryVault, Vault, release, seal};

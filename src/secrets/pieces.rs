@@ -8,7 +8,7 @@ use crate::card::credentials::{embedded, is_credential_name};
 
 const SCHEMES: [&str; 4] = ["bearer", "basic", "token", "apikey"];
 
-/// The secret itself is the first.
+/// The first piece is the secret itself.
 pub fn pieces(secret: &str) -> Vec<String> {
     let secret = secret.trim();
     let mut found = vec![secret.to_owned()];

@@ -73,7 +73,7 @@ impl Redactor {
         }
     }
 
-    /// For an error or a log line.
+    /// Clears an error or a log line.
     pub fn clear(&self, text: &str) -> String {
         self.clear_text(text, Content::Diagnostic)
     }

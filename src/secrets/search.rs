@@ -22,7 +22,7 @@ pub struct Search {
     first_base64: usize,
 }
 
-struct Found {
+struct Hit {
     place: Range<usize>,
     is_base64: bool,
 }
@@ -65,7 +65,7 @@ impl Search {
         found.sort_by_key(|found| (found.place.start, usize::MAX - found.place.end));
         let mut masked = String::with_capacity(text.len());
         let mut copied = 0;
-        for Found { place, is_base64 } in found {
+        for Hit { place, is_base64 } in found {
             let (start, end) = (text.floor_char_boundary(place.start), text.ceil_char_boundary(place.end));
             if start >= copied {
                 masked.push_str(&text[copied..start]);
@@ -79,17 +79,17 @@ impl Search {
     }
 
     /// Each layer is searched, since taking one off may swallow a secret's start, as in `DOMAIN\token`.
-    fn find(&self, text: &[u8], layers: usize) -> Vec<Found> {
-        let Some(automaton) = &self.automaton else { return vec![Found { place: 0..text.len(), is_base64: false }] };
+    fn find(&self, text: &[u8], layers: usize) -> Vec<Hit> {
+        let Some(automaton) = &self.automaton else { return vec![Hit { place: 0..text.len(), is_base64: false }] };
         let mut found: Vec<_> = automaton
             .find_iter(text)
-            .map(|hit| Found { place: hit.range(), is_base64: hit.pattern().as_usize() >= self.first_base64 })
+            .map(|hit| Hit { place: hit.range(), is_base64: hit.pattern().as_usize() >= self.first_base64 })
             .collect();
         if layers > 0
             && let Some(inner) = Unescaped::of(text, Escapes::All)
         {
             for deeper in self.find(&inner.bytes, layers - 1) {
-                found.push(Found { place: inner.source_of(deeper.place), ..deeper });
+                found.push(Hit { place: inner.source_of(deeper.place), ..deeper });
             }
         }
         found

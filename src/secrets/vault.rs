@@ -47,7 +47,7 @@ pub fn release(vault: &dyn Vault, id: SecretId, destination: &str) -> Result<Sec
 #[derive(Default)]
 pub struct MemoryVault {
     entries: Mutex<HashMap<SecretId, Secret>>,
-    /// With the only ids that stay here.
+    /// The vault that has all other secrets, and the ids of those that stay here.
     behind: Option<(Arc<dyn Vault>, Vec<SecretId>)>,
 }
 
@@ -76,8 +76,10 @@ impl Vault for MemoryVault {
     }
 
     fn read(&self, id: SecretId) -> Result<Secret, VaultError> {
-        self.behind(id)
-            .map_or_else(|| self.entries().get(&id).cloned().ok_or(VaultError::NotFound), |behind| behind.read(id))
+        match self.behind(id) {
+            Some(behind) => behind.read(id),
+            None => self.entries().get(&id).cloned().ok_or(VaultError::NotFound),
+        }
     }
 
     fn delete(&self, id: SecretId) -> Result<(), VaultError> {

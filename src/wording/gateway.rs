@@ -45,10 +45,10 @@ impl Localize for UpstreamError {
                 say!(language, "The working folder {} does not exist. Correct the CWD parameter.", path)
             }
             Self::NotStarted(cause) => say!(language, "The server could not be started: {}", cause),
-            Self::Exited { status, last_words } => format!(
+            Self::Exited { status, stderr_tail } => format!(
                 "{}{}",
                 say!(language, "The server stopped ({}).", status),
-                last_words.iter().map(|line| format!("\n{line}")).collect::<String>()
+                stderr_tail.iter().map(|line| format!("\n{line}")).collect::<String>()
             ),
             Self::BadHeader(header) => {
                 say!(language, "The value of the header {} cannot be sent. Remove line breaks from it.", header)

@@ -153,11 +153,13 @@ fn with_direct_the_adapter_keeps_a_cards_folder() {
 fn two_servers_with_the_same_tool_both_work() {
     for reader in READERS {
         let sandbox = Sandbox::new();
-        ["one", "two"].iter().for_each(|code| {
+        for code in &["one", "two"] {
             _ = sandbox.ok(&format!("add {code} --scope none --allow read_* {}", notes_server(&sandbox)))
-        });
+        }
         export_for(&sandbox, reader, "");
-        ["one", "two"].iter().for_each(|code| _ = call(&sandbox, reader, &format!("{code} read_note")).says("a note"));
+        for code in &["one", "two"] {
+            call(&sandbox, reader, &format!("{code} read_note")).says("a note");
+        }
     }
 }
 

@@ -83,7 +83,9 @@ impl Desktop {
     }
 
     pub fn keys(&self, keys: &str) -> &Self {
-        keys.split(' ').for_each(|key| _ = self.run("xdotool", &["key", key]));
+        for key in keys.split(' ') {
+            self.run("xdotool", &["key", key]);
+        }
         self
     }
 

@@ -14,7 +14,7 @@ fn lists_hold_and_everything_else_passes() {
         let mut limited = Assistant::start(
             &mut sandbox.mcpdesk(&format!("guard --allow echo;get-sum;trigger-long* --timeout 1500 {flags}")),
         );
-        assert!(limited.greet(json!({}))["result"]["capabilities"]["resources"].is_null());
+        assert!(limited.handshake(json!({}))["result"]["capabilities"]["resources"].is_null());
         assert_eq!(text_of(&limited.call("echo", json!({ "message": "İzmir" }))), "Echo: İzmir");
         assert_eq!(limited.tools(), ["echo", "get-sum", "trigger-long-running-operation"]);
         assert_eq!(limited.call("get-env", json!({}))["error"]["code"], -32602);

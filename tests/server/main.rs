@@ -30,7 +30,11 @@ fn main() {
                 .unwrap();
         }
         let request: Value = serde_json::from_str(&line).unwrap();
-        thread::spawn(move || answer(&request, call).into_iter().for_each(|reply| println!("{reply}")));
+        thread::spawn(move || {
+            if let Some(reply) = answer(&request, call) {
+                println!("{reply}");
+            }
+        });
     }
     thread::sleep(if env::args().any(|argument| argument == "--stubborn") {
         Duration::from_secs(60)

@@ -47,7 +47,11 @@ pub fn serve(is_modern: bool) {
             }
             (_, name) => {
                 let token = params["_meta"].get("progressToken").into_iter();
-                token.for_each(|token| say(json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": { "progressToken": token, "progress": 1 } })));
+                for token in token {
+                    say(
+                        json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": { "progressToken": token, "progress": 1 } }),
+                    );
+                }
                 name.map(|name| text(format!("ran {name}")))
             }
         };

@@ -20,7 +20,9 @@ fn one_backup_a_day_goes_to_the_chosen_folder_and_thirty_are_kept() {
     let sandbox = Sandbox::with_company();
     let [first] = names_in(&sandbox, &format!("{DATABASE}.backups")).try_into().unwrap();
     let prefix = &first[.."mcpdesk-01234567-".len()];
-    (10..50).for_each(|day| sandbox.write(&format!("disk/{prefix}2020-01-{day}-daily.db"), ""));
+    for day in 10..50 {
+        sandbox.write(&format!("disk/{prefix}2020-01-{day}-daily.db"), "");
+    }
     sandbox.write("disk/someone-elses-daily.db", "");
     sandbox.refused("config backup-folder ../missing").says("no folder");
     sandbox.ok("config backup-folder ../disk");

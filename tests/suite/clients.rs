@@ -76,7 +76,9 @@ fn a_codex_file_keeps_its_comments_its_settings_and_its_line_ends() {
     let written = sandbox.read(CODEX);
     assert!(written.find("servers.files") < written.find("servers.erp") && written.contains("read_*"), "{written}");
     sandbox.ok("export --client codex --check");
-    ["files", "erp"].iter().for_each(|code| _ = sandbox.ok(&format!("disable {code}")));
+    for code in &["files", "erp"] {
+        sandbox.ok(&format!("disable {code}"));
+    }
     assert_eq!(sandbox.read(CODEX).replace("\r\n\r\n", "\r\n"), theirs.replace("\r\n\r\n", "\r\n"));
 
     sandbox.write(CODEX, "a = 1\nb = ");
@@ -88,7 +90,7 @@ fn a_hand_edit_in_another_assistants_file_is_drift_with_both_ways_out() {
     let sandbox = company();
     sandbox.ok("export --client codex --out elsewhere.toml");
     let edit = |from: &str, to: &str| {
-        sandbox.write("project/elsewhere.toml", sandbox.read("project/elsewhere.toml").replace(from, to))
+        sandbox.write("project/elsewhere.toml", sandbox.read("project/elsewhere.toml").replace(from, to));
     };
     edit("\"cmd\"", "\"cmd.exe\"");
     sandbox.run("export --check --out elsewhere.toml").exits(1).says("edited by hand");

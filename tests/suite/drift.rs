@@ -68,7 +68,7 @@ fn an_edit_that_widens_access_is_an_error() {
 fn a_direct_entry_that_was_edited_is_guarded_once_its_card_has_a_list() {
     let sandbox = exported();
     sandbox.edit_by_hand(PROJECT, |servers| {
-        servers["other"] = json!({ "url": "https://erp.example.com", "idleTimeout": 5 })
+        servers["other"] = json!({ "url": "https://erp.example.com", "idleTimeout": 5 });
     });
     sandbox.ok("edit other --allow read_*");
     let entry = &sandbox.servers(PROJECT)["other"];

@@ -238,7 +238,9 @@ mod on_unix {
         sandbox.write(PROJECT, "{}");
         set_mode(&sandbox, PROJECT, 0o640);
         sandbox.ok("add one --scope project -- server");
-        (0..12).for_each(|number| _ = sandbox.ok(&format!("edit one --env A=v{number}")));
+        for number in 0..12 {
+            sandbox.ok(&format!("edit one --env A=v{number}"));
+        }
         let written = fs::metadata(sandbox.path(PROJECT)).unwrap();
         sandbox.ok("export").says("File unchanged");
         sandbox.ok("edit one --note hello");

@@ -82,7 +82,7 @@ fn a_refusal_is_explained_without_the_key() {
         assistant.begin("initialize", json!({}));
         assistant.finish().says("HTTP 401").says("no such token: Bearer •••• at /?k=••••").hides("planted");
     }
-    let answer = Server::gone().guard("/?k={{AD}}", "").greet(json!({}));
+    let answer = Server::gone().guard("/?k={{AD}}", "").handshake(json!({}));
     assert!(text_of(&answer).contains("cannot be reached") && !text_of(&answer).contains("planted"), "{answer}");
 }
 
@@ -115,10 +115,9 @@ fn speaks_the_legacy_sse_transport() {
             *stream.lock().unwrap() = Some(sender);
             return response;
         }
-        request
-            .answer()
-            .into_iter()
-            .for_each(|answer| stream.lock().unwrap().as_ref().unwrap().send(format!("data: {answer}\n\n")).unwrap());
+        if let Some(answer) = request.answer() {
+            stream.lock().unwrap().as_ref().unwrap().send(format!("data: {answer}\n\n")).unwrap();
+        }
         reply(202, &[], "")
     });
     let mut assistant = server.guard("/sse", "--sse --exclude delete_*").greeted(json!({}));

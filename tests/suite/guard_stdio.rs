@@ -69,7 +69,7 @@ fn what_stops_it_from_starting_is_named_to_the_assistant_too() {
         ("--param CWD=no-such-folder -- sh", "no-such-folder does not exist"),
     ] {
         let mut assistant = Assistant::start(&mut sandbox.mcpdesk(&format!("guard notes {flags}")));
-        assert!(text_of(&assistant.greet(json!({}))).contains(cause));
+        assert!(text_of(&assistant.handshake(json!({}))).contains(cause));
         assistant.finish().exits(1).says(cause);
     }
     sandbox.run("guard --allow '' -- sh").exits(2).says("names no tool");
@@ -127,7 +127,7 @@ fn no_process_is_left_however_the_guard_ends() {
                     sandbox.command("sh").args(["-c", &format!("kill -s {signal} {}", assistant.process.id())]),
                     "",
                 )
-                .exits(0)
+                .exits(0);
             }
         }
         eventually(ending, || !family.split(' ').any(is_alive) && assistant.process.try_wait().unwrap().is_some());

@@ -58,7 +58,7 @@ fn the_guard_clears_the_key_from_every_kind_of_message() {
     let server = Server::start(tell_all);
     let sandbox = card_with_the_key(&server);
     let mut assistant = Assistant::start(&mut sandbox.mcpdesk(&format!("guard --url {} --key @ERP_KEY", server.url)));
-    assert_cleared(&assistant.greet(json!({})));
+    assert_cleared(&assistant.handshake(json!({})));
     for method in METHODS {
         assistant.begin(method, json!({ "name": "echo" }));
         assert_cleared(&assistant.next());

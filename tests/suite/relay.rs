@@ -185,7 +185,9 @@ fn a_cancelled_or_forgotten_question_is_void() {
     let questions = [1, 2].map(|id| wire.assistant(call(id, "delete_note")).answer());
     assert_eq!(wire.assistant(cancel(1)).answer()["params"]["requestId"], questions[0]["id"]);
     assert_eq!(wire.wait(300_000).to_assistant[1]["result"]["isError"], true);
-    questions.iter().for_each(|question| wire.assistant(result(&question["id"], yes())).nothing());
+    for question in &questions {
+        wire.assistant(result(&question["id"], yes())).nothing();
+    }
 }
 
 #[test]

@@ -39,7 +39,13 @@ impl Assistant {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (sender, lines) = channel();
         let output = BufReader::new(process.stdout.take().unwrap());
-        thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        thread::spawn(move || {
+            for line in output.lines().map_while(Result::ok) {
+                if sender.send(line).is_err() {
+                    break;
+                }
+            }
+        });
         Self { process, lines, last_id: 0 }
     }
 
@@ -49,7 +55,7 @@ impl Assistant {
         Self::start(sandbox.command(PROGRAM).args(arguments)).greeted(json!({}))
     }
 
-    pub fn greet(&mut self, capabilities: Value) -> Value {
+    pub fn handshake(&mut self, capabilities: Value) -> Value {
         let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": { "name": "test", "version": "1" } });
         let answer = self.request("initialize", hello);
         self.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
@@ -58,7 +64,7 @@ impl Assistant {
 
     #[track_caller]
     pub fn greeted(mut self, capabilities: Value) -> Self {
-        let answer = self.greet(capabilities);
+        let answer = self.handshake(capabilities);
         assert!(answer["result"].is_object(), "{answer}");
         self
     }

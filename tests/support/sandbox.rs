@@ -46,7 +46,9 @@ impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = dunce::canonicalize(folder.path()).unwrap();
-        ["home", "project"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        for name in &["home", "project"] {
+            fs::create_dir(root.join(name)).unwrap();
+        }
         Self { _folder: folder, root, variables: Vec::new() }
     }
 
@@ -80,7 +82,9 @@ impl Sandbox {
             ("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent".into()),
         ];
         // Only on Linux can the keyring be put out of reach.
-        all.extend((!cfg!(target_os = "linux")).then(|| ("MCPDESK_KEYRING", "off".into())));
+        if !cfg!(target_os = "linux") {
+            all.push(("MCPDESK_KEYRING", "off".into()));
+        }
         if cfg!(windows) {
             let own = [("USERPROFILE", "home"), ("APPDATA", "home/.config"), ("LOCALAPPDATA", "home/.local/share")];
             all.extend(own.map(|(name, folder)| (name, self.path(folder))));

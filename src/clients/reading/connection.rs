@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Reader, Remark, Unreadable, scalar, scalars};
+use super::{EntryReader, Remark, Unreadable, scalar, scalars};
 use crate::card::{
     Connection, ConnectionText, OAuth, Options, Template, Timeout, Transport, VariableName, arguments, is_exposed,
     is_sendable_header,
@@ -22,24 +22,21 @@ fn transport_called(word: &str) -> Result<Option<Transport>, Unreadable> {
     }
 }
 
-impl Reader<'_> {
+impl EntryReader<'_> {
     pub(super) fn connection(&mut self) -> Result<Connection, Unreadable> {
         // Some editors keep the connection one level down.
         for key in ["transport", "command"] {
             if let Some(Value::Object(inner)) = self.keys.get(key).cloned() {
                 self.keys.shift_remove(key);
-                self.keys.extend(
-                    inner
-                        .into_iter()
-                        .map(|(own, value)| (if own == "path" { "command".to_owned() } else { own }, value)),
-                );
+                for (own, value) in inner {
+                    self.keys.insert(if own == "path" { "command".to_owned() } else { own }, value);
+                }
             }
         }
-        let named = self
-            .text(&["type", "transport", "transportType"])?
-            .map(|word| transport_called(&word))
-            .transpose()?
-            .flatten();
+        let named = match self.text(&["type", "transport", "transportType"])? {
+            Some(word) => transport_called(&word)?,
+            None => None,
+        };
         let has = |key: &&str| self.keys.get(*key).is_some_and(|value| value != "");
         let is_local = match (has(&"command"), ADDRESSES.iter().any(has), named) {
             (false, false, _) => return Err(Unreadable::NoServer),
@@ -68,16 +65,13 @@ impl Reader<'_> {
         let Some((key, value)) = self.take(spellings).filter(|(_, value)| *value != Value::Array(Vec::new())) else {
             return Ok(Vec::new());
         };
-        let fields = value
-            .as_object()
-            .ok_or_else(|| Unreadable::Value(key.to_owned()))?
-            .iter()
-            .filter(|(_, value)| !value.is_null());
-        fields
-            .map(|(name, value)| {
-                Ok((name.clone(), scalar(value).ok_or_else(|| Unreadable::Value(format!("{key}.{name}")))?))
-            })
-            .collect()
+        let fields = value.as_object().ok_or_else(|| Unreadable::Value(key.to_owned()))?;
+        let mut pairs = Vec::new();
+        for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+            let text = scalar(value).ok_or_else(|| Unreadable::Value(format!("{key}.{name}")))?;
+            pairs.push((name.clone(), text));
+        }
+        Ok(pairs)
     }
 
     fn local(&mut self) -> Result<(ConnectionText, Vec<String>), Unreadable> {
@@ -89,17 +83,19 @@ impl Reader<'_> {
                 continue;
             }
             let value = self.value(name, text);
-            own.extend(value.whole_variable().is_none_or(|from| from.as_str() != name).then(|| name.clone()));
+            if value.whole_variable().is_none_or(|from| from.as_str() != name) {
+                own.push(name.clone());
+            }
             lines.push(format!("ENV.{name}={}", value.to_value_text()));
         }
         let forwarded = self.take(&["env_vars"]).map(|(_, names)| names).unwrap_or_default();
-        let forwarded =
-            forwarded.as_array().into_iter().flatten().filter_map(|name| name.as_str().or(name["name"].as_str()));
-        lines.extend(
-            forwarded
-                .filter(|name| variables.iter().all(|(set, _)| set != name))
-                .map(|name| format!("ENV.{name}=@{name}")),
-        );
+        for variable in forwarded.as_array().into_iter().flatten() {
+            if let Some(name) = variable.as_str().or(variable["name"].as_str())
+                && variables.iter().all(|(set, _)| set != name)
+            {
+                lines.push(format!("ENV.{name}=@{name}"));
+            }
+        }
         if let Some(folder) = self.text(&["cwd", "workingDirectory"])? {
             lines.push(format!("CWD={}", self.word(&folder, &[]).to_value_text()));
         }
@@ -123,25 +119,29 @@ impl Reader<'_> {
         let path = address.split(['?', '#']).next().unwrap_or_default();
         // Codex has no such transport.
         let seems_sse = named.is_none() && path.trim_end_matches('/').ends_with("/sse") && !self.is(&Dialect::CODEX);
-        self.remarks.extend(seems_sse.then_some(Remark::TakenForSse));
+        if seems_sse {
+            self.remarks.push(Remark::TakenForSse);
+        }
         // Cline takes an address with no type for that transport.
         let named = named.or(self.is(&Dialect::CLINE).then_some(Transport::Sse));
         let by_name =
             |key, name: &str| VariableName::parse(name.trim()).map(Template::variable).ok_or(Unreadable::NotAName(key));
-        let mut key = self
-            .text(&["bearer_token_env_var", "bearerTokenEnvVar", "bearerTokenEnv"])?
-            .map(|name| by_name("bearer_token_env_var", &name))
-            .transpose()?;
+        let mut key = None;
+        if let Some(name) = self.text(&["bearer_token_env_var", "bearerTokenEnvVar", "bearerTokenEnv"])? {
+            key = Some(by_name("bearer_token_env_var", &name)?);
+        }
         if let Some(token) = self.text(&["bearer_token", "bearerToken"])? {
             key = Some(self.value("key", &token));
         }
         let mut headers = Vec::new();
         for (name, text) in self.pairs(&["headers", "http_headers"])? {
-            match text.trim().split_once(' ').filter(|(scheme, _)| {
-                scheme.eq_ignore_ascii_case("bearer") && name.eq_ignore_ascii_case("authorization")
-            }) {
-                Some((_, token)) => key = Some(self.value("key", token.trim())),
-                None => headers.push((name.clone(), self.value(&name, &text))),
+            if let Some((scheme, token)) = text.trim().split_once(' ')
+                && scheme.eq_ignore_ascii_case("bearer")
+                && name.eq_ignore_ascii_case("authorization")
+            {
+                key = Some(self.value("key", token.trim()));
+            } else {
+                headers.push((name.clone(), self.value(&name, &text)));
             }
         }
         for (name, variable) in self.pairs(&["env_http_headers"])? {
@@ -173,7 +173,7 @@ impl Reader<'_> {
                 match (name.to_ascii_lowercase().replace('_', "").as_str(), texts) {
                     ("clientid", Some(texts)) => oauth.client_id = Some(texts.concat()),
                     ("scope" | "scopes", Some(texts)) => {
-                        oauth.scopes = texts.join(" ").split_whitespace().map(str::to_owned).collect()
+                        oauth.scopes = texts.join(" ").split_whitespace().map(str::to_owned).collect();
                     }
                     ("enabled", _) => {}
                     _ => self.remarks.push(Remark::NotKept(format!("{key}.{name}"))),
@@ -201,7 +201,8 @@ impl Reader<'_> {
         let timeout = Timeout::from_millis(millis.min(Timeout::LONGEST_MILLIS.into())).ok();
         match timeout {
             None => self.remarks.push(Remark::NotKept(key.to_owned())),
-            Some(_) => self.remarks.extend((seems_seconds && !is_seconds).then_some(Remark::TakenForSeconds(number))),
+            Some(_) if seems_seconds && !is_seconds => self.remarks.push(Remark::TakenForSeconds(number)),
+            Some(_) => {}
         }
         Ok(timeout)
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Reader, Remark, Unreadable, scalars};
+use super::{EntryReader, Remark, Unreadable, scalars};
 use crate::access::{Decision, UserLimits};
 use crate::card::ToolList;
 use crate::clients::merge::runs_unasked;
@@ -53,37 +53,40 @@ fn is_asking_mode(mode: &Value) -> bool {
     !mode.is_null() && mode != "approve" && mode != "auto"
 }
 
-impl Reader<'_> {
-    /// `limits` with the entry's own on top.
+impl EntryReader<'_> {
+    /// Adds the entry's own limits to those that its guard has.
     pub(super) fn limits(&mut self, mut limits: UserLimits) -> Result<UserLimits, Unreadable> {
         let (mut allowed, mut denied) = (Vec::new(), Vec::new());
         limits.approval = self.approval(limits.approval, &mut denied);
         for key in ALLOW_LISTS {
-            allowed.extend(
-                self.take(&[key]).map(|(key, names)| scalars(key, &names).map(|names| (key, names))).transpose()?,
-            );
+            if let Some((_, names)) = self.take(&[key]) {
+                allowed.push((key, scalars(key, &names)?));
+            }
         }
         for key in DENY_LISTS {
-            denied
-                .extend(self.take(&[key]).map(|(key, names)| scalars(key, &names)).transpose()?.into_iter().flatten());
+            if let Some((_, names)) = self.take(&[key]) {
+                denied.extend(scalars(key, &names)?);
+            }
         }
         let exposures = self.take(&["toolExposure"]).map(|(_, exposures)| exposures).unwrap_or_default();
-        let named = |is_hidden: bool| {
-            let tools = exposures
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(move |(_, exposure)| (*exposure == "hidden") == is_hidden);
-            tools.map(|(name, _)| name.clone())
-        };
-        denied.extend(named(true));
+        let mut exposed = Vec::new();
+        for (name, exposure) in exposures.as_object().into_iter().flatten() {
+            if exposure == "hidden" {
+                denied.push(name.clone());
+            } else {
+                exposed.push(name.clone());
+            }
+        }
         if self.keys.get("exposure").is_some_and(|exposure| exposure == "hidden") {
-            allowed.extend(self.take(&["exposure"]).map(|_| ("toolExposure", named(false).collect())));
+            self.take(&["exposure"]);
+            allowed.push(("toolExposure", exposed));
         }
         let hides_resources = self.take(&["exposeResources"]).is_some_and(|(_, exposed)| exposed == false);
         for (key, names) in &mut allowed {
             // Gemini CLI lets a name be followed by its arguments.
-            names.iter_mut().for_each(|name| name.truncate(name.find('(').unwrap_or(name.len())));
+            for name in names.iter_mut() {
+                name.truncate(name.find('(').unwrap_or(name.len()));
+            }
             match list(key, names)? {
                 None => self.remarks.push(Remark::EmptyList(key)),
                 Some(list) if list.patterns() == ["*"] || limits.allowed.as_ref() == Some(&list) => {}
@@ -97,7 +100,9 @@ impl Reader<'_> {
             limits.allowed = Some(ToolList::stored("*"));
         }
         let is_sandboxed = self.take(&["sandboxEnabled"]).is_some_and(|(_, enabled)| enabled != false);
-        self.remarks.extend(is_sandboxed.then_some(Remark::Sandboxed));
+        if is_sandboxed {
+            self.remarks.push(Remark::Sandboxed);
+        }
         Ok(limits)
     }
 
@@ -105,10 +110,15 @@ impl Reader<'_> {
     fn widened(&self, denied: Vec<String>) -> Vec<String> {
         let prefix = format!("{}_", self.origin.name.replace('-', "_"));
         let may_be_prefixed = self.origin.dialect.is_none() || self.has_adapter();
-        let spellings = denied
-            .iter()
-            .flat_map(|name| [Some(name.as_str()), name.strip_prefix(&prefix).filter(|_| may_be_prefixed)]);
-        spellings.flatten().map(|name| name.trim().replace(|c: char| c == '?' || c.is_whitespace(), "*")).collect()
+        let as_pattern = |name: &str| name.trim().replace(|c: char| c == '?' || c.is_whitespace(), "*");
+        let mut patterns = Vec::new();
+        for name in denied {
+            patterns.push(as_pattern(&name));
+            if may_be_prefixed && let Some(bare) = name.strip_prefix(&prefix) {
+                patterns.push(as_pattern(bare));
+            }
+        }
+        patterns
     }
 
     fn approval(&mut self, guards: Decision, denied: &mut Vec<String>) -> Decision {
@@ -122,11 +132,17 @@ impl Reader<'_> {
                 let (is_off, asks) =
                     (tool["enabled"] == false || tool == false, is_asking_mode(&tool["approval_mode"]));
                 asks_for_some |= asks;
-                self.remarks.extend((!is_off && !asks).then(|| Remark::NotKept(format!("tools.{name}"))));
-                denied.extend(is_off.then_some(name));
+                if !is_off && !asks {
+                    self.remarks.push(Remark::NotKept(format!("tools.{name}")));
+                }
+                if is_off {
+                    denied.push(name);
+                }
             }
         }
-        self.remarks.extend(asks_for_some.then_some(Remark::AsksForAll));
+        if asks_for_some {
+            self.remarks.push(Remark::AsksForAll);
+        }
         match guards {
             _ if asks_for_some || adapter == true || is_asking_mode(&codex) => Decision::Ask,
             Decision::Session if is_unasked => Decision::Allow,

@@ -64,7 +64,7 @@ pub enum Unreadable {
 }
 
 /// An entry's keys, each taken out once it is understood.
-struct Reader<'a> {
+struct EntryReader<'a> {
     keys: Map<String, Value>,
     origin: Origin<'a>,
     remarks: Vec<Remark>,
@@ -77,7 +77,7 @@ impl Reading {
         let mut keys = entry.as_object().cloned().ok_or(Unreadable::NoServer)?;
         keys.retain(|_, value| !value.is_null());
         let has_clines_keys = ["autoApprove", "alwaysAllow", "transportType"].iter().any(|key| keys.contains_key(*key));
-        let mut reader = Reader { keys, origin, remarks: Vec::new(), has_clines_keys };
+        let mut reader = EntryReader { keys, origin, remarks: Vec::new(), has_clines_keys };
         if is_switched_off(entry) {
             reader.remarks.push(Remark::SwitchedOff);
         }
@@ -93,7 +93,7 @@ impl Reading {
         let limits = reader.limits(limits)?;
         let note = reader.take(&["description"]).and_then(|(_, text)| Some(mask("", text.as_str()?).into_owned()));
         reader.keys.retain(|key, value| !says_nothing(key, value));
-        let Reader { keys: unkept, mut remarks, .. } = reader;
+        let EntryReader { keys: unkept, mut remarks, .. } = reader;
         for (key, value) in &unkept {
             let remark = if limits::may_limit(key, value) { Remark::LimitNotKept } else { Remark::NotKept };
             remarks.push(remark(key.clone()));
@@ -123,7 +123,7 @@ fn says_nothing(key: &str, value: &Value) -> bool {
         || (key == "directTools" && value == false)
 }
 
-impl Reader<'_> {
+impl EntryReader<'_> {
     /// The first of these spellings of one key.
     fn take(&mut self, spellings: &[&'static str]) -> Option<(&'static str, Value)> {
         spellings.iter().find_map(|key| Some((*key, self.keys.shift_remove(*key)?)))

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{Reader, Remark};
+use super::{EntryReader, Remark};
 use crate::card::credentials::{embedded, is_credential_name};
 use crate::card::text::pattern;
 use crate::card::{Part, Template, VariableName};
@@ -26,7 +26,7 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
 /// What a README puts where the reader's own key goes.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^<[^<>]+>$|^\.\.\.$|(?:^|[^a-z])your[^a-z]|xxxx"));
 
-impl Reader<'_> {
+impl EntryReader<'_> {
     /// The value of a variable or a header.
     pub(super) fn value(&mut self, place: &str, text: &str) -> Template {
         let is_command = self.has_adapter() && text.starts_with('!') && !text.starts_with("!!");
@@ -86,7 +86,9 @@ impl Reader<'_> {
             "workspaceFolderBasename" => Part::Text(workspace.file_name()?.display().to_string()),
             "workspaceFolder" | "workspaceRoot" => {
                 let remark = Remark::Workspace(workspace.display().to_string());
-                self.remarks.extend((!self.remarks.contains(&remark)).then_some(remark));
+                if !self.remarks.contains(&remark) {
+                    self.remarks.push(remark);
+                }
                 Part::Text(workspace.display().to_string())
             }
             name if own.iter().any(|own| own == name) && !found[0].contains("env:") => return None,

@@ -167,7 +167,7 @@ impl<'a, 'c> Merger<'a, 'c> {
         };
         match &before {
             Some(stored) if stored.user.active && !user.active => {
-                reasons.push(PeopleRemark::Left(SavedUser::leaving(&self.change.tx, stored)?))
+                reasons.push(PeopleRemark::Left(SavedUser::leaving(&self.change.tx, stored)?));
             }
             Some(stored) if !stored.user.active && user.active => self.returning.push(user.name.clone()),
             _ => {}

@@ -83,11 +83,20 @@ impl Proposal<'_> {
             narrow_scopes(draft, card.connection.scopes(), self.reading.connection.scopes());
         }
         let limits = &mut draft.limits;
+        // A file never says who gets a card. Each other limit is combined with the file's below.
+        let LimitsDraft {
+            allowed_tools: own_tools,
+            approval: own_approval,
+            timeout: own_timeout,
+            rows,
+            all_users,
+            awaits_users: _,
+        } = limits;
         if let Some(timeout) = timeout {
             let own = kept.and_then(|card| card.limits.timeout).unwrap_or(*timeout);
-            limits.timeout = own.millis().min(timeout.millis()).to_string();
+            *own_timeout = own.millis().min(timeout.millis()).to_string();
         }
-        limits.approval = match (limits.approval, approval) {
+        *own_approval = match (*own_approval, approval) {
             (_, Decision::Ask) => Approval::Ask,
             (Approval::Session, Decision::Allow) if kept.is_none() => Approval::Never,
             (own, _) => own,
@@ -102,16 +111,16 @@ impl Proposal<'_> {
                 draft.active = false;
                 remarks.push(CardRemark::ListsShareNothing);
             }
-            limits.allowed_tools = common.as_ref().unwrap_or(first).to_string();
+            *own_tools = common.as_ref().unwrap_or(first).to_string();
         }
 
         let mut exclusions: Vec<_> =
             excluded.iter().map(|list| RowDraft::new(&Who::everyone(), Effect::Exclude, list.to_string())).collect();
-        if limits.all_users && !exclusions.is_empty() {
+        if *all_users && !exclusions.is_empty() {
             // Rows that were ignored must not start to count.
-            limits.rows.clear();
+            rows.clear();
         }
-        exclusions.retain(|row| !limits.rows.iter().any(|old| old.repeats(row)));
+        exclusions.retain(|row| !rows.iter().any(|old| old.repeats(row)));
         limits.add_rows(exclusions);
     }
 

@@ -114,7 +114,11 @@ fn cover_folder(path: &Path, kept: &[PathBuf]) -> io::Result<()> {
             std::os::unix::fs::symlink(fs::read_link(&original)?, entry)?;
             continue;
         }
-        if found.is_dir() { fs::create_dir(entry) } else { fs::write(entry, "") }?;
+        if found.is_dir() {
+            fs::create_dir(entry)?;
+        } else {
+            fs::write(entry, "")?;
+        }
         mount_bind_recursive(&original, entry)?;
     }
     // What a server wrote into the cover would be lost without a word.

@@ -37,7 +37,11 @@ impl Folder {
                 // A backup may have been given any name.
                 let is_private = names.iter().any(|name| is_named_after(&entry.file_name(), name))
                     || (entry.file_type()?.is_file() && is_database(&entry.path()));
-                if is_private { &mut folder.private } else { &mut folder.others }.push(entry.path());
+                if is_private {
+                    folder.private.push(entry.path());
+                } else {
+                    folder.others.push(entry.path());
+                }
             }
             folders.push(folder);
         }

@@ -117,7 +117,7 @@ impl Adapter {
                 return Some(introduction(&self.about, &FromAssistant::parse(line)?));
             }
             (wire::SET_LEVEL, Some(meta)) => {
-                meta[wire::META_LOG_LEVEL] = FromAssistant::parse(line)?.params().get("level")?
+                meta[wire::META_LOG_LEVEL] = FromAssistant::parse(line)?.params().get("level")?;
             }
             (wire::SUBSCRIBE, Some(_)) => {
                 let uri: String = FromAssistant::parse(line)?.params().get("uri")?;
@@ -134,7 +134,7 @@ impl Adapter {
         }
         match (event, &mut self.bridge) {
             (Event::Answer(_, line) | Event::Message(line), Some(bridge)) => {
-                bridge.receive(line, self.meta.is_some(), &mut self.steps)
+                bridge.receive(line, self.meta.is_some(), &mut self.steps);
             }
             (Event::Answer(_, line) | Event::Message(line), None) => self.steps.push(Step::ToRelay(line)),
             (Event::Failed(id, error), bridge) => {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::incidents::Incident;
-use super::journal::Entry;
+use super::journal::CallRecord;
 use super::{Hub, Incoming, LaneKey, Peer, SessionId, Sink};
 use crate::gateway::mirror::unwrapped;
 use crate::gateway::relay::About;
@@ -29,7 +29,7 @@ pub struct Asker {
     /// Its result must say who may keep it.
     pub is_cached: bool,
     /// For the log, and as it was called.
-    pub tool: Option<(Entry, String)>,
+    pub tool: Option<(CallRecord, String)>,
 }
 
 /// A question that waits for its answer.
@@ -62,7 +62,7 @@ impl Hub {
             }
             About::Void(question) => self.withdraw(&question),
             About::Request(id, method) if method == wire::PING => {
-                self.drive(lane, |relay, now| relay.take(wire::result(&id, &json!({})), now))
+                self.drive(lane, |relay, now| relay.take(wire::result(&id, &json!({})), now));
             }
             About::Request(id, _) => {
                 let (question, to) = (Id::own(), self.audience(lane, |_| true).filter(|_| !lane.abilities.modern));
@@ -82,7 +82,7 @@ impl Hub {
         }
         let Some(Asker { from, id: own, is_cached, tool, .. }) = call.asker else {
             return if call.is_page {
-                self.take_page(&call.lane, &line)
+                self.take_page(&call.lane, &line);
             };
         };
         from.sink.answer(match &tool {
@@ -92,7 +92,7 @@ impl Hub {
             _ => wire::with_member(&line, "id", &own),
         });
         if let Some((entry, _)) = tool {
-            self.journal.note(Entry { cause, ..entry }, ending);
+            self.journal.note(CallRecord { cause, ..entry }, ending);
         }
     }
 
@@ -101,10 +101,9 @@ impl Hub {
         let is_it =
             |_: &Id, call: &mut Call| call.asker.as_ref().is_some_and(|asker| is_meant(&asker.from.peer, &asker.id));
         for (id, call) in self.calls.extract_if(is_it).collect::<Vec<_>>() {
-            call.asker
-                .and_then(|asker| asker.tool)
-                .into_iter()
-                .for_each(|(entry, _)| self.journal.note(entry, CallOutcome::Cancelled));
+            if let Some((entry, _)) = call.asker.and_then(|asker| asker.tool) {
+                self.journal.note(entry, CallOutcome::Cancelled);
+            }
             self.drive(&call.lane, |relay, _| relay.cancel(&id));
         }
     }
@@ -160,10 +159,9 @@ impl Hub {
 
     pub fn take_windows_answer(&mut self, question: &Id, allowed: bool) {
         self.follow_database();
-        self.questions
-            .remove(question)
-            .into_iter()
-            .for_each(|asked| self.drive(&asked.lane, |relay, now| relay.take_answer(question, allowed, now)));
+        if let Some(asked) = self.questions.remove(question) {
+            self.drive(&asked.lane, |relay, now| relay.take_answer(question, allowed, now));
+        }
     }
 
     fn pass_notice(&mut self, lane: &LaneKey, method: &str, line: String) {
@@ -185,7 +183,9 @@ impl Hub {
                     .questions
                     .iter()
                     .find(|(_, asked)| asked.lane == *lane && asked.original.is_some() && asked.original == original);
-                question.map(|(id, _)| id.clone()).into_iter().for_each(|question| self.withdraw(&question));
+                if let Some(question) = question.map(|(id, _)| id.clone()) {
+                    self.withdraw(&question);
+                }
             }
             _ if super::listeners::is_news(method) => self.spread(lane, method, params.text("uri").as_deref()),
             _ if method.starts_with("notifications/subscriptions/") => {}

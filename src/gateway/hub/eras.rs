@@ -92,9 +92,9 @@ impl Bridge {
                 let mut own: Map<_, _> = params.get("_meta").unwrap_or_default();
                 own.retain(|key, _| !key.starts_with("io.modelcontextprotocol/"));
                 if own.is_empty() {
-                    params.remove("_meta")
+                    params.remove("_meta");
                 } else {
-                    params.set("_meta", &own)
+                    params.set("_meta", &own);
                 }
                 let own = Id::own();
                 steps.push(Step::ToServer(Outgoing::request(&own, method, &params)));
@@ -113,7 +113,7 @@ impl Bridge {
             Some((Some(question), Some(method)))
                 if !self.is_shared && !["ping", "roots/list"].contains(&method.as_str()) =>
             {
-                self.park(question, &line, steps)
+                self.park(question, &line, steps);
             }
             _ => steps.push(Step::ToRelay(line)),
         }
@@ -185,7 +185,9 @@ impl Bridge {
             |result| wire::result(&question, &result),
         );
         steps.push(Step::ToServer(Outgoing::plain(response)));
-        answer.into_iter().for_each(|line| self.take_legacy_answer(&own, line, steps));
+        if let Some(line) = answer {
+            self.take_legacy_answer(&own, line, steps);
+        }
         true
     }
 

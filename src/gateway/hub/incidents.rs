@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::journal::Entry;
+use super::journal::CallRecord;
 use super::{Hub, Principal};
 use crate::card::CardId;
 use crate::store::{CallOutcome, TokenId};
@@ -29,12 +29,12 @@ impl Hub {
         if self.incidents.get(&key).is_none_or(|noted| now - *noted >= BETWEEN_NOTES) {
             self.incidents.insert(key, now);
             let entry = self.entry(principal, card, String::new());
-            self.journal.note(Entry { cause, ..entry }, ending);
+            self.journal.note(CallRecord { cause, ..entry }, ending);
         }
     }
 
-    pub(super) fn entry(&mut self, principal: &Principal, card: Option<CardId>, tool: String) -> Entry {
+    pub(super) fn entry(&mut self, principal: &Principal, card: Option<CardId>, tool: String) -> CallRecord {
         let (who, card) = (self.policy.standing(principal), card.and_then(|card| self.policy.card(card)).cloned());
-        Entry { started: Instant::now(), who, card, tool, setting: self.policy.tool_use(), cause: None }
+        CallRecord { started: Instant::now(), who, card, tool, setting: self.policy.tool_use(), cause: None }
     }
 }

@@ -19,7 +19,7 @@ const INTERVAL: Duration = Duration::from_millis(250);
 const BACKLOG: usize = 100_000;
 const LONGEST_NAME: usize = 128;
 
-pub struct Entry {
+pub struct CallRecord {
     pub started: Instant,
     pub who: Arc<Standing>,
     pub card: Option<Arc<StoredCard>>,
@@ -30,7 +30,7 @@ pub struct Entry {
     pub cause: Option<String>,
 }
 
-type Notes = Arc<Mutex<Vec<(Entry, CallOutcome, Instant)>>>;
+type Notes = Arc<Mutex<Vec<(CallRecord, CallOutcome, Instant)>>>;
 
 pub struct Journal {
     notes: Notes,
@@ -56,7 +56,7 @@ impl Journal {
         Self { notes, writer: Some((stop, writer)) }
     }
 
-    pub fn note(&self, mut entry: Entry, ending: CallOutcome) {
+    pub fn note(&self, mut entry: CallRecord, ending: CallOutcome) {
         entry.tool.truncate(entry.tool.floor_char_boundary(LONGEST_NAME));
         let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
         if notes.len() < BACKLOG {
@@ -74,7 +74,7 @@ impl Journal {
 }
 
 fn explained(
-    (Entry { started, who, card, tool, setting, cause }, outcome, ended): (Entry, CallOutcome, Instant),
+    (CallRecord { started, who, card, tool, setting, cause }, outcome, ended): (CallRecord, CallOutcome, Instant),
     language: Language,
 ) -> LoggedCall {
     let answer = card

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::shelf::Shelf;
+use super::tool_cache::ToolCache;
 use super::{Abilities, Hub, LinkKey, Principal};
 use crate::card::{CardId, Connection};
 use crate::gateway::log::log;
@@ -26,7 +26,7 @@ pub struct LaneKey {
 pub struct Lane {
     pub relay: Relay,
     pub link: LinkKey,
-    pub shelf: Shelf,
+    pub tool_cache: ToolCache,
     pub used: Instant,
     /// For the log, while requests are being failed.
     pub fault: Option<String>,
@@ -46,8 +46,10 @@ impl Hub {
             (relay.assistant_can_ask, relay.has_window) = (key.abilities.can_ask, self.setup.window.is_some());
             relay.always_mirrors =
                 self.setup.is_company || relay.grant().connection.transport() == crate::card::Transport::Http;
-            self.lanes
-                .insert(key.clone(), Lane { relay, link, shelf: Shelf::default(), used: Instant::now(), fault: None });
+            self.lanes.insert(
+                key.clone(),
+                Lane { relay, link, tool_cache: ToolCache::default(), used: Instant::now(), fault: None },
+            );
         }
         self.lanes.get_mut(key)
     }
@@ -68,14 +70,24 @@ impl Hub {
         lane.used = Instant::now();
         act(&mut lane.relay, lane.used);
         let (out, wake) = (std::mem::take(&mut lane.relay.out), lane.relay.wake());
-        wake.into_iter().for_each(|wake| self.wake_by(wake));
+        if let Some(wake) = wake {
+            self.wake_by(wake);
+        }
         for task in &out.begun_tasks {
             self.claim_task(key, task);
         }
-        out.remarks.iter().for_each(|remark| log(remark));
-        out.to_server.into_iter().for_each(|message| self.send(key, message));
-        out.to_window.into_iter().for_each(|(id, question)| self.ask_in_window(key, id, question));
-        out.to_assistant.into_iter().for_each(|delivery| self.deliver(key, delivery));
+        for remark in &out.remarks {
+            log(remark);
+        }
+        for message in out.to_server {
+            self.send(key, message);
+        }
+        for (id, question) in out.to_window {
+            self.ask_in_window(key, id, question);
+        }
+        for delivery in out.to_assistant {
+            self.deliver(key, delivery);
+        }
     }
 
     /// A server that several lanes reach may give an id again, as after a restart. It is then no longer the earlier owner's.
@@ -122,11 +134,17 @@ impl Hub {
         match &lane.link {
             LinkKey::Own(_) => self.close_link(&lane.link),
             LinkKey::Shared(..) => {
-                self.links.get_mut(&lane.link).into_iter().for_each(|link| link.leave(key, &out.to_server))
+                if let Some(link) = self.links.get_mut(&lane.link) {
+                    link.leave(key, &out.to_server);
+                }
             }
         }
-        out.to_window.into_iter().for_each(|(id, question)| self.ask_in_window(key, id, question));
-        out.to_assistant.into_iter().for_each(|delivery| self.deliver(key, delivery));
+        for (id, question) in out.to_window {
+            self.ask_in_window(key, id, question);
+        }
+        for delivery in out.to_assistant {
+            self.deliver(key, delivery);
+        }
         self.questions.retain(|_, asked| asked.lane != *key);
     }
 
@@ -147,12 +165,14 @@ impl Hub {
                 Some(grant) if grant == *lane.relay.grant() => {}
                 Some(grant) if grant.connection == lane.relay.grant().connection && !has_queue => {
                     lane.relay.regrant(grant);
-                    lane.shelf.withdraw();
+                    lane.tool_cache.withdraw();
                 }
                 _ => self.drop_lane(&key, &Explanation::CardChanged.localize(self.setup.language)),
             }
         }
-        outdated.iter().for_each(|link| self.close_link(link));
+        for link in &outdated {
+            self.close_link(link);
+        }
     }
 
     pub(super) fn expire_lanes(&mut self, now: Instant) {
@@ -166,7 +186,9 @@ impl Hub {
                 Some(used) => {
                     self.drive(&key, Relay::expire);
                     // A timer is no use of the server.
-                    self.lanes.get_mut(&key).into_iter().for_each(|lane| lane.used = used);
+                    if let Some(lane) = self.lanes.get_mut(&key) {
+                        lane.used = used;
+                    }
                 }
                 None => self.next_tick = self.next_tick.min(wake),
             }

@@ -85,16 +85,31 @@ impl Link {
         self.open.retain(|_, own| own != lane);
         match &mut self.queue {
             Some(queue) => queue.retain(|(own, _)| own != lane),
-            None => last.iter().for_each(|message| self.pass(message.clone())),
+            None => {
+                for message in last {
+                    self.pass(message.clone());
+                }
+            }
         }
     }
+}
+
+/// The least is the first to be closed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Idle {
+    /// No lane uses the link any more.
+    Unused,
+    Since(Instant),
 }
 
 impl Hub {
     pub(super) fn send(&mut self, from: &LaneKey, message: Outgoing) {
         if let Some((id, refusal)) = self.header_mismatch(&message) {
             self.finish(&id, refusal, crate::store::CallOutcome::Error);
-            return self.lanes.get_mut(from).into_iter().for_each(|lane| lane.relay.forget(&id));
+            if let Some(lane) = self.lanes.get_mut(from) {
+                lane.relay.forget(&id);
+            }
+            return;
         }
         let Some(lane) = self.lanes.get(from) else { return };
         if !self.links.contains_key(&lane.link) {
@@ -118,7 +133,7 @@ impl Hub {
         }
         match (&mut link.queue, &message.purpose) {
             (Some(queue), Purpose::Cancel(id)) => {
-                queue.retain(|(_, queued)| !matches!(&queued.purpose, Purpose::Request(own, _) if own == id))
+                queue.retain(|(_, queued)| !matches!(&queued.purpose, Purpose::Request(own, _) if own == id));
             }
             (Some(queue), _) => queue.push((from.clone(), message)),
             (None, _) => link.pass(message),
@@ -172,20 +187,28 @@ impl Hub {
         let mut idle: Vec<_> = live
             .into_iter()
             .filter(|(_, link)| link.queue.is_none())
-            .filter_map(|(key, link)| Some((self.idle_since(link)?, key.clone())))
+            .filter_map(|(key, link)| Some((self.idleness(link)?, key.clone())))
             .collect();
         idle.sort_by_key(|(since, _)| *since);
-        idle.iter().take(lacking).for_each(|(_, key)| self.close_link(key));
+        for (_, key) in idle.iter().take(lacking) {
+            self.close_link(key);
+        }
     }
 
     pub(super) fn lacks_room(&self) -> bool {
         !self.tasks.waiting.is_empty()
     }
 
-    /// `Some(None)` when no lane uses it any more.
-    fn idle_since(&self, link: &Link) -> Option<Option<Instant>> {
-        let mut lanes = link.lanes.iter().filter_map(|key| self.lanes.get(key));
-        lanes.try_fold(None, |since, lane| lane.relay.is_idle().then(|| since.max(Some(lane.used))))
+    /// `None` while a call is open on it.
+    fn idleness(&self, link: &Link) -> Option<Idle> {
+        let mut idle = Idle::Unused;
+        for lane in link.lanes.iter().filter_map(|key| self.lanes.get(key)) {
+            if !lane.relay.is_idle() {
+                return None;
+            }
+            idle = idle.max(Idle::Since(lane.used));
+        }
+        Some(idle)
     }
 
     fn start_link(&mut self, key: LinkKey) {
@@ -205,7 +228,9 @@ impl Hub {
         let (sender, outgoing) = mpsc::unbounded_channel();
         link.sender = Some(sender);
         self.tasks.running += 1;
-        self.tasks.processes.extend((link.connection.transport() == Transport::Stdio).then_some(link.serial));
+        if link.connection.transport() == Transport::Stdio {
+            self.tasks.processes.insert(link.serial);
+        }
         let (hub, serial) = (SharedHub(hub), link.serial);
         let start = Start {
             connection: link.connection.with_preset_defaults(stored.card.code.as_str()),
@@ -238,7 +263,9 @@ impl Hub {
     /// Its task ends the server. The next one may have other tools.
     pub(super) fn close_link(&mut self, key: &LinkKey) {
         for lane in self.links.remove(key).into_iter().flat_map(|link| link.lanes) {
-            self.lanes.get_mut(&lane).into_iter().for_each(|lane| lane.relay.forget_tools());
+            if let Some(lane) = self.lanes.get_mut(&lane) {
+                lane.relay.forget_tools();
+            }
             self.questions.retain(|_, asked| asked.lane != lane || asked.original.is_none());
         }
     }
@@ -246,11 +273,17 @@ impl Hub {
     pub(super) fn stop_idle_links(&mut self, now: Instant) {
         self.tasks.failures.retain(|_, (at, _)| now - *at < PAUSE);
         let is_due = |link: &Link| {
-            self.idle_since(link).is_some_and(|since| since.is_none_or(|since| now - since >= self.setup.idle))
-                && !link.lanes.iter().any(|lane| self.follows_resources(lane))
+            let is_idle = match self.idleness(link) {
+                Some(Idle::Unused) => true,
+                Some(Idle::Since(since)) => now - since >= self.setup.idle,
+                None => false,
+            };
+            is_idle && !link.lanes.iter().any(|lane| self.follows_resources(lane))
         };
         let due: Vec<_> = self.links.iter().filter(|(_, link)| is_due(link)).map(|(key, _)| key.clone()).collect();
-        due.iter().for_each(|key| self.close_link(key));
+        for key in &due {
+            self.close_link(key);
+        }
         self.make_room();
     }
 
@@ -264,22 +297,26 @@ impl Hub {
                 if let Some(lane) = lane {
                     let language = self.setup.language;
                     self.fail(&lane, &error.unquoted().localize(language), |relay, now| {
-                        relay.fail(&id, &error.localize(language), now)
+                        relay.fail(&id, &error.localize(language), now);
                     });
                 }
             }
             (Report::Ready { redactor, instructions }, _) => {
                 for lane in self.lanes.values_mut().filter(|lane| lane.link == *key) {
                     lane.relay.redactor = redactor.clone();
-                    lane.shelf.doubt();
+                    lane.tool_cache.doubt();
                 }
                 link.redactor = redactor;
                 link.instructions = instructions;
                 // What waited must still be allowed.
                 self.follow_database();
                 let Some(link) = self.links.get_mut(key).filter(|link| link.serial == serial) else { return };
-                link.queue.take().into_iter().flatten().for_each(|(_, message)| link.pass(message));
-                link.lanes.clone().iter().for_each(|lane| self.subscribe_again(lane));
+                for (_, message) in link.queue.take().into_iter().flatten() {
+                    link.pass(message);
+                }
+                for lane in &link.lanes.clone() {
+                    self.subscribe_again(lane);
+                }
             }
             (Report::NotStarted(cause), _) => {
                 if link.connection.transport() == Transport::Stdio {
@@ -316,7 +353,9 @@ impl Hub {
     fn lose_link(&mut self, key: &LinkKey, told: &str, logged: &str) {
         let lanes = self.links.get(key).map(|link| link.lanes.clone()).unwrap_or_default();
         self.close_link(key);
-        lanes.iter().for_each(|lane| self.fail(lane, logged, |relay, _| relay.fail_all(told)));
+        for lane in lanes {
+            self.fail(&lane, logged, |relay, _| relay.fail_all(told));
+        }
     }
 
     /// A shared server's message goes to the one lane that it answers, or to all if it is news for all. Anything else could be about anyone.
@@ -336,7 +375,11 @@ impl Hub {
         };
         match lanes.as_slice() {
             [lane] => self.drive(lane, |relay, now| relay.from_server(line, now)),
-            lanes => lanes.iter().for_each(|lane| self.drive(lane, |relay, now| relay.from_server(line.clone(), now))),
+            lanes => {
+                for lane in lanes {
+                    self.drive(lane, |relay, now| relay.from_server(line.clone(), now));
+                }
+            }
         }
     }
 }

@@ -108,7 +108,9 @@ impl Hub {
     }
 
     pub fn open_stream(&mut self, peer: &Peer, stream: Sink) {
-        self.session(peer).into_iter().for_each(|session| session.stream = Some(stream.clone()));
+        if let Some(session) = self.session(peer) {
+            session.stream = Some(stream.clone());
+        }
     }
 
     pub(super) fn listen(&mut self, request: &Request<'_>) {
@@ -145,7 +147,9 @@ impl Hub {
                 used: Instant::now(),
             },
         );
-        card.iter().for_each(|lane| self.subscribe_again(lane));
+        if let Some(lane) = &card {
+            self.subscribe_again(lane);
+        }
     }
 
     /// Whether the listener has this very server as its endpoint or, with `None`, all of them.
@@ -177,22 +181,24 @@ impl Hub {
     /// A server that has just started knows of no subscription.
     pub(super) fn subscribe_again(&mut self, lane: &LaneKey) {
         let uris: HashSet<_> = self.on_lane(lane).flat_map(|(_, listener)| listener.resources.clone()).collect();
-        uris.into_iter().for_each(|uri| self.ask_ourselves(lane, wire::SUBSCRIBE, json!({ "uri": uri })));
+        for uri in uris {
+            self.ask_ourselves(lane, wire::SUBSCRIBE, json!({ "uri": uri }));
+        }
     }
 
     pub(super) fn spread(&mut self, lane: &LaneKey, method: &str, uri: Option<&str>) {
-        self.lanes
-            .get_mut(lane)
-            .filter(|_| method == wire::TOOLS_CHANGED)
-            .into_iter()
-            .for_each(|lane| lane.shelf.outdate());
+        if let Some(lane) = self.lanes.get_mut(lane).filter(|_| method == wire::TOOLS_CHANGED) {
+            lane.tool_cache.outdate();
+        }
         self.tell_lane(lane, method, uri);
     }
 
     pub(super) fn tell_lane(&self, lane: &LaneKey, method: &str, uri: Option<&str>) {
         let concerned =
             self.on_lane(lane).filter(|(_, listener)| listener.peer.code.is_some() || method == wire::TOOLS_CHANGED);
-        concerned.for_each(|(subscription, listener)| listener.hear(subscription.as_ref(), method, uri));
+        for (subscription, listener) in concerned {
+            listener.hear(subscription.as_ref(), method, uri);
+        }
     }
 
     pub(super) fn announce_changes(&mut self) {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::adapter::introduction;
 use super::requests::Request;
-use super::shelf::Progress;
+use super::tool_cache::Progress;
 use super::{Hub, Incoming, LaneKey, Peer, names};
 use crate::card::Transport;
 use crate::gateway::Explanation;
@@ -50,8 +50,10 @@ impl Hub {
         }
         let mut sections = Vec::new();
         for lane in lanes.iter().filter_map(|key| self.lanes.get(key)) {
-            let has_tools = lane.shelf.definitions().next().is_some();
-            if let Some(text) = lane.shelf.instructions.as_ref().filter(|text| has_tools && !text.trim().is_empty()) {
+            let has_tools = lane.tool_cache.definitions().next().is_some();
+            if let Some(text) =
+                lane.tool_cache.instructions.as_ref().filter(|text| has_tools && !text.trim().is_empty())
+            {
                 let start = names::exposed(&names::prefix(lane.relay.grant().code.as_str()), "");
                 sections.push(format!(
                     "{}\n{text}",
@@ -80,11 +82,11 @@ impl Hub {
         }
         for key in &lanes {
             if let Some(lane) = self.lanes.get_mut(key) {
-                lane.shelf.stop_waiting();
+                lane.tool_cache.stop_waiting();
             }
         }
         let lanes = lanes.iter().filter_map(|key| self.lanes.get(key));
-        let tools: Vec<_> = lanes.flat_map(|lane| lane.shelf.definitions()).collect();
+        let tools: Vec<_> = lanes.flat_map(|lane| lane.tool_cache.definitions()).collect();
         request.from.sink.answer(wire::tools(request.id, request.abilities.modern, &tools));
     }
 
@@ -95,7 +97,7 @@ impl Hub {
         }
         let now = Instant::now();
         for key in lanes {
-            if self.lanes.get_mut(key).is_some_and(|lane| lane.shelf.begin_listing_if_due(now)) {
+            if self.lanes.get_mut(key).is_some_and(|lane| lane.tool_cache.begin_listing_if_due(now)) {
                 self.ask_ourselves(key, wire::LIST_TOOLS, json!({}));
             }
         }
@@ -108,7 +110,7 @@ impl Hub {
     }
 
     fn is_any_awaited(&self, lanes: &[LaneKey]) -> bool {
-        lanes.iter().filter_map(|key| self.lanes.get(key)).any(|lane| lane.shelf.is_awaited())
+        lanes.iter().filter_map(|key| self.lanes.get(key)).any(|lane| lane.tool_cache.is_awaited())
     }
 
     pub(super) fn resume_waiters(&mut self) {
@@ -128,7 +130,7 @@ impl Hub {
     pub(super) fn take_page(&mut self, key: &LaneKey, answer: &str) {
         let Some(lane) = self.lanes.get_mut(key) else { return };
         if let Some(link) = self.links.get(&lane.link) {
-            lane.shelf.instructions.clone_from(&link.instructions);
+            lane.tool_cache.instructions.clone_from(&link.instructions);
         }
         // A server with no tools has an empty list.
         let page = FromServer::parse(answer).and_then(|message| message.result);
@@ -137,7 +139,7 @@ impl Hub {
         let is_remote = grant.connection.transport() != Transport::Stdio;
         let progress = match page {
             Some(page) => lane
-                .shelf
+                .tool_cache
                 .take_page(&page, grant.code.as_str(), is_remote)
                 .map_err(|error| error.localize(self.setup.language)),
             None => Err(wire::error_in(answer).unwrap_or_default().1),
@@ -150,7 +152,7 @@ impl Hub {
             Ok(Progress::Done { is_news: true }) => self.tell_lane(key, wire::TOOLS_CHANGED, None),
             Ok(Progress::Done { is_news: false }) => {}
             Err(cause) => {
-                lane.shelf.fail();
+                lane.tool_cache.fail();
                 log(&cause);
             }
         }

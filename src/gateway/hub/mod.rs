@@ -17,9 +17,9 @@ mod names;
 mod policy;
 mod requests;
 mod running;
-mod shelf;
 mod subscriptions;
 mod tokens;
+mod tool_cache;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -166,9 +166,9 @@ impl SharedHub {
     }
 
     /// Lets the calls under way end for a while. Returns when every server is gone and the log is written.
-    pub async fn shut_down(&self, patience: Duration) {
+    pub async fn shut_down(&self, grace: Duration) {
         _ = tokio::time::timeout(
-            patience,
+            grace,
             self.until(|hub| hub.waiters.is_empty() && !hub.lanes.values().any(|lane| lane.relay.awaits_server())),
         )
         .await;

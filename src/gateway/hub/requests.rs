@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::deliveries::{Asker, Call};
 use super::incidents::Incident;
-use super::journal::Entry;
+use super::journal::CallRecord;
 use super::listing::TIME_TO_LIST;
 use super::{Abilities, Hub, LaneKey, LinkKey, Peer, Principal, Sink, names};
 use crate::card::CardId;
@@ -44,6 +44,15 @@ impl Request<'_> {
     pub fn answer(&self, result: &Value) {
         self.from.sink.answer(wire::result(self.id, result));
     }
+}
+
+/// Which servers the address of a request stands for.
+#[derive(Clone, Copy, PartialEq)]
+enum Addressee {
+    /// At `/mcp`, a tool's prefix names its server.
+    All,
+    /// At `/mcp/CODE`, this is the card with that code, if there is one.
+    One(Option<CardId>),
 }
 
 impl Hub {
@@ -111,16 +120,19 @@ impl Hub {
     }
 
     fn dispatch(&mut self, request: Request<'_>) {
-        let card = request.from.peer.code.as_ref().map(|code| self.policy.card_called(code).map(|stored| stored.id));
-        match (request.method, card) {
+        let addressee = match &request.from.peer.code {
+            Some(code) => Addressee::One(self.policy.card_called(code).map(|stored| stored.id)),
+            None => Addressee::All,
+        };
+        match (request.method, addressee) {
             (wire::PING, _) => request.answer(&json!({})),
             (wire::LISTEN, _) if request.abilities.modern => self.listen(&request),
-            (wire::CALL_TOOL, _) => self.call_tool(&request, card),
-            (wire::INITIALIZE | wire::DISCOVER, None) => self.introduce_all(&request),
-            (method, None) if method.starts_with("tasks/") && method != "tasks/list" => self.ask_about_task(&request),
-            (wire::LIST_TOOLS, None) => self.list_all(&request),
-            (_, None) => request.from.sink.answer(wire::no_such_method(request.id)),
-            (_, Some(card)) => self.ask_server(&request, card),
+            (wire::CALL_TOOL, _) => self.call_tool(&request, addressee),
+            (_, Addressee::One(card)) => self.ask_server(&request, card),
+            (wire::INITIALIZE | wire::DISCOVER, _) => self.introduce_all(&request),
+            (method, _) if method.starts_with("tasks/") && method != "tasks/list" => self.ask_about_task(&request),
+            (wire::LIST_TOOLS, _) => self.list_all(&request),
+            _ => request.from.sink.answer(wire::no_such_method(request.id)),
         }
     }
 
@@ -169,23 +181,22 @@ impl Hub {
         }
     }
 
-    /// `own` is the one server of the endpoint, if it has one.
-    fn call_tool(&mut self, request: &Request<'_>, own: Option<Option<CardId>>) {
+    fn call_tool(&mut self, request: &Request<'_>, addressee: Addressee) {
         let name = request.message.params().get::<String>("name").unwrap_or_default();
-        let (card, mut tool) = match (own, names::split(&name)) {
-            (Some(card), _) => (card, name.clone()),
-            (None, Some((prefix, tool))) => {
+        let (card, mut tool) = match (addressee, names::split(&name)) {
+            (Addressee::One(card), _) => (card, name.clone()),
+            (Addressee::All, Some((prefix, tool))) => {
                 (self.policy.card_with_prefix(prefix).map(|stored| stored.id), tool.to_owned())
             }
-            (None, None) => (None, name.clone()),
+            (Addressee::All, None) => (None, name.clone()),
         };
         let mut lane = card.map(|card| request.lane(card)).filter(|key| self.lane(key).is_some());
-        if let Some(key) = lane.clone().filter(|_| own.is_none() && names::may_be_shortened(&tool)) {
-            let is_listed = self.lanes.get(&key).is_some_and(|lane| lane.shelf.real_name(&name).is_some());
+        if let Some(key) = lane.clone().filter(|_| addressee == Addressee::All && names::may_be_shortened(&tool)) {
+            let is_listed = self.lanes.get(&key).is_some_and(|lane| lane.tool_cache.real_name(&name).is_some());
             if !is_listed && self.must_wait(request, std::slice::from_ref(&key), TIME_TO_LIST) {
                 return;
             }
-            match self.lanes.get(&key).and_then(|lane| lane.shelf.real_name(&name)) {
+            match self.lanes.get(&key).and_then(|lane| lane.tool_cache.real_name(&name)) {
                 Some(real) => tool = real.to_owned(),
                 None => lane = None,
             }
@@ -208,7 +219,7 @@ impl Hub {
         request: &Request<'_>,
         lane: &LaneKey,
         mut params: Object<'_>,
-        tool: Option<(Entry, String)>,
+        tool: Option<(CallRecord, String)>,
     ) {
         let number = self.number();
         let id = if self.setup.is_company { Id::Number(number) } else { request.id.clone() };

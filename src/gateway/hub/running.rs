@@ -35,12 +35,12 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
     let mut client = None;
     // A short timeout for calls must not fail a server that is slow to start.
     let time_to_start = start.timeout.duration().max(Timeout::default().duration());
-    let greeted = tokio::select! {
-        greeted = tokio::time::timeout(time_to_start, greet(&start, &mut client)) => Some(greeted.unwrap_or_else(|_| Err(ProbeError::TimedOut(time_to_start).localize(start.setup.language)))),
+    let outcome = tokio::select! {
+        outcome = tokio::time::timeout(time_to_start, handshake(&start, &mut client)) => Some(outcome.unwrap_or_else(|_| Err(ProbeError::TimedOut(time_to_start).localize(start.setup.language)))),
         // Nothing is sent before the server is ready, so this is the end of the link.
         _ = outgoing.recv() => None,
     };
-    match (greeted, &mut client) {
+    match (outcome, &mut client) {
         (Some(Ok((about, redactor))), Some(client)) => {
             let instructions = about["instructions"].as_str().map(|text| redactor.clear_text(text, Content::Data));
             let mut adapter = Adapter::new(about, client.meta.clone(), start.abilities.modern, start.is_shared);
@@ -57,7 +57,7 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
 }
 
 /// The server is kept in `client`, so that it is closed in good order however this ends. Errors are cleared of secrets.
-async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Redactor), String> {
+async fn handshake(start: &Start, client: &mut Option<Client>) -> Result<(Value, Redactor), String> {
     let language = start.setup.language;
     let mut prefers_modern = start.abilities.modern;
     loop {
@@ -78,7 +78,7 @@ async fn greet(start: &Start, client: &mut Option<Client>) -> Result<(Value, Red
         }
         let server = Upstream::start(endpoint, &redactor, ServerOutput::Logged(language))
             .map_err(|error| redactor.clear(&error.localize(language)))?;
-        match client.insert(Client::new(server)).greet(prefers_modern, &start.abilities.capabilities()).await {
+        match client.insert(Client::new(server)).handshake(prefers_modern, &start.abilities.capabilities()).await {
             // Some older servers exit on a request that they do not know.
             Err(Fault::Lost(UpstreamError::Exited { .. })) if prefers_modern => prefers_modern = false,
             Err(fault) => return Err(redactor.clear(&fault.localize(language))),

@@ -11,13 +11,13 @@ use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
 use url::Url;
 
-use super::{Kept, SignInError, failed, issuer};
+use super::{SavedSignIn, SignInError, failed, issuer};
 use crate::card::credentials::Secret;
 use crate::card::{OAuth, is_exposed};
 use crate::gateway::upstream::UpstreamError;
 use crate::gateway::upstream::web::{Web, challenge_in};
 use crate::gateway::wire;
-use crate::secrets::{Locker, Redactor, RemoteEndpoint};
+use crate::secrets::{NamedSecret, Redactor, RemoteEndpoint};
 
 const TIME_TO_SIGN_IN: Duration = Duration::from_secs(5 * 60);
 const CALLBACK: &str = "/callback";
@@ -39,11 +39,11 @@ pub fn log_in(
     browse: impl FnOnce(&Url),
     cancel: oneshot::Receiver<()>,
 ) -> Result<(), SignInError> {
-    let locker = endpoint.sign_in.take().ok_or(SignInError::NotOAuth)?;
+    let tokens = endpoint.sign_in.take().ok_or(SignInError::NotOAuth)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
     let outcome = runtime.block_on(async {
         tokio::select! {
-            outcome = sign_in(endpoint, &locker, login, browse) => outcome,
+            outcome = sign_in(endpoint, &tokens, login, browse) => outcome,
             _ = tokio::time::timeout(TIME_TO_SIGN_IN, cancel) => Err(SignInError::Unfinished),
         }
     });
@@ -64,11 +64,11 @@ async fn challenge(web: &Web) -> Result<Option<String>, SignInError> {
 
 async fn sign_in(
     endpoint: RemoteEndpoint,
-    locker: &Locker,
+    tokens: &NamedSecret,
     login: &Login,
     browse: impl FnOnce(&Url),
 ) -> Result<(), SignInError> {
-    let (earlier, store) = (Kept::read(locker).await?, InMemoryCredentialStore::new());
+    let (earlier, store) = (SavedSignIn::read(tokens).await?, InMemoryCredentialStore::new());
     let web = Web::new(endpoint, &Redactor::default()).map_err(|error| SignInError::Server(Box::new(error)))?;
     let mut manager = issuer::manager(&web.url, &web.network, challenge(&web).await?.as_deref(), &store).await?;
     let mut scopes = if login.oauth.scopes.is_empty() {
@@ -106,7 +106,7 @@ async fn sign_in(
         page.query_pairs().find(|(name, _)| name == "state").map(|(_, state)| state.into_owned()).unwrap_or_default();
     session.handle_callback_url(&format!("{origin}{}", callback(listener, &state, &login.last_page).await?)).await?;
     let credentials = store.load().await?.ok_or(SignInError::Unfinished)?;
-    Kept { credentials, client_secret, more_scopes: Vec::new() }.write(locker).await
+    SavedSignIn { credentials, client_secret, more_scopes: Vec::new() }.write(tokens).await
 }
 
 /// The path and query that the browser comes back with. Any other visit to the port is passed over.

@@ -18,10 +18,10 @@ use url::Url;
 use super::UpstreamError;
 use super::network::Network;
 use crate::card::credentials::Secret;
-use crate::secrets::{Locker, ResolveError, VaultError};
+use crate::secrets::{NamedSecret, ResolveError, VaultError};
 
 /// A token is renewed this many seconds before it runs out.
-const MARGIN: i64 = 30;
+const RENEWAL_MARGIN_SECONDS: i64 = 30;
 
 #[derive(Clone, Debug, PartialEq, From)]
 pub enum SignInError {
@@ -60,23 +60,23 @@ fn failed(cause: impl ToString) -> SignInError {
 
 /// What the keyring holds.
 #[derive(Clone, Serialize, Deserialize)]
-struct Kept {
+struct SavedSignIn {
     credentials: StoredCredentials,
     client_secret: Option<String>,
     /// Those that the server has asked for since, for the next sign-in.
     more_scopes: Vec<String>,
 }
 
-impl Kept {
-    async fn read(locker: &Locker) -> Result<Option<Self>, SignInError> {
-        let locker = locker.clone();
-        let secret = tokio::task::spawn_blocking(move || locker.read()).await.unwrap_or(Err(VaultError::Locked))?;
+impl SavedSignIn {
+    async fn read(tokens: &NamedSecret) -> Result<Option<Self>, SignInError> {
+        let tokens = tokens.clone();
+        let secret = tokio::task::spawn_blocking(move || tokens.read()).await.unwrap_or(Err(VaultError::Locked))?;
         Ok(secret.and_then(|secret| serde_json::from_str(secret.expose()).ok()))
     }
 
-    async fn write(&self, locker: &Locker) -> Result<(), SignInError> {
-        let (locker, secret) = (locker.clone(), Secret::new(serde_json::to_string(self).unwrap_or_default()));
-        Ok(tokio::task::spawn_blocking(move || locker.write(&secret)).await.unwrap_or(Err(VaultError::Locked))?)
+    async fn write(&self, tokens: &NamedSecret) -> Result<(), SignInError> {
+        let (tokens, secret) = (tokens.clone(), Secret::new(serde_json::to_string(self).unwrap_or_default()));
+        Ok(tokio::task::spawn_blocking(move || tokens.write(&secret)).await.unwrap_or(Err(VaultError::Locked))?)
     }
 
     /// `None` when it is about to run out.
@@ -84,7 +84,8 @@ impl Kept {
         let response = serde_json::to_value(&self.credentials.token_response).ok()?;
         let age =
             jiff::Timestamp::now().as_second() - self.credentials.token_received_at.unwrap_or_default().cast_signed();
-        let is_fresh = response["expires_in"].as_i64().is_none_or(|life| age < life - MARGIN.min(life / 2));
+        let is_fresh =
+            response["expires_in"].as_i64().is_none_or(|life| age < life - RENEWAL_MARGIN_SECONDS.min(life / 2));
         response["access_token"].as_str().filter(|_| is_fresh).map(Secret::new)
     }
 }
@@ -94,45 +95,46 @@ impl Kept {
 pub struct Bearer {
     url: Url,
     network: Network,
-    locker: Locker,
-    kept: Arc<Mutex<Option<Kept>>>,
+    tokens: NamedSecret,
+    saved: Arc<Mutex<Option<SavedSignIn>>>,
 }
 
 impl Bearer {
-    pub fn new(url: Url, network: Network, locker: Locker) -> Self {
-        Self { url, network, locker, kept: Arc::default() }
+    pub fn new(url: Url, network: Network, tokens: NamedSecret) -> Self {
+        Self { url, network, tokens, saved: Arc::default() }
     }
 
     /// `None` before any sign-in. `refused` is a token that the server has just turned down.
     pub async fn token(&self, refused: Option<&Secret>) -> Result<Option<Secret>, SignInError> {
-        let (mut kept, refused) = (self.kept.clone().lock_owned().await, refused.cloned());
-        let usable = move |kept: &Option<Kept>| kept.as_ref()?.token().filter(|token| Some(token) != refused.as_ref());
-        if let Some(token) = usable(&kept) {
+        let (mut saved, refused) = (self.saved.clone().lock_owned().await, refused.cloned());
+        let usable =
+            move |saved: &Option<SavedSignIn>| saved.as_ref()?.token().filter(|token| Some(token) != refused.as_ref());
+        if let Some(token) = usable(&saved) {
             return Ok(Some(token));
         }
         let bearer = self.clone();
         // In a task of its own, so that a cancelled call does not lose the new token after the old one is spent.
         let renewal = tokio::spawn(async move {
             let _turn = bearer.take_turn().await;
-            *kept = Kept::read(&bearer.locker).await?;
-            if usable(&kept).is_none()
-                && let Some(old) = kept.as_mut()
+            *saved = SavedSignIn::read(&bearer.tokens).await?;
+            if usable(&saved).is_none()
+                && let Some(old) = saved.as_mut()
             {
                 old.credentials = bearer.renewed(old).await?;
-                old.write(&bearer.locker).await?;
+                old.write(&bearer.tokens).await?;
             }
-            Ok(kept.as_ref().and_then(Kept::token))
+            Ok(saved.as_ref().and_then(SavedSignIn::token))
         });
         renewal.await.map_err(failed)?
     }
 
     /// A refresh token is often good only once, so one process renews it and the others find the new one.
     async fn take_turn(&self) -> Option<File> {
-        let locker = self.locker.clone();
-        tokio::task::spawn_blocking(move || locker.take_turn()).await.ok()?
+        let tokens = self.tokens.clone();
+        tokio::task::spawn_blocking(move || tokens.take_turn()).await.ok()?
     }
 
-    async fn renewed(&self, old: &Kept) -> Result<StoredCredentials, SignInError> {
+    async fn renewed(&self, old: &SavedSignIn) -> Result<StoredCredentials, SignInError> {
         let store = InMemoryCredentialStore::new();
         store.save(old.credentials.clone()).await?;
         let mut manager = issuer::manager(&self.url, &self.network, None, &store).await?;
@@ -158,9 +160,9 @@ impl Bearer {
     /// Remembers them for the next sign-in.
     pub async fn lacks(&self, scopes: &str) -> SignInError {
         let _turn = self.take_turn().await;
-        if let Ok(Some(mut kept)) = Kept::read(&self.locker).await {
-            kept.more_scopes = scopes.split_whitespace().map(str::to_owned).collect();
-            _ = kept.write(&self.locker).await;
+        if let Ok(Some(mut saved)) = SavedSignIn::read(&self.tokens).await {
+            saved.more_scopes = scopes.split_whitespace().map(str::to_owned).collect();
+            _ = saved.write(&self.tokens).await;
         }
         SignInError::MoreScopes(scopes.to_owned())
     }

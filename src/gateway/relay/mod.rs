@@ -11,7 +11,7 @@ use serde_json::Value;
 use tasks::Tasks;
 
 use super::approval::{Call, Tickets};
-use super::catalog::Catalog;
+use super::catalog::ToolCatalog;
 use super::paging::Paging;
 use super::wire::{self, Id};
 use super::{Explanation, Outgoing, Question};
@@ -66,7 +66,7 @@ pub struct Relay {
     grant: Grant,
     pub redactor: Redactor,
     language: Language,
-    catalog: Catalog,
+    catalog: ToolCatalog,
     tickets: Tickets,
     tasks: Tasks,
     /// From a legacy assistant's handshake.
@@ -74,7 +74,7 @@ pub struct Relay {
     /// In a gateway, either side may be a modern one over HTTP, whatever the other is.
     pub always_mirrors: bool,
     pub has_window: bool,
-    open: HashMap<Id, Open>,
+    open: HashMap<Id, OpenRequest>,
     lookup: Option<Lookup>,
     /// The assistant's own listing, as far as it has got.
     listing: Paging,
@@ -86,8 +86,8 @@ pub struct Relay {
 }
 
 /// A request of the assistant's that has no answer yet.
-struct Open {
-    stage: Stage,
+struct OpenRequest {
+    state: RequestState,
     subject: Subject,
     modern: bool,
     progress_token: Option<Value>,
@@ -101,13 +101,13 @@ enum Subject {
     Other,
 }
 
-impl Open {
+impl OpenRequest {
     fn tool(&self) -> Option<&str> {
         if let Subject::Tool(name) = &self.subject { Some(name) } else { None }
     }
 }
 
-enum Stage {
+enum RequestState {
     /// With the server. An approved call is remembered in case the server asks something of its own.
     Sent { approved: Option<Box<Call>> },
     /// Waiting for the lookup.
@@ -121,7 +121,7 @@ enum Stage {
 struct Lookup {
     id: Id,
     meta: Option<Value>,
-    found: Catalog,
+    found: ToolCatalog,
     paging: Paging,
     waiting: Vec<Id>,
 }
@@ -132,7 +132,7 @@ impl Relay {
             grant,
             redactor,
             language,
-            catalog: Catalog::default(),
+            catalog: ToolCatalog::default(),
             tickets: Tickets::default(),
             tasks: Tasks::default(),
             assistant_can_ask: false,
@@ -164,7 +164,7 @@ impl Relay {
 
     /// For when the server may have other tools than it listed.
     pub fn forget_tools(&mut self) {
-        self.catalog = Catalog::default();
+        self.catalog = ToolCatalog::default();
     }
 
     pub fn forget_task(&mut self, id: &str) {
@@ -189,7 +189,7 @@ impl Relay {
     }
 
     pub fn awaits_server(&self) -> bool {
-        self.open.values().any(|open| !matches!(open.stage, Stage::Asked { .. }))
+        self.open.values().any(|open| !matches!(open.state, RequestState::Asked { .. }))
     }
 
     pub fn language(&self) -> Language {
@@ -197,12 +197,12 @@ impl Relay {
     }
 
     pub fn expire(&mut self, now: Instant) {
-        let is_late = |open: &Open| open.deadline.is_some_and(|deadline| deadline <= now);
+        let is_late = |open: &OpenRequest| open.deadline.is_some_and(|deadline| deadline <= now);
         let late: Vec<_> = self.open.iter().filter(|(_, open)| is_late(open)).map(|(id, _)| id.clone()).collect();
         for id in late {
             let Some(open) = self.give_up(&id, "timeout") else { continue };
-            let cause = match open.stage {
-                Stage::Asked { .. } => Explanation::QuestionUnanswered.localize(self.language),
+            let cause = match open.state {
+                RequestState::Asked { .. } => Explanation::QuestionUnanswered.localize(self.language),
                 _ if open.tool().is_some() => {
                     Explanation::CallTimedOut(self.grant.limits.timeout.unwrap_or_default()).localize(self.language)
                 }
@@ -225,9 +225,9 @@ impl Relay {
     /// Like [`Relay::fail_all`], for a server that goes on, and is told to stop.
     pub fn cancel_all(&mut self, cause: &str) {
         for id in self.open.keys().cloned().collect::<Vec<_>>() {
-            self.give_up(&id, "cancelled")
-                .into_iter()
-                .for_each(|open| self.answer_failure(&id, &open, CallOutcome::Cancelled, cause));
+            if let Some(open) = self.give_up(&id, "cancelled") {
+                self.answer_failure(&id, &open, CallOutcome::Cancelled, cause);
+            }
         }
     }
 
@@ -235,22 +235,22 @@ impl Relay {
     pub fn fail_all(&mut self, cause: &str) {
         self.lookup = None;
         for (id, open) in std::mem::take(&mut self.open) {
-            self.void_question(&open.stage, "server gone");
+            self.void_question(&open.state, "server gone");
             self.answer_failure(&id, &open, CallOutcome::Failed, cause);
         }
     }
 
-    fn void_question(&mut self, stage: &Stage, reason: &str) {
-        match stage {
-            Stage::Asked { question, in_window: true, .. } => self.out.to_window.push((question.clone(), None)),
-            Stage::Asked { question, .. } => {
-                self.out.deliver(About::Void(question.clone()), wire::cancellation(question, reason))
+    fn void_question(&mut self, state: &RequestState, reason: &str) {
+        match state {
+            RequestState::Asked { question, in_window: true, .. } => self.out.to_window.push((question.clone(), None)),
+            RequestState::Asked { question, .. } => {
+                self.out.deliver(About::Void(question.clone()), wire::cancellation(question, reason));
             }
-            Stage::Sent { .. } | Stage::Held { .. } => {}
+            RequestState::Sent { .. } | RequestState::Held { .. } => {}
         }
     }
 
-    fn answer_failure(&mut self, id: &Id, open: &Open, ending: CallOutcome, cause: &str) {
+    fn answer_failure(&mut self, id: &Id, open: &OpenRequest, ending: CallOutcome, cause: &str) {
         let text = format!("{}: {}", self.grant.code, self.redactor.clear(cause));
         let answer = if open.tool().is_some() {
             wire::tool_failure(id, open.modern, &text)
@@ -261,14 +261,16 @@ impl Relay {
     }
 
     /// Ends a request here, and tells whoever was working on it.
-    fn give_up(&mut self, id: &Id, reason: &str) -> Option<Open> {
+    fn give_up(&mut self, id: &Id, reason: &str) -> Option<OpenRequest> {
         const MOST_SILENCED: usize = 256;
         let open = self.open.remove(id)?;
-        match &open.stage {
-            Stage::Sent { .. } => self.out.to_server.push(Outgoing::cancellation(id, reason)),
-            Stage::Asked { .. } => self.void_question(&open.stage, reason),
-            Stage::Held { .. } => {
-                self.lookup.iter_mut().for_each(|lookup| lookup.waiting.retain(|waiting| waiting != id));
+        match &open.state {
+            RequestState::Sent { .. } => self.out.to_server.push(Outgoing::cancellation(id, reason)),
+            RequestState::Asked { .. } => self.void_question(&open.state, reason),
+            RequestState::Held { .. } => {
+                if let Some(lookup) = &mut self.lookup {
+                    lookup.waiting.retain(|waiting| waiting != id);
+                }
                 // A lookup that nobody waits for may never end, and would hold every later call.
                 self.lookup.take_if(|lookup| lookup.waiting.is_empty());
             }
@@ -278,8 +280,8 @@ impl Relay {
         Some(open)
     }
 
-    fn keep_open(&mut self, id: Id, mut open: Open, patience: Option<Duration>, now: Instant) {
-        open.deadline = patience.map(|patience| now + patience);
+    fn keep_open(&mut self, id: Id, mut open: OpenRequest, timeout: Option<Duration>, now: Instant) {
+        open.deadline = timeout.map(|timeout| now + timeout);
         self.wake = self.wake.into_iter().chain(open.deadline).min();
         self.open.insert(id, open);
     }

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use super::requests::Passed;
-use super::{About, Open, Relay, Stage, Subject, tasks};
-use crate::gateway::catalog::{Reader, hide_other_capabilities, is_tool_business};
+use super::{About, OpenRequest, Relay, RequestState, Subject, tasks};
+use crate::gateway::catalog::{Audience, hide_other_capabilities, is_tool_business};
 use crate::gateway::paging::{Paging, TooManyTools};
 use crate::gateway::wire::{self, FromServer, Id, Object};
 use crate::gateway::{Explanation, Outgoing};
@@ -40,7 +40,9 @@ impl Relay {
                 self.take_page(message.result, &line, now);
                 Forward::Not
             }
-            (Some(id), None) if self.open.get(&id).is_some_and(|open| matches!(open.stage, Stage::Sent { .. })) => {
+            (Some(id), None)
+                if self.open.get(&id).is_some_and(|open| matches!(open.state, RequestState::Sent { .. })) =>
+            {
                 match (self.open.remove(&id), message.result) {
                     (Some(open), Some(result)) if message.error.is_none() => self.result(&id, open, result, &line, now),
                     (Some(open), Some(_)) => {
@@ -52,7 +54,7 @@ impl Relay {
                         );
                         Forward::Not
                     }
-                    (Some(Open { subject: Subject::Page(cursor), modern, .. }), None)
+                    (Some(OpenRequest { subject: Subject::Page(cursor), modern, .. }), None)
                         if cursor == self.listing.cursor && self.listing.may_have_ended() =>
                     {
                         return self
@@ -98,7 +100,7 @@ impl Relay {
     }
 
     /// Goes by what the result holds, not by what was asked: a reused id must not let a list through unfiltered.
-    fn result(&mut self, id: &Id, open: Open, mut result: Object<'_>, line: &str, now: Instant) -> Forward {
+    fn result(&mut self, id: &Id, open: OpenRequest, mut result: Object<'_>, line: &str, now: Instant) -> Forward {
         let has_lists = self.grant.limits.has_lists();
         if let Some(tool) = open.tool() {
             self.out.begun_tasks.extend(self.tasks.note_begun(tool, &result, now));
@@ -115,7 +117,7 @@ impl Relay {
             hide_other_capabilities(&mut result);
             changed = true;
         }
-        if let Stage::Sent { approved: Some(call) } = open.stage
+        if let RequestState::Sent { approved: Some(call) } = open.state
             && result.get::<String>("resultType").is_some_and(|kind| kind == "input_required")
         {
             self.tickets.continue_after(*call, &mut result, now);
@@ -124,7 +126,7 @@ impl Relay {
         if changed { Forward::Instead(wire::with_member(line, "result", &result)) } else { Forward::AsItIs }
     }
 
-    fn filter_page(&mut self, open: &Open, page: &mut Object<'_>) -> Result<(), TooManyTools> {
+    fn filter_page(&mut self, open: &OpenRequest, page: &mut Object<'_>) -> Result<(), TooManyTools> {
         if let Subject::Page(cursor) = &open.subject {
             // In a gateway, another of the person's assistants may be listing too.
             if cursor.is_none() || *cursor != self.listing.cursor {
@@ -132,8 +134,9 @@ impl Relay {
             }
             self.listing.turn(page)?;
         }
-        let reader = Reader { limits: &self.grant.limits, is_modern: open.modern, mirrors: self.mirrors(open.modern) };
-        for name in self.catalog.absorb(page, reader)? {
+        let audience =
+            Audience { limits: &self.grant.limits, is_modern: open.modern, mirrors: self.mirrors(open.modern) };
+        for name in self.catalog.absorb(page, audience)? {
             let remark = Explanation::BrokenInputSchema { tool: name.to_string() }.localize(self.language);
             self.out.remarks.push(self.redactor.clear(&remark));
         }
@@ -143,10 +146,10 @@ impl Relay {
     fn take_page(&mut self, page: Option<Object<'_>>, line: &str, now: Instant) {
         let Some(mut lookup) = self.lookup.take() else { return };
         let is_modern = lookup.meta.is_some();
-        let reader = Reader { limits: &self.grant.limits, is_modern, mirrors: self.mirrors(is_modern) };
+        let audience = Audience { limits: &self.grant.limits, is_modern, mirrors: self.mirrors(is_modern) };
         let outcome = match page {
             Some(mut page) => {
-                match lookup.paging.turn(&mut page).and_then(|()| lookup.found.absorb(&mut page, reader)) {
+                match lookup.paging.turn(&mut page).and_then(|()| lookup.found.absorb(&mut page, audience)) {
                     Ok(_) if lookup.paging.cursor.is_some() => return self.ask_for_page(lookup),
                     outcome => outcome.map(drop).map_err(|error| error.localize(self.language)),
                 }
@@ -163,12 +166,12 @@ impl Relay {
         self.catalog = lookup.found;
         for id in lookup.waiting {
             let Some(open) = self.open.remove(&id) else { continue };
-            match (&outcome, open.stage) {
-                (Err(cause), stage) if self.grant.limits.has_lists() => {
-                    self.answer_failure(&id, &Open { stage, ..open }, CallOutcome::Failed, cause)
+            match (&outcome, open.state) {
+                (Err(cause), state) if self.grant.limits.has_lists() => {
+                    self.answer_failure(&id, &OpenRequest { state, ..open }, CallOutcome::Failed, cause);
                 }
-                (_, Stage::Held { line, approved }) => {
-                    self.handle(line, Passed { lookup: true, question: approved }, now)
+                (_, RequestState::Held { line, approved }) => {
+                    self.handle(line, Passed { lookup: true, question: approved }, now);
                 }
                 _ => {}
             }

@@ -1,14 +1,15 @@
 //! From the assistant to the server: each message is checked, and each call decided.
 
+use serde_json::json;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{About, Lookup, Open, Relay, Stage, Subject};
+use super::{About, Lookup, OpenRequest, Relay, RequestState, Subject};
 use crate::access::{Decision, Grant};
 use crate::card::Timeout;
 use crate::gateway::approval::{Call, ELICIT, Redeemed, can_ask, is_accepted};
-use crate::gateway::catalog::{Catalog, hide_other_subscriptions, is_tool_business};
+use crate::gateway::catalog::{ToolCatalog, hide_other_subscriptions, is_tool_business};
 use crate::gateway::paging::Paging;
 use crate::gateway::upstream::Purpose;
 use crate::gateway::wire::{self, FromAssistant, Id, Object};
@@ -24,26 +25,28 @@ pub(super) struct Passed {
 }
 
 /// What is to become of a request.
-enum Verdict {
-    /// With other text, if it had to be changed.
+enum Action {
+    /// It goes to the server, rewritten if it had to be changed.
     Send {
         rewritten: Option<String>,
         headers: Vec<(String, String)>,
         approved: Option<Box<Call>>,
     },
     Answer(CallOutcome, String),
-    /// With whether a person has approved it.
-    Hold(bool),
+    /// It waits for the tool list.
+    Hold {
+        approved: bool,
+    },
     Ask(Value),
     AskInWindow(Question),
 }
 
-impl Verdict {
+impl Action {
     const SEND: Self = Self::Send { rewritten: None, headers: Vec::new(), approved: None };
 }
 
 impl Relay {
-    /// For a line that is known to be text.
+    /// Takes a line from the assistant that is known to be text.
     pub fn take(&mut self, line: String, now: Instant) {
         self.handle(line, Passed::default(), now);
     }
@@ -61,7 +64,10 @@ impl Relay {
 
     pub(super) fn handle(&mut self, line: String, passed: Passed, now: Instant) {
         let Some(message) = FromAssistant::parse(&line) else {
-            return wire::refusal(&line).into_iter().for_each(|answer| self.out.deliver(About::Nothing, answer));
+            if let Some(answer) = wire::refusal(&line) {
+                self.out.deliver(About::Nothing, answer);
+            }
+            return;
         };
         if let Some(params) = without_roots(&message) {
             return self.handle(wire::with_member(&line, "params", &params), passed, now);
@@ -73,8 +79,8 @@ impl Relay {
             (Some(id), Some(method)) => {
                 let meta = message.meta();
                 let modern = meta.raw(wire::META_VERSION).is_some();
-                let open = Open {
-                    stage: Stage::Sent { approved: None },
+                let open = OpenRequest {
+                    state: RequestState::Sent { approved: None },
                     subject: match method.as_str() {
                         wire::CALL_TOOL => Subject::Tool(message.params().get("name").unwrap_or_default()),
                         wire::LIST_TOOLS => Subject::Page(message.params().get("cursor").flatten()),
@@ -85,20 +91,22 @@ impl Relay {
                     deadline: None,
                 };
                 self.silenced.retain(|token| Some(token) != open.progress_token.as_ref());
-                let verdict = if !self.tasks.admits(&method, &message, &self.grant.limits) {
-                    Verdict::Answer(CallOutcome::Denied, wire::no_such_task(&id))
+                let action = if !self.tasks.admits(&method, &message, &self.grant.limits) {
+                    Action::Answer(CallOutcome::Denied, wire::no_such_task(&id))
                 } else if open.tool().is_some() {
                     self.decide_call(&id, &message, &line, passed, now)
                 } else {
                     self.decide_other(&id, &method, &message, &line)
                 };
-                if matches!(verdict, Verdict::Hold(_)) {
+                if matches!(action, Action::Hold { .. }) {
                     self.join_lookup(&id, &meta);
                 }
-                self.carry_out(verdict, id, open, &method, line, now);
+                self.carry_out(action, id, open, &method, line, now);
             }
             (None, Some(method)) if method == wire::CANCELLED => {
-                message.params().get("requestId").and_then(|id| self.give_up(&id, "cancelled"));
+                if let Some(id) = message.params().get("requestId") {
+                    self.cancel(&id);
+                }
             }
             // Some servers would run a call that has no id, though nobody could be asked about it.
             (None, Some(method)) if !method.starts_with("notifications/") => {}
@@ -108,22 +116,22 @@ impl Relay {
         }
     }
 
-    fn decide_other(&mut self, id: &Id, method: &str, message: &FromAssistant<'_>, line: &str) -> Verdict {
+    fn decide_other(&mut self, id: &Id, method: &str, message: &FromAssistant<'_>, line: &str) -> Action {
         if method == wire::INITIALIZE {
             self.assistant_can_ask = can_ask(message.params().get("capabilities"));
         }
         if !self.grant.limits.has_lists() {
-            return Verdict::SEND;
+            return Action::SEND;
         }
         if !is_tool_business(method) {
-            return Verdict::Answer(CallOutcome::Denied, wire::no_such_method(id));
+            return Action::Answer(CallOutcome::Denied, wire::no_such_method(id));
         }
         let rewritten = (method == wire::LISTEN).then(|| {
             let mut params = message.params().clone();
             hide_other_subscriptions(&mut params);
             wire::with_member(line, "params", &params)
         });
-        Verdict::Send { rewritten, headers: Vec::new(), approved: None }
+        Action::Send { rewritten, headers: Vec::new(), approved: None }
     }
 
     fn decide_call(
@@ -133,9 +141,9 @@ impl Relay {
         line: &str,
         passed: Passed,
         now: Instant,
-    ) -> Verdict {
+    ) -> Action {
         let invalid =
-            |text: &str| Verdict::Answer(CallOutcome::Error, wire::error(Some(id), wire::INVALID_PARAMS, text));
+            |text: &str| Action::Answer(CallOutcome::Error, wire::error(Some(id), wire::INVALID_PARAMS, text));
         let Some(tool) = message.params().get::<String>("name") else { return invalid("Invalid params: no tool name") };
         let modern = message.modern_version().is_some();
         let (has_lists, is_listed) = (self.grant.limits.has_lists(), self.catalog.has(&tool));
@@ -143,86 +151,86 @@ impl Relay {
         // A server need not say that a pinned tool has changed.
         let is_in_doubt = !is_listed || self.grant.limits.pins.is_some();
         if decision != Decision::Deny && is_in_doubt && !passed.lookup && (has_lists || self.mirrors(modern)) {
-            return Verdict::Hold(passed.question);
+            return Action::Hold { approved: passed.question };
         }
         if decision == Decision::Deny || (has_lists && !is_listed) {
-            return Verdict::Answer(CallOutcome::Denied, wire::unknown_tool(id, &tool));
+            return Action::Answer(CallOutcome::Denied, wire::unknown_tool(id, &tool));
         }
         let headers = self.catalog.headers_for(&tool, message.params());
         if decision != Decision::Ask {
-            return Verdict::Send { rewritten: None, headers, approved: None };
+            return Action::Send { rewritten: None, headers, approved: None };
         }
 
         let Some(call) = Call::read(tool, message.params().raw("arguments")) else {
             return invalid("Invalid params: the arguments repeat a key, or cannot be read");
         };
         let refuse = |code, cause: String| {
-            Verdict::Answer(CallOutcome::Declined, wire::tool_failure(id, modern, &format!("{code}: {cause}")))
+            Action::Answer(CallOutcome::Declined, wire::tool_failure(id, modern, &format!("{code}: {cause}")))
         };
         let code = &self.grant.code;
         if passed.question {
-            return Verdict::Send { rewritten: None, headers, approved: modern.then(|| call.into()) };
+            return Action::Send { rewritten: None, headers, approved: modern.then(|| call.into()) };
         }
         let has_window = self.has_window;
         let otherwise = |call: &Call| {
             if has_window {
-                Verdict::AskInWindow(call.question(code))
+                Action::AskInWindow(call.question(code))
             } else {
                 refuse(code, Explanation::CannotAsk.localize(self.language))
             }
         };
         if !modern {
             return if self.assistant_can_ask {
-                Verdict::Ask(call.elicitation(code, self.language))
+                Action::Ask(call.elicitation(code, self.language))
             } else {
                 otherwise(&call)
             };
         }
         let mut params = message.params().clone();
         match self.tickets.redeem(&call, &mut params, now) {
-            Redeemed::Approved => Verdict::Send {
+            Redeemed::Approved => Action::Send {
                 rewritten: Some(wire::with_member(line, "params", &params)),
                 headers,
                 approved: Some(call.into()),
             },
             Redeemed::Declined => refuse(code, Explanation::Declined.localize(self.language)),
             Redeemed::NotAsked if can_ask(message.meta().get(wire::META_CAPABILITIES)) => {
-                Verdict::Answer(CallOutcome::Asked, wire::result(id, &self.tickets.ask(call, code, self.language, now)))
+                Action::Answer(CallOutcome::Asked, wire::result(id, &self.tickets.ask(call, code, self.language, now)))
             }
             Redeemed::NotAsked => otherwise(&call),
         }
     }
 
-    fn carry_out(&mut self, verdict: Verdict, id: Id, open: Open, method: &str, line: String, now: Instant) {
-        let (stage, patience) = match verdict {
-            Verdict::Answer(ending, answer) => return self.out.deliver(About::Answer(id, ending), answer),
-            Verdict::Hold(approved) => (Stage::Held { line, approved }, self.patience(method)),
-            Verdict::Ask(params) => {
+    fn carry_out(&mut self, action: Action, id: Id, open: OpenRequest, method: &str, line: String, now: Instant) {
+        let (state, timeout) = match action {
+            Action::Answer(ending, answer) => return self.out.deliver(About::Answer(id, ending), answer),
+            Action::Hold { approved } => (RequestState::Held { line, approved }, self.timeout_for(method)),
+            Action::Ask(params) => {
                 let question = Id::own();
                 self.out.deliver(
                     About::Question { call: id.clone(), question: question.clone() },
                     wire::request(&question, ELICIT, &params),
                 );
-                (Stage::Asked { line, question, in_window: false }, Some(Grant::TIME_TO_ANSWER))
+                (RequestState::Asked { line, question, in_window: false }, Some(Grant::TIME_TO_ANSWER))
             }
-            Verdict::AskInWindow(shown) => {
+            Action::AskInWindow(shown) => {
                 let question = Id::own();
                 self.out.to_window.push((question.clone(), Some(shown)));
-                (Stage::Asked { line, question, in_window: true }, Some(Grant::TIME_TO_ANSWER))
+                (RequestState::Asked { line, question, in_window: true }, Some(Grant::TIME_TO_ANSWER))
             }
-            Verdict::Send { rewritten, headers, approved } => {
+            Action::Send { rewritten, headers, approved } => {
                 self.out.to_server.push(Outgoing {
                     line: rewritten.unwrap_or(line),
                     headers,
                     purpose: Purpose::Request(id.clone(), method.to_owned()),
                 });
-                (Stage::Sent { approved }, self.patience(method))
+                (RequestState::Sent { approved }, self.timeout_for(method))
             }
         };
-        self.keep_open(id, Open { stage, ..open }, patience, now);
+        self.keep_open(id, OpenRequest { state, ..open }, timeout, now);
     }
 
-    fn patience(&self, method: &str) -> Option<Duration> {
+    fn timeout_for(&self, method: &str) -> Option<Duration> {
         let timeout = self.grant.limits.timeout.unwrap_or_default().duration();
         match method {
             wire::CALL_TOOL | "resources/read" | "prompts/get" => Some(timeout),
@@ -234,11 +242,12 @@ impl Relay {
     }
 
     pub fn take_answer(&mut self, answered: &Id, accepted: bool, now: Instant) {
-        let is_asked =
-            |_: &Id, open: &mut Open| matches!(&open.stage, Stage::Asked { question, .. } if question == answered);
+        let is_asked = |_: &Id, open: &mut OpenRequest| matches!(&open.state, RequestState::Asked { question, .. } if question == answered);
         let Some((id, open)) = self.open.extract_if(is_asked).next() else { return };
-        match open.stage {
-            Stage::Asked { line, .. } if accepted => self.handle(line, Passed { lookup: false, question: true }, now),
+        match open.state {
+            RequestState::Asked { line, .. } if accepted => {
+                self.handle(line, Passed { lookup: false, question: true }, now);
+            }
             _ => self.answer_failure(&id, &open, CallOutcome::Declined, &Explanation::Declined.localize(self.language)),
         }
     }
@@ -247,22 +256,31 @@ impl Relay {
         if let Some(lookup) = &mut self.lookup {
             return lookup.waiting.push(call.clone());
         }
-        let required = [wire::META_VERSION, wire::META_CAPABILITIES].map(|key| Some((key, meta.get::<Value>(key)?)));
-        let meta = required[0].is_some().then(|| required.into_iter().flatten().collect());
+        // A modern server wants these two with every request.
+        let meta = meta.get::<Value>(wire::META_VERSION).map(|version| {
+            let mut required = json!({ wire::META_VERSION: version });
+            if let Some(capabilities) = meta.get(wire::META_CAPABILITIES) {
+                required[wire::META_CAPABILITIES] = capabilities;
+            }
+            required
+        });
         self.ask_for_page(Lookup {
             id: Id::own(),
             meta,
-            found: Catalog::default(),
+            found: ToolCatalog::default(),
             paging: Paging::default(),
             waiting: vec![call.clone()],
         });
     }
 
     pub(super) fn ask_for_page(&mut self, lookup: Lookup) {
-        let params: Value = [("_meta", lookup.meta.clone()), ("cursor", lookup.paging.cursor.clone())]
-            .into_iter()
-            .filter_map(|(key, value)| Some((key, value?)))
-            .collect();
+        let mut params = json!({});
+        if let Some(meta) = &lookup.meta {
+            params["_meta"] = meta.clone();
+        }
+        if let Some(cursor) = &lookup.paging.cursor {
+            params["cursor"] = cursor.clone();
+        }
         let id = Id::own();
         self.out.to_server.push(Outgoing::request(&id, wire::LIST_TOOLS, &params));
         self.lookup = Some(Lookup { id, ..lookup });

@@ -1,5 +1,6 @@
 //! One assistant on this process's standard streams.
 
+use crate::gateway::prompt::PromptWindows;
 use std::path::PathBuf;
 
 use tokio::sync::mpsc;
@@ -8,7 +9,7 @@ use super::{Gateway, GatewayError, Served};
 use crate::gateway::guard::{LAST_ANSWERS, read_lines};
 use crate::gateway::hub::{Incoming, Peer, Principal, SessionId, SharedHub, Sink};
 use crate::gateway::lines::{Line, write_line};
-use crate::gateway::prompt::{Prompter, Windows};
+use crate::gateway::prompt::Prompter;
 use crate::gateway::stdio;
 use crate::gateway::wire::{self, FromAssistant};
 
@@ -23,7 +24,8 @@ pub fn serve_stdio(
     let language = gateway.language;
     gateway.run(Served::Person { project, window: prompter.as_ref().map(|_| window) }, |hub| async move {
         let ((input, mut output), (sink, mut unsent)) = (stdio::streams(), Sink::new());
-        let (stop, mut assistant, mut windows) = (stdio::stop_requested()?, read_lines(input), Windows::default());
+        let (stop, mut assistant, mut windows) =
+            (stdio::stop_requested()?, read_lines(input), PromptWindows::default());
         tokio::pin!(stop);
         tokio::spawn(async move {
             while let Some(sent) = unsent.recv().await

@@ -15,7 +15,7 @@ pub enum UpstreamError {
     NotStarted(String),
     Exited {
         status: String,
-        last_words: Vec<String>,
+        stderr_tail: Vec<String>,
     },
     BadHeader(String),
     Unreachable(String),
@@ -59,7 +59,7 @@ impl UpstreamError {
     pub fn unquoted(&self) -> Self {
         let mut bare = self.clone();
         match &mut bare {
-            Self::Exited { last_words, .. } => last_words.clear(),
+            Self::Exited { stderr_tail, .. } => stderr_tail.clear(),
             Self::Status { body, .. }
             | Self::OffersSignIn(body)
             | Self::WrongTransport(body)

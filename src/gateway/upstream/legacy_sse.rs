@@ -14,15 +14,15 @@ use url::Url;
 
 use super::handshake::Handshake;
 use super::reading::Arrival;
-use super::session::{Diagnosis, diagnose};
+use super::session::{SessionState, diagnose};
 use super::web::{self, Web};
-use super::{Link, Outgoing, Purpose, UpstreamError};
+use super::{Channels, Outgoing, Purpose, UpstreamError};
 use crate::gateway::wire::{self, FromAssistant, Id};
 
 /// A streamable HTTP server may open a stream too, and then never names an endpoint.
 const TIME_TO_BEGIN: Duration = Duration::from_secs(30);
 
-struct Transport {
+struct LegacySse {
     web: Web,
     arrivals: mpsc::Sender<Arrival>,
     handshake: Handshake,
@@ -41,16 +41,21 @@ struct Session {
 /// The requests that wait for an answer on a stream. `None` once that has ended.
 struct Waiting(Mutex<Option<HashSet<Id>>>);
 
-pub(super) async fn run(web: Web, Link { outgoing, arrivals, stop }: Link) {
-    let (handshake, session, wanted) = Default::default();
-    let transport = Transport { web, arrivals, handshake, session, wanted };
+pub(super) async fn run(web: Web, Channels { outgoing, arrivals, stop }: Channels) {
+    let transport = LegacySse {
+        web,
+        arrivals,
+        handshake: Handshake::default(),
+        session: Mutex::default(),
+        wanted: Mutex::default(),
+    };
     tokio::select! {
         _ = stop => {}
         () = dispatch(transport.into(), outgoing) => {}
     }
 }
 
-async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) {
+async fn dispatch(transport: Arc<LegacySse>, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) {
     let mut posts = JoinSet::new();
     while let Some(message) = outgoing.recv().await {
         while posts.try_join_next().is_some() {}
@@ -72,7 +77,7 @@ async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiv
     }
 }
 
-impl Transport {
+impl LegacySse {
     async fn send(self: Arc<Self>, Outgoing { line, purpose, .. }: Outgoing) {
         if let Purpose::Request(id, method) = purpose {
             let outcome = self.request(&id, &method, line).await;
@@ -112,10 +117,10 @@ impl Transport {
             let refusal = self.web.refusal(post?).await;
             let diagnosis =
                 diagnose(&self.web, &self.handshake, &refusal, |line| self.web.post(&session.endpoint, line)).await;
-            if diagnosis != Diagnosis::Alive {
+            if diagnosis != SessionState::Alive {
                 session.waiting.end(&self.arrivals, UpstreamError::Closed).await;
             }
-            if is_second_try || diagnosis != Diagnosis::Forgotten {
+            if is_second_try || diagnosis != SessionState::Forgotten {
                 return Err(refusal.error);
             }
             is_second_try = true;

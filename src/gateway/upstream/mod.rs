@@ -37,7 +37,7 @@ pub struct Outgoing {
 /// Spares a gateway from reading the line again.
 #[derive(Clone)]
 pub enum Purpose {
-    /// With its method.
+    /// It has this id and this method.
     Request(Id, String),
     Cancel(Id),
     Other,
@@ -71,7 +71,7 @@ pub enum Event {
 }
 
 /// A transport's ends of the channels.
-struct Link {
+struct Channels {
     outgoing: mpsc::UnboundedReceiver<Outgoing>,
     arrivals: mpsc::Sender<Arrival>,
     stop: oneshot::Receiver<()>,
@@ -92,13 +92,13 @@ impl Upstream {
         let (outgoing, unsent) = mpsc::unbounded_channel();
         let (arrived, arrivals) = mpsc::channel(BACKLOG);
         let (stop, stopped) = oneshot::channel();
-        let link = Link { outgoing: unsent, arrivals: arrived, stop: stopped };
+        let channels = Channels { outgoing: unsent, arrivals: arrived, stop: stopped };
         let task = match endpoint {
-            Endpoint::Process(process) => tokio::spawn(process::start(&process, redactor.clone(), output, link)?),
+            Endpoint::Process(process) => tokio::spawn(process::start(&process, redactor.clone(), output, channels)?),
             Endpoint::Remote(remote) if remote.legacy_sse => {
-                tokio::spawn(legacy_sse::run(web::Web::new(remote, redactor)?, link))
+                tokio::spawn(legacy_sse::run(web::Web::new(remote, redactor)?, channels))
             }
-            Endpoint::Remote(remote) => tokio::spawn(streamable::run(web::Web::new(remote, redactor)?, link)),
+            Endpoint::Remote(remote) => tokio::spawn(streamable::run(web::Web::new(remote, redactor)?, channels)),
         };
         Ok(Self { outgoing, arrivals, stop, task, ids: Ids::default(), redactor: redactor.clone(), output })
     }

@@ -10,25 +10,25 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 use super::reading::{Arrival, messages_in};
-use super::{Link, Outgoing, UpstreamError};
+use super::{Channels, Outgoing, UpstreamError};
 use crate::gateway::MESSAGE_LIMIT;
 use crate::gateway::lines::{Line, Lines, lossy, write_line};
 use crate::gateway::log::{ServerOutput, log};
 use crate::secrets::{ProcessEndpoint, Redactor};
 
-/// For each step of stopping: its input closed, then a signal.
+/// A server has this long after each step of stopping it: first its input is closed, then it gets a signal.
 const TIME_TO_LEAVE: Duration = Duration::from_millis(800);
 const TIME_TO_DRAIN: Duration = Duration::from_millis(200);
 /// A server that reads nothing for this long has hung, and calls would pile up behind it.
 const TIME_TO_READ: Duration = Duration::from_secs(120);
-const LAST_WORDS: usize = 5;
+const STDERR_TAIL_LINES: usize = 5;
 const LONGEST_LOG_LINE: usize = 16 * 1024;
 
 pub(super) fn start(
     endpoint: &ProcessEndpoint,
     redactor: Redactor,
     output: ServerOutput,
-    link: Link,
+    channels: Channels,
 ) -> Result<impl Future<Output = ()> + use<>, UpstreamError> {
     let not_started = |error: std::io::Error| UpstreamError::NotStarted(error.to_string());
     let folder = std::path::absolute(endpoint.cwd.as_deref().unwrap_or(".".as_ref())).map_err(not_started)?;
@@ -57,13 +57,15 @@ pub(super) fn start(
     let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
     let ((stdin, stdout), stderr) = pipes.ok_or(UpstreamError::Closed)?;
     #[cfg(unix)]
-    [std::os::fd::AsFd::as_fd(&stdin), std::os::fd::AsFd::as_fd(&stdout)]
-        .into_iter()
-        .for_each(crate::gateway::stdio::widen);
+    {
+        use std::os::fd::AsFd;
+        crate::gateway::stdio::widen(stdin.as_fd());
+        crate::gateway::stdio::widen(stdout.as_fd());
+    }
 
     Ok(async move {
-        let Link { outgoing, arrivals, stop } = link;
-        let (heard, last_words) = watch::channel(VecDeque::new());
+        let Channels { outgoing, arrivals, stop } = channels;
+        let (heard, stderr_tail) = watch::channel(VecDeque::new());
         let (hang, has_hung) = oneshot::channel();
         let mut writer = tokio::spawn(write(outgoing, stdin, hang));
         let mut reader = tokio::spawn(read(stdout, arrivals.clone()));
@@ -82,14 +84,9 @@ pub(super) fn start(
             _ = watchdog.kill().await;
         }
         _ = timeout(TIME_TO_DRAIN, logger).await;
-        let last_words = last_words.borrow().iter().cloned().collect();
-        _ = arrivals
-            .send(Arrival::Lost(if too_large {
-                UpstreamError::TooLarge
-            } else {
-                UpstreamError::Exited { status, last_words }
-            }))
-            .await;
+        let stderr_tail = stderr_tail.borrow().iter().cloned().collect();
+        let cause = if too_large { UpstreamError::TooLarge } else { UpstreamError::Exited { status, stderr_tail } };
+        _ = arrivals.send(Arrival::Lost(cause)).await;
     })
 }
 
@@ -102,7 +99,7 @@ fn watchdog(child: &dyn ChildWrapper) -> Option<tokio::process::Child> {
     // In a group of its own, to survive an assistant that kills ours.
     #[cfg(unix)]
     command.process_group(0);
-    cfg!(unix).then(|| command.spawn().ok())?
+    if cfg!(unix) { command.spawn().ok() } else { None }
 }
 
 /// Gives how the server itself ended.
@@ -155,7 +152,7 @@ async fn copy_log(
     stderr: impl AsyncRead + Unpin,
     redactor: Redactor,
     output: ServerOutput,
-    last_words: watch::Sender<VecDeque<String>>,
+    stderr_tail: watch::Sender<VecDeque<String>>,
 ) {
     let mut lines = Lines::new(stderr, LONGEST_LOG_LINE);
     while let Some(line) = lines.next().await {
@@ -164,8 +161,8 @@ async fn copy_log(
         if let ServerOutput::Logged(_) = output {
             log(&line);
         }
-        last_words.send_modify(|lines| {
-            lines.drain(..lines.len().saturating_sub(LAST_WORDS - 1));
+        stderr_tail.send_modify(|lines| {
+            lines.drain(..lines.len().saturating_sub(STDERR_TAIL_LINES - 1));
             lines.push_back(line);
         });
     }

@@ -1,5 +1,6 @@
 //! What a server wrote, as valid JSON-RPC. A sound message stays as it is; any other is mended if its meaning is clear.
 
+use crate::card::text::join;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -34,8 +35,8 @@ impl Arrival {
 /// The messages in a line, an event or a body. A batch has several.
 pub fn messages_in(text: String) -> Vec<Arrival> {
     if let Some(message) = Object::parse(&text) {
-        let verdict = judge(&message);
-        return vec![verdict.about(text)];
+        let classified = classify(&message);
+        return vec![classified.about(text)];
     }
     if !text.trim_start().starts_with(['{', '[', '\u{feff}']) {
         return vec![Arrival::Noise(text)];
@@ -43,7 +44,7 @@ pub fn messages_in(text: String) -> Vec<Arrival> {
     let json = as_strict_json(&text);
     let batch = serde_json::from_str::<Vec<&RawValue>>(&json);
     let parts: Vec<&str> = batch.map_or(vec![&json], |batch| batch.into_iter().map(RawValue::get).collect());
-    let read = |part: &str| Some(judge(&Object::parse(part)?).about(part.to_owned()));
+    let read = |part: &str| Some(classify(&Object::parse(part)?).about(part.to_owned()));
     parts.into_iter().map(read).collect::<Option<_>>().unwrap_or_else(|| vec![Arrival::Noise(text)])
 }
 
@@ -72,10 +73,11 @@ pub fn quote(text: &str, redactor: &Redactor) -> String {
         // Taking the tags out may join the parts of a secret.
         text = redactor.clear(&MARKUP.replace_all(&text, " "));
     }
-    text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1).take(QUOTED_CHARACTERS).collect()
+    let words = text.split_whitespace().take(QUOTED_CHARACTERS);
+    join(words, " ").chars().take(QUOTED_CHARACTERS).collect()
 }
 
-enum Verdict {
+enum Classified {
     /// Each with the line to pass on in its place, if it had to be mended.
     Answer(Id, Option<String>),
     Message(Option<String>),
@@ -84,7 +86,7 @@ enum Verdict {
     Noise,
 }
 
-impl Verdict {
+impl Classified {
     fn about(self, line: String) -> Arrival {
         match self {
             Self::Answer(id, mended) => Arrival::Answer(id, mended.unwrap_or(line)),
@@ -95,7 +97,7 @@ impl Verdict {
     }
 }
 
-fn judge(message: &Object<'_>) -> Verdict {
+fn classify(message: &Object<'_>) -> Classified {
     let given = |key| message.raw(key).filter(|value| value.get() != "null");
     let has_version = message.text("jsonrpc").is_some_and(|version| version == "2.0");
     let has_only = |members: usize| has_version && message.members().len() == members;
@@ -104,18 +106,18 @@ fn judge(message: &Object<'_>) -> Verdict {
         let (id, params) = (message.get::<Id>("id"), given("params").filter(|params| is_object(params)));
         // A log line in JSON may have a member called method too.
         return match (id, params) {
-            _ if !has_version => Verdict::Noise,
+            _ if !has_version => Classified::Noise,
             (id, params) if has_only(2 + usize::from(id.is_some()) + usize::from(params.is_some())) => {
-                Verdict::Message(None)
+                Classified::Message(None)
             }
-            (Some(id), params) => Verdict::Message(Some(wire::request(&id, &method, &or_empty(params)))),
-            (None, params) => Verdict::Message(Some(wire::notification(&method, &or_empty(params)))),
+            (Some(id), params) => Classified::Message(Some(wire::request(&id, &method, &or_empty(params)))),
+            (None, params) => Classified::Message(Some(wire::notification(&method, &or_empty(params)))),
         };
     }
     let written_id = message.get::<Id>("id");
     let whole_number = || message.get::<f64>("id").filter(|id| id.fract() == 0.0).map(|id| Id::Number(id as i64));
     let is_sound = has_only(3) && written_id.is_some();
-    let Some(id) = written_id.or_else(whole_number) else { return Verdict::Noise };
+    let Some(id) = written_id.or_else(whole_number) else { return Classified::Noise };
     let mended = match (given("error").filter(|error| error.get() != "false"), given("result")) {
         (Some(error), _) => match mended_error(error, message.value("error")) {
             None if is_sound => None,
@@ -124,14 +126,14 @@ fn judge(message: &Object<'_>) -> Verdict {
         },
         (None, Some(result)) if is_object(result) => (!is_sound).then(|| wire::result(&id, &result)),
         // A log line in JSON may have an id and a result too.
-        (None, Some(_)) if !has_version => return Verdict::Noise,
+        (None, Some(_)) if !has_version => return Classified::Noise,
         (None, Some(result)) => {
-            return Verdict::Unreadable(id, result.get().to_owned());
+            return Classified::Unreadable(id, result.get().to_owned());
         }
         (None, None) if has_version => Some(wire::result(&id, &Object::EMPTY)),
-        (None, None) => return Verdict::Noise,
+        (None, None) => return Classified::Noise,
     };
-    Verdict::Answer(id, mended)
+    Classified::Answer(id, mended)
 }
 
 fn is_object(value: &RawValue) -> bool {

@@ -9,7 +9,7 @@ use super::web::{Refusal, Web};
 use crate::gateway::wire;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Diagnosis {
+pub enum SessionState {
     /// The refusal is about that request, or that moment.
     Alive,
     /// The request was turned away before it ran.
@@ -24,24 +24,24 @@ pub async fn diagnose(
     handshake: &Handshake,
     refusal: &Refusal,
     post: impl Fn(String) -> RequestBuilder,
-) -> Diagnosis {
+) -> SessionState {
     let status = refusal.status;
     // A server that does not look before it uses an unknown session fails with 500.
     if is_passing(status.as_u16()) && status != StatusCode::INTERNAL_SERVER_ERROR {
-        return Diagnosis::Alive;
+        return SessionState::Alive;
     }
     if says_so_itself(refusal) {
-        return Diagnosis::Forgotten;
+        return SessionState::Forgotten;
     }
     // Not every server knows ping.
     for method in [wire::PING, wire::LIST_TOOLS] {
         let (_, line) = handshake.probe(method);
         if !web.send(post(line), false).await.is_ok_and(|response| response.status() == status) {
-            return Diagnosis::Alive;
+            return SessionState::Alive;
         }
     }
     let has_usual_status = matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::GONE);
-    if has_usual_status || speaks_of_session(&refusal.body) { Diagnosis::Forgotten } else { Diagnosis::Broken }
+    if has_usual_status || speaks_of_session(&refusal.body) { SessionState::Forgotten } else { SessionState::Broken }
 }
 
 /// A bare 404 is the protocol's own word for it. An answer that bears a request's id may be a tool's.

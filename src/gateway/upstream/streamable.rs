@@ -13,16 +13,16 @@ use tokio::time::{sleep, timeout};
 
 use super::handshake::Handshake;
 use super::reading::{Arrival, as_answer_to, messages_in};
-use super::session::{Diagnosis, diagnose, speaks_of_session};
+use super::session::{SessionState, diagnose, speaks_of_session};
 use super::web::{self, Refusal, Web};
-use super::{Link, Outgoing, Purpose, UpstreamError};
+use super::{Channels, Outgoing, Purpose, UpstreamError};
 use crate::gateway::backoff::{Backoff, FIRST_PAUSE};
 use crate::gateway::mirror::{header_value, named_in};
 use crate::gateway::wire::{self, FromAssistant, FromServer, Id};
 
 const SESSION: &str = "Mcp-Session-Id";
 const VERSION: &str = "MCP-Protocol-Version";
-const TIME_TO_SAY_GOODBYE: Duration = Duration::from_secs(1);
+const TIME_TO_END_SESSION: Duration = Duration::from_secs(1);
 /// A call waits for a renewal that is under way, so one that no call asked for must not hang.
 const TIME_TO_RENEW_UNASKED: Duration = Duration::from_secs(3);
 const TIME_FOR_A_NOTIFICATION: Duration = Duration::from_secs(10);
@@ -36,7 +36,7 @@ struct Session {
     renewals: u64,
 }
 
-struct Transport {
+struct StreamableHttp {
     web: Web,
     arrivals: mpsc::Sender<Arrival>,
     session: watch::Sender<Session>,
@@ -47,7 +47,7 @@ struct Transport {
 /// A message to post, with what its headers need.
 struct Post {
     line: String,
-    /// For a request.
+    /// Only a request has one.
     id: Option<Id>,
     may_repeat: bool,
     /// Only a modern message has these, and it belongs to no session.
@@ -67,20 +67,25 @@ impl Position {
     }
 }
 
-pub(super) async fn run(web: Web, Link { outgoing, arrivals, stop }: Link) {
-    let (session, handshake, renewing) = Default::default();
-    let transport = Arc::new(Transport { web, arrivals, session, handshake, renewing });
+pub(super) async fn run(web: Web, Channels { outgoing, arrivals, stop }: Channels) {
+    let transport = Arc::new(StreamableHttp {
+        web,
+        arrivals,
+        session: watch::Sender::default(),
+        handshake: Handshake::default(),
+        renewing: Mutex::default(),
+    });
     tokio::select! {
         _ = stop => {}
         () = dispatch(transport.clone(), outgoing) => {}
     }
     let (session, web) = (transport.session(), &transport.web);
     if session.id.is_some() {
-        _ = timeout(TIME_TO_SAY_GOODBYE, web.send(session.apply(web.client.delete(web.url.clone())), false)).await;
+        _ = timeout(TIME_TO_END_SESSION, web.send(session.apply(web.client.delete(web.url.clone())), false)).await;
     }
 }
 
-async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) {
+async fn dispatch(transport: Arc<StreamableHttp>, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) {
     let mut tasks = JoinSet::new();
     let mut running: HashMap<Id, (AbortHandle, bool)> = HashMap::new();
     let mut is_listening = false;
@@ -108,7 +113,7 @@ async fn dispatch(transport: Arc<Transport>, mut outgoing: mpsc::UnboundedReceiv
         match (method.as_str(), post.id.clone()) {
             // What follows needs the session, so these two are waited for.
             (wire::INITIALIZE, Some(id)) => {
-                let answer = transport.shake_hands(&id, post.line).await.map(|(session, answer)| {
+                let answer = transport.handshake(&id, post.line).await.map(|(session, answer)| {
                     transport.session.send_replace(session);
                     answer
                 });
@@ -157,7 +162,7 @@ enum Reply {
     Refused(Refusal),
 }
 
-impl Transport {
+impl StreamableHttp {
     fn session(&self) -> Session {
         self.session.borrow().clone()
     }
@@ -210,9 +215,9 @@ impl Transport {
         let mut reply = self.reply_to(session.apply(request), post.may_repeat).await?;
         if let (Reply::Refused(refusal), Some(_)) = (&reply, &post.id) {
             match self.diagnose(&session, refusal).await {
-                Diagnosis::Alive => {}
-                Diagnosis::Broken => _ = self.renew(&session).await,
-                Diagnosis::Forgotten => {
+                SessionState::Alive => {}
+                SessionState::Broken => _ = self.renew(&session).await,
+                SessionState::Forgotten => {
                     self.renew(&session).await?;
                     reply = self.reply_to(self.session().apply(self.post(post.line.clone())), post.may_repeat).await?;
                 }
@@ -224,7 +229,7 @@ impl Transport {
         Ok(reply)
     }
 
-    async fn diagnose(&self, session: &Session, refusal: &Refusal) -> Diagnosis {
+    async fn diagnose(&self, session: &Session, refusal: &Refusal) -> SessionState {
         diagnose(&self.web, &self.handshake, refusal, |line| session.apply(self.post(line))).await
     }
 
@@ -251,7 +256,7 @@ impl Transport {
     }
 
     /// Gives the session, and the server's answer.
-    async fn shake_hands(&self, id: &Id, line: String) -> Result<(Session, Arrival), UpstreamError> {
+    async fn handshake(&self, id: &Id, line: String) -> Result<(Session, Arrival), UpstreamError> {
         let reply = self.reply_to(self.post(line), true).await?;
         let mut session = Session { renewals: self.session().renewals + 1, ..Session::default() };
         if let Reply::Accepted(response) = &reply {
@@ -269,7 +274,7 @@ impl Transport {
         let _turn = self.renewing.lock().await;
         let is_renewed = self.session().renewals != lost.renewals;
         let Some((id, line)) = self.handshake.initialize().filter(|_| !is_renewed) else { return Ok(()) };
-        let (session, answer) = self.shake_hands(&id, line).await?;
+        let (session, answer) = self.handshake(&id, line).await?;
         if let Arrival::Answer(_, line) = &answer
             && let Some((_, cause)) = wire::error_in(line)
         {
@@ -376,7 +381,9 @@ impl Transport {
 
     /// Ends when the server says that it has no such stream.
     async fn listen_in(&self, session: &Session) {
-        let (mut position, mut backoff, mut has_stream) = (Position::default(), Backoff::default(), false);
+        let mut position = Position::default();
+        let mut backoff = Backoff::default();
+        let mut has_stream = false;
         loop {
             match self.open_stream(session, &position).await {
                 Ok(Reply::Accepted(response)) if web::is_event_stream(&response) => {
@@ -389,7 +396,7 @@ impl Transport {
                 Ok(Reply::Refused(refusal)) if has_stream => {
                     // The server may have forgotten no more than the position.
                     if position.last_event.take().is_none()
-                        && self.diagnose(session, &refusal).await != Diagnosis::Alive
+                        && self.diagnose(session, &refusal).await != SessionState::Alive
                     {
                         _ = timeout(TIME_TO_RENEW_UNASKED, self.renew(session)).await;
                     }

@@ -71,7 +71,7 @@ impl Web {
         let unusable = |cause: &dyn Error| UpstreamError::Unreachable(cause.to_string());
         let client = network.client().map_err(|error| unusable(&error))?;
         let client = client.default_headers(own).cookie_provider(cookies.into()).build();
-        let bearer = sign_in.map(|locker| Bearer::new(url.clone(), network.clone(), locker));
+        let bearer = sign_in.map(|tokens| Bearer::new(url.clone(), network.clone(), tokens));
         Ok(Self { client: client.map_err(|error| unusable(&error))?, url, network, redactor: redactor.clone(), bearer })
     }
 

@@ -23,11 +23,9 @@ fn every_state_is_piagents() {
     let recorded = recorded(include_str!("states.json"));
     for case in recorded["cases"].as_array().unwrap() {
         let mut sandbox = Sandbox::new();
-        recorded["env"]
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(name, value)| sandbox.set(name, value.as_str().unwrap()));
+        for (name, value) in recorded["env"].as_object().unwrap() {
+            sandbox.set(name, value.as_str().unwrap());
+        }
         for (scope, file) in FILES.into_iter().filter(|(scope, _)| case["servers_by_scope"][scope].is_object()) {
             sandbox.write(file, json!({ "mcpServers": case["servers_by_scope"][scope] }).to_string());
         }

@@ -58,7 +58,9 @@ fn bad_input_gets_a_message_beside_its_field_and_nothing_typed_is_lost() {
         ("timeout", "0", "sıfırdan büyük"),
     ];
     window.click("add");
-    typed.iter().for_each(|(id, text, _)| _ = window.fill(id, text));
+    for (id, text, _) in &typed {
+        window.fill(id, text);
+    }
     window.click("card-tab-1").fill("parameters", "X-A=1\nno sign").click("save");
     for (id, text, message) in typed {
         window.shows(&format!("{id}-message"), message);

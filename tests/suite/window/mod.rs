@@ -140,7 +140,9 @@ impl Window {
     }
 
     pub fn write(&self, text: &str) -> &Self {
-        text.chars().for_each(|c| self.key(c.into()));
+        for c in text.chars() {
+            self.key(c.into());
+        }
         self.settle();
         self
     }
@@ -177,7 +179,9 @@ impl Window {
     #[track_caller]
     pub fn choose(&self, id: &str, steps: i32) -> &Self {
         self.click(id);
-        (0..steps.abs()).for_each(|_| _ = self.press(if steps > 0 { Key::DownArrow } else { Key::UpArrow }));
+        for _ in 0..steps.abs() {
+            self.press(if steps > 0 { Key::DownArrow } else { Key::UpArrow });
+        }
         self.press(Key::Return)
     }
 }

@@ -31,7 +31,9 @@ fn secrets_planted_in_every_field_are_on_no_screen_in_no_output_and_in_no_file()
         Draft { arguments, parameters: "ENV.SIFRE=planted".into(), ..local("db") },
         Draft { command: test_server(), parameters: "ENV.API_TOKEN=@AD".into(), ..local("live") },
     ];
-    cards.iter().for_each(|card| _ = save_card(&desk, card, None).unwrap());
+    for card in &cards {
+        save_card(&desk, card, None).unwrap();
+    }
     let fields: [fn(&mut Draft) -> &mut String; 5] = [
         |card| &mut card.code,
         |card| &mut card.name,
@@ -62,7 +64,9 @@ fn secrets_planted_in_every_field_are_on_no_screen_in_no_output_and_in_no_file()
     let window = Window::turkish(&sandbox);
     for row in 0..3 {
         window.chord(Key::Control, "1").press(Key::Home);
-        (0..row).for_each(|_| _ = window.press(Key::DownArrow));
+        for _ in 0..row {
+            window.press(Key::DownArrow);
+        }
         window.press(Key::Return).press(Key::F6);
         for _ in 0..5 {
             seen += &everything(window.chord(Key::Control, Key::PageDown));

@@ -21,7 +21,7 @@ struct Listed {
 }
 
 #[derive(Default)]
-pub struct Shelf {
+pub struct ToolCache {
     /// `None` until a listing has ended, and once the tools are known to have changed.
     tools: Option<Vec<Listed>>,
     /// From then on the tools are read again when they are asked for. `None` while the server would tell of a change.
@@ -47,7 +47,7 @@ pub enum Progress {
     Done { is_news: bool },
 }
 
-impl Shelf {
+impl ToolCache {
     pub fn outdate(&mut self) {
         self.tools = None;
         if let Some(listing) = &mut self.listing {

@@ -15,12 +15,12 @@ const MORE: char = '+';
 const LAST: char = '.';
 
 #[derive(Clone)]
-pub struct Locker {
+pub struct NamedSecret {
     vault: Arc<dyn Vault>,
     purpose: String,
 }
 
-impl Locker {
+impl NamedSecret {
     pub(super) fn new(vault: Arc<dyn Vault>, purpose: String) -> Self {
         Self { vault, purpose }
     }
@@ -81,12 +81,12 @@ mod tests {
 
     #[test]
     fn a_shorter_secret_leaves_nothing_of_a_longer_one() {
-        let locker = Locker::new(Arc::new(MemoryVault::default()), "a".to_owned());
-        assert_eq!(locker.read(), Ok(None));
+        let named = NamedSecret::new(Arc::new(MemoryVault::default()), "a".to_owned());
+        assert_eq!(named.read(), Ok(None));
         for length in [3 * PIECE + 1, PIECE, 1] {
             let secret = Secret::new("ş".repeat(length));
-            locker.write(&secret).unwrap();
-            assert_eq!(locker.read(), Ok(Some(secret)));
+            named.write(&secret).unwrap();
+            assert_eq!(named.read(), Ok(Some(secret)));
         }
     }
 }
