@@ -53,7 +53,9 @@ pub fn tools_within(limits: &UserLimits, tested: &[Tool]) -> Option<ToolSet> {
 
 /// The tools that `limits` gives and `other` does not, or gives with less asking.
 fn beyond(limits: &UserLimits, other: Option<&UserLimits>, tested: &[Tool]) -> Option<ToolSet> {
-    let other = other.filter(|other| other.approval >= limits.approval);
+    // Lifting any of these is a gain that must be named. A timeout withholds nothing.
+    let UserLimits { allowed: _, included: _, excluded: _, approval, pins, has_folder, timeout: _ } = limits;
+    let other = other.filter(|other| other.approval >= *approval);
     if other.is_some_and(|other| other.covers(limits)) {
         return None;
     }
@@ -69,7 +71,7 @@ fn beyond(limits: &UserLimits, other: Option<&UserLimits>, tested: &[Tool]) -> O
     let mut patterns = limits.admitted_patterns();
     if let Some(other) = other {
         // Taking a pin or the last list away also frees tools that are yet to come, and resources.
-        let frees_all = (other.pins.is_some() && other.pins != limits.pins) || (other.has_folder && !limits.has_folder);
+        let frees_all = (other.pins.is_some() && other.pins != *pins) || (other.has_folder && !has_folder);
         if !frees_all {
             patterns = patterns_beyond(limits, other);
         }

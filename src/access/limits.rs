@@ -26,7 +26,7 @@ pub struct UserLimits {
     pub has_folder: bool,
 }
 
-pub(super) enum Verdict<'a> {
+pub(super) enum ListCheck<'a> {
     Admitted,
     Excluded,
     NotOnCard(&'a ToolList),
@@ -46,10 +46,10 @@ impl UserLimits {
     };
 
     pub fn decide(&self, tool: &str) -> Decision {
-        if matches!(self.check(tool), Verdict::Admitted) { self.approval } else { Decision::Deny }
+        if matches!(self.check(tool), ListCheck::Admitted) { self.approval } else { Decision::Deny }
     }
 
-    pub(super) fn check(&self, tool: &str) -> Verdict<'_> {
+    pub(super) fn check(&self, tool: &str) -> ListCheck<'_> {
         let any = |lists: &[ToolList], matches: fn(&ToolList, &str) -> Option<bool>| {
             lists.iter().try_fold(false, |found, list| Some(matches(list, tool)? || found))
         };
@@ -58,13 +58,13 @@ impl UserLimits {
             any(self.allowed.as_slice(), ToolList::matches),
             any(&self.included, ToolList::matches),
         ) else {
-            return Verdict::Unreadable;
+            return ListCheck::Unreadable;
         };
         match &self.allowed {
-            _ if excluded => Verdict::Excluded,
-            Some(list) if !on_card => Verdict::NotOnCard(list),
-            _ if !included && !self.included.is_empty() => Verdict::NotIncluded,
-            _ => Verdict::Admitted,
+            _ if excluded => ListCheck::Excluded,
+            Some(list) if !on_card => ListCheck::NotOnCard(list),
+            _ if !included && !self.included.is_empty() => ListCheck::NotIncluded,
+            _ => ListCheck::Admitted,
         }
     }
 

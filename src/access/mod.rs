@@ -8,7 +8,7 @@ mod reason;
 use std::time::Duration;
 
 pub use changes::{ChangeKind, ToolSet, changes_between, tools_within};
-use limits::Verdict;
+use limits::ListCheck;
 pub use limits::{UserLimits, patterns_of};
 pub use reach::Reach;
 pub use reason::Reason;
@@ -170,12 +170,12 @@ fn admit(
     let deciding = |rows: &[&Row]| {
         rows.iter().filter(|row| covers(row)).map(|row| Reason::Row((*row).clone())).collect::<Vec<_>>()
     };
-    match tool.map_or(Verdict::Admitted, |tool| limits.check(tool)) {
-        Verdict::Unreadable => Err(vec![Reason::Unreadable]),
-        Verdict::Excluded => Err(deciding(&excluded)),
-        Verdict::NotOnCard(list) => Err(vec![Reason::NotOnCard(list.clone())]),
-        Verdict::NotIncluded => Err(included.iter().map(|row| Reason::NotOnRow((*row).clone())).collect()),
-        Verdict::Admitted => {
+    match tool.map_or(ListCheck::Admitted, |tool| limits.check(tool)) {
+        ListCheck::Unreadable => Err(vec![Reason::Unreadable]),
+        ListCheck::Excluded => Err(deciding(&excluded)),
+        ListCheck::NotOnCard(list) => Err(vec![Reason::NotOnCard(list.clone())]),
+        ListCheck::NotIncluded => Err(included.iter().map(|row| Reason::NotOnRow((*row).clone())).collect()),
+        ListCheck::Admitted => {
             let mut reasons = if *all_users { vec![Reason::OpenToAll] } else { deciding(&included) };
             reasons.extend(deciding(&excluded));
             reasons.extend(allowed_tools.clone().map(Reason::CardList));

@@ -166,7 +166,7 @@ impl Draft {
             [(Field::Address, &self.address), (Field::Key, &self.key)]
         };
         for (field, text) in own_fields.into_iter().chain([(Field::Parameters, &self.parameters)]) {
-            problems.take(field, within_limit(text));
+            problems.take(field, check_field_text(text));
         }
         if !problems.0.is_empty() {
             return Err(problems.0);
@@ -188,10 +188,27 @@ impl Draft {
 
     /// Every literal that looks like a credential, marked as plain text or not.
     pub fn guesses(&self) -> Vec<Guess> {
+        // The connection's fields are looked at below. Any other free text must be listed here.
+        let Self {
+            name,
+            note,
+            limits,
+            code: _,
+            active: _,
+            transport: _,
+            address: _,
+            key: _,
+            command: _,
+            arguments: _,
+            parameters: _,
+            order: _,
+            project: _,
+            plain: _,
+        } = self;
         let prose = [
-            (Field::Name, "name", &self.name),
-            (Field::Note, "note", &self.note),
-            (Field::AllowedTools, "allow", &self.limits.allowed_tools),
+            (Field::Name, "name", name),
+            (Field::Note, "note", note),
+            (Field::AllowedTools, "allow", &limits.allowed_tools),
         ];
         let mut guesses: Vec<_> =
             prose.into_iter().filter_map(|(field, place, text)| guess_in_prose(field, place, text)).collect();
@@ -240,7 +257,7 @@ impl Draft {
             "" => Some(0),
             typed => problems.take(Field::Order, typed.parse().map_err(|_| InputError::BadOrder)),
         };
-        let note = problems.take(Field::Note, within_limit(&self.note));
+        let note = problems.take(Field::Note, check_field_text(&self.note));
         let project = problems.take(Field::Project, one_line(&self.project));
         match (code, name, connection, limits, order, note, project) {
             (Some(code), Some(name), Some(connection), Some(limits), Some(order), Some(note), Some(project))
@@ -328,7 +345,7 @@ impl From<Card> for Checked {
     }
 }
 
-pub(super) fn within_limit(text: &str) -> Result<&str, InputError> {
+pub(super) fn check_field_text(text: &str) -> Result<&str, InputError> {
     if text.len() > FIELD_LIMIT {
         Err(InputError::TooLong)
     } else if text.contains('\0') {
@@ -340,7 +357,7 @@ pub(super) fn within_limit(text: &str) -> Result<&str, InputError> {
 
 /// Checks and trims free text that is shown on one line.
 pub fn one_line(text: &str) -> Result<&str, InputError> {
-    let text = within_limit(text)?.trim();
+    let text = check_field_text(text)?.trim();
     if text.contains(char::is_control) { Err(InputError::ControlCharacter) } else { Ok(text) }
 }
 

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use super::draft::within_limit;
+use super::draft::check_field_text;
 use super::error::Problems;
 use super::{Effect, Field, InputError, Row, Timeout, ToolList, Who, WhoKind};
 
@@ -97,11 +97,14 @@ impl From<&CardLimits> for LimitsDraft {
 impl LimitsDraft {
     pub(super) fn check(&self, problems: &mut Problems) -> Option<CardLimits> {
         let Self { allowed_tools, approval, timeout, all_users, awaits_users, rows } = self;
-        let allowed_tools = problems.take(Field::AllowedTools, within_limit(allowed_tools).and_then(ToolList::parse));
+        let allowed_tools =
+            problems.take(Field::AllowedTools, check_field_text(allowed_tools).and_then(ToolList::parse));
         let timeout = problems.take(Field::Timeout, Timeout::parse(timeout));
         let mut valid_rows = Vec::new();
         for (index, row) in rows.iter().enumerate() {
-            valid_rows.extend(problems.take(Field::Row(index), row.parse()));
+            if let Some(row) = problems.take(Field::Row(index), row.parse()) {
+                valid_rows.push(row);
+            }
         }
         Some(CardLimits {
             allowed_tools: allowed_tools?,
@@ -147,9 +150,9 @@ impl RowDraft {
         Self { kind: who.kind, name: who.name.to_string(), id: None, effect, tools }
     }
 
-    /// Whether the two say the same, saved or not.
-    pub fn repeats(&self, other: &Self) -> bool {
-        self.who() == other.who() && self.effect == other.effect && self.tools == other.tools
+    /// Whether one of `rows` says the same, saved or not.
+    pub fn is_among(&self, rows: &[Self]) -> bool {
+        rows.iter().any(|other| self.who() == other.who() && self.effect == other.effect && self.tools == other.tools)
     }
 
     pub fn who(&self) -> Result<Who, InputError> {
@@ -157,7 +160,7 @@ impl RowDraft {
     }
 
     pub(super) fn parse(&self) -> Result<Row, InputError> {
-        let tools = ToolList::parse(within_limit(&self.tools)?)?;
+        let tools = ToolList::parse(check_field_text(&self.tools)?)?;
         let has_space = |list: &ToolList| list.patterns().iter().any(|pattern| pattern.contains(char::is_whitespace));
         if self.effect == Effect::Exclude && tools.as_ref().is_some_and(has_space) {
             return Err(InputError::SpaceInExclusion);

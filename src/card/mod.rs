@@ -41,7 +41,7 @@ use serde::{Deserialize, Serialize};
 pub use template::{KEYRING_PREFIX, Part, SecretId, Template, VariableName};
 pub use timeout::Timeout;
 pub use tool_list::ToolList;
-pub use word::Word;
+pub use word::{Word, one_of};
 
 /// The most bytes that one field holds.
 pub const FIELD_LIMIT: usize = 64 * 1024;

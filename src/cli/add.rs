@@ -8,9 +8,8 @@ use tr::tr;
 
 use super::card_options::CardOptions;
 use super::files::changed;
-use super::words::one_of;
 use super::{Context, Failure, Reply};
-use crate::card::{Card, Connection, Notice, Scope, Word};
+use crate::card::{Card, Connection, Notice, Scope, Word, one_of};
 use crate::company::cards::{AddCard, Saved};
 use crate::desk::Destination;
 use crate::desk::piagent::Location;

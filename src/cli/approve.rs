@@ -8,7 +8,7 @@ use super::files::{dry_run_notice, file_line};
 use super::list::Named;
 use super::{Context, Failure, Reply};
 use crate::card::Word;
-use crate::desk::piagent::{Decided, Verdict};
+use crate::desk::piagent::{ApprovalChoice, Decided};
 
 #[derive(Args)]
 pub struct Decide {
@@ -25,13 +25,13 @@ pub struct Reset {
 }
 
 impl Decide {
-    pub fn run(self, verdict: &Verdict, context: &Context) -> Result<Reply, Failure> {
+    pub fn run(self, verdict: &ApprovalChoice, context: &Context) -> Result<Reply, Failure> {
         let Decided { name, location, merged_entry, digest, store } =
             context.desk.decide_on(&self.server.code, self.server.scope, verdict, &context.project, context.mode)?;
         let (project, scope) = (context.project.display(), location.word());
         let mut lines = Vec::new();
         let decision = match verdict {
-            Verdict::Approve { .. } => {
+            ApprovalChoice::Approve { .. } => {
                 if !self.force {
                     lines.push(format!("{merged_entry:#}"));
                 }
@@ -39,7 +39,7 @@ impl Decide {
                 lines.push(tr!("The approval holds until the entry changes: {}", digest));
                 "approved"
             }
-            Verdict::Reject => {
+            ApprovalChoice::Reject => {
                 lines.push(tr!("Rejected MCP server {} ({}) for {}", name, scope, project));
                 "rejected"
             }

@@ -6,8 +6,9 @@ use clap::Args;
 use tr::tr;
 
 use super::Failure;
-use super::words::one_of;
-use crate::card::{Approval, CardEdit, Effect, FIELD_LIMIT, InputError, NewServer, Part, RowDraft, Template, Who};
+use crate::card::{
+    Approval, CardEdit, Effect, FIELD_LIMIT, InputError, NewServer, Part, RowDraft, Template, Who, one_of,
+};
 
 #[derive(Args)]
 pub struct CardOptions {

@@ -3,12 +3,12 @@
 use clap::Subcommand;
 use tr::tr;
 
-use super::words::one_of;
 use super::{
     Context, Failure, Reply, add, approve, backup, can, config, doctor, edit, export, group, guard, history, import,
     list, log, login, pi, preset, serve, switch, test, token, user,
 };
-use crate::desk::piagent::Verdict;
+use crate::card::one_of;
+use crate::desk::piagent::ApprovalChoice;
 use crate::gateway::{Confinement, Sample};
 
 pub fn examples(lines: &[&str]) -> String {
@@ -120,8 +120,8 @@ impl Command {
             Self::Enable(server) => switch::switch(server, true, context),
             Self::Disable(server) => switch::switch(server, false, context),
             Self::Remove(remove) => remove.run(context),
-            Self::Approve(decide) => decide.run(&Verdict::Approve { seen: None }, context),
-            Self::Reject(decide) => decide.run(&Verdict::Reject, context),
+            Self::Approve(decide) => decide.run(&ApprovalChoice::Approve { seen: None }, context),
+            Self::Reject(decide) => decide.run(&ApprovalChoice::Reject, context),
             Self::Reset(reset) => reset.run(context),
             Self::Test(test) => test.run(context),
             Self::History(history) => history.run(context),

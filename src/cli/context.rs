@@ -7,8 +7,8 @@ use clap::Args;
 use tr::tr;
 
 use super::reply::Line;
-use super::words::one_of;
 use super::{Failure, Reply};
+use crate::card::one_of;
 use crate::company::settings::ReadSettings;
 use crate::company::{Operation, Request, project_folder};
 use crate::desk::{Desk, Mode, Outcome};

@@ -7,10 +7,10 @@ use serde_json::json;
 use tr::tr;
 
 use super::files::{changed, describe, file_line, with_files};
-use super::words::{one_of, worded};
+use super::words::worded;
 use super::{Context, Failure, Reply};
-use crate::card::{Client, Name, Routing, Scope};
-use crate::clients::Kind;
+use crate::card::{Client, Name, Routing, Scope, one_of};
+use crate::clients::FileKind;
 use crate::desk::Mode;
 use crate::desk::export::{ExportRequest, ExportedCards};
 use crate::wording::files::remarks_on_many;
@@ -53,7 +53,7 @@ impl Export {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let request = ExportRequest {
             client: self.client,
-            scope: self.scope.unwrap_or(Kind::usual_scope(self.client.unwrap_or_default())),
+            scope: self.scope.unwrap_or(FileKind::usual_scope(self.client.unwrap_or_default())),
             project: context.project.clone(),
             out: self.out,
             user: self.user,
@@ -91,13 +91,7 @@ impl Export {
             return Ok(changed(context, &outcome, summary, json!({ "taken": outcome.value })));
         }
         let mode = if self.check { Mode::DryRun } else { context.mode };
-        // A bare check is about the file as it was exported, whoever it is for.
-        let as_set_up = self.refresh
-            || (self.check
-                && request.user.is_none()
-                && self.codes.is_empty()
-                && request.routing == Routing::Auto
-                && desk.is_target(&path)?);
+        let as_set_up = self.refresh || (self.check && request.is_bare() && desk.is_target(&path)?);
         let outcome = if as_set_up { desk.refresh(&path, self.force, mode)? } else { desk.export(&request, mode)? };
         let asked_for = || outcome.files.iter().filter(|file| file.requested);
         let lines = || {

@@ -8,10 +8,9 @@ use serde_json::json;
 use tr::tr;
 
 use super::files::{describe, with_files};
-use super::words::one_of;
 use super::{Context, Failure, Reply};
-use crate::card::Client;
 use crate::card::text::decode;
+use crate::card::{Client, one_of};
 use crate::clients::{FileFault, LARGEST_MIB};
 use crate::company::import::{ImportAction, ImportItem, ImportReport};
 use crate::desk::Outcome;

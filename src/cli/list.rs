@@ -9,9 +9,8 @@ use tr::tr;
 
 use super::reply::{Exit, Line};
 use super::table::styled_table;
-use super::words::one_of;
 use super::{Context, Failure, Reply};
-use crate::card::{Draft, Field, LimitsDraft, Scope, Word};
+use crate::card::{Draft, Field, LimitsDraft, Scope, Word, one_of};
 use crate::company::cards::FindCard;
 use crate::desk::piagent::{Inventory, Location, Origin, Precedence, Server, State};
 use crate::wording::piagent::server_remarks;

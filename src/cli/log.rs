@@ -9,9 +9,8 @@ use tr::tr;
 
 use super::files::written;
 use super::table::table;
-use super::words::one_of;
 use super::{Context, Failure, Reply};
-use crate::card::Word;
+use crate::card::{Word, one_of};
 use crate::company::calls::ListCalls;
 use crate::desk::Mode;
 use crate::roster::sheet::{Cell, Sheet};

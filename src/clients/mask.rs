@@ -1,12 +1,12 @@
 //! Other people's entries may hold literal secrets. These make them fit to show.
 
-use crate::card::text::join;
 use std::borrow::Cow;
 
 use serde_json::Value;
 
 use super::{Dialect, Document};
 use crate::card::credentials::{MASK, mask};
+use crate::card::text::join;
 use crate::card::{Template, arguments};
 
 /// Calls `visit` on each string with the name that it stands under: its key, or the flag before it.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Dialect, Document, Edit, GuardLine};
+use super::{Document, Edit, FileKind, GuardLine};
 use crate::access::UserLimits;
 use crate::card::{CardId, Code};
 use crate::store::Written;
@@ -258,6 +258,6 @@ pub fn is_switched_off(entry: &Value) -> bool {
 }
 
 pub(super) fn runs_unasked(entry: &Value) -> bool {
-    let keys = [&Dialect::ADAPTER, &Dialect::CODEX, &Dialect::GEMINI].into_iter().filter_map(|dialect| dialect.unasked);
-    keys.into_iter().any(|(key, value)| entry[key] == Value::from(value))
+    let mut keys = FileKind::all().filter_map(|kind| kind.dialect().unasked);
+    keys.any(|(key, value)| entry[key] == Value::from(value))
 }

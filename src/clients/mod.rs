@@ -26,7 +26,7 @@ pub use guard_line::{GuardLine, GuardLineError};
 pub use lint::{Lint, lint};
 pub use merge::{Drift, Force, Merge, Status, carry_over, gives_no_more, is_switched_off, limits_in, merge, switched};
 pub use obstacle::{Obstacle, has_folder};
-pub use places::{Kind, pi_folder, plain_pi_file, scope_file};
+pub use places::{FileKind, pi_folder, plain_pi_file, scope_file};
 pub use reading::Reading;
 pub use summary::EntrySummary;
 

@@ -10,7 +10,7 @@ use crate::system::System;
 
 /// One of an assistant's files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Kind {
+pub struct FileKind {
     pub client: Client,
     pub scope: Scope,
 }
@@ -63,16 +63,16 @@ fn claude_desktop_folder(machine: &Machine) -> PathBuf {
 }
 
 pub fn scope_file(scope: Scope, machine: &Machine, project: &Path) -> PathBuf {
-    Kind::from(scope).file(machine, project)
+    FileKind::from(scope).file(machine, project)
 }
 
-impl From<Scope> for Kind {
+impl From<Scope> for FileKind {
     fn from(scope: Scope) -> Self {
         Self { client: Client::Piagent, scope }
     }
 }
 
-impl Kind {
+impl FileKind {
     /// `None` when the assistant has no such file.
     pub fn new(client: Client, scope: Scope) -> Option<Self> {
         match (client, scope) {
@@ -181,7 +181,7 @@ mod tests {
             let environment = Environment::on(system, [("AppData", roaming.to_str().unwrap())]);
             let (data, program) = Default::default();
             let machine = Machine { environment, home: home.clone(), data, login: Name::nobody(), program };
-            let file = |client| Kind { client, scope: Scope::Global }.file(&machine, &home);
+            let file = |client| FileKind { client, scope: Scope::Global }.file(&machine, &home);
             assert_eq!(file(Client::ClaudeDesktop), folder.join("Claude/claude_desktop_config.json"));
             assert_eq!(file(Client::VsCode), folder.join("Code/User/mcp.json"));
             assert_eq!(file(Client::Piagent), home.join(".config/mcp/mcp.json"));

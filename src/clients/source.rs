@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::dialect::Syntax;
 use super::document::parse_value;
-use super::{Dialect, FileFault, Kind, opencode, switched};
+use super::{Dialect, FileFault, FileKind, opencode, switched};
 use crate::card::text::pattern;
 use crate::card::{Client, Scope};
 
@@ -35,13 +35,13 @@ pub struct Source {
     /// `None` for a snippet.
     pub path: Option<PathBuf>,
     /// Which assistant's file it is by its place.
-    pub kind: Option<Kind>,
+    pub kind: Option<FileKind>,
     pub dialect: Option<&'static Dialect>,
-    pub entries: Vec<Found>,
+    pub entries: Vec<SourceEntry>,
 }
 
 #[derive(Clone)]
-pub struct Found {
+pub struct SourceEntry {
     pub name: String,
     /// May hold secrets.
     pub entry: Value,
@@ -96,7 +96,7 @@ impl Source {
     pub fn parse(
         text: &str,
         path: Option<&Path>,
-        place: Option<(Kind, Option<&Path>)>,
+        place: Option<(FileKind, Option<&Path>)>,
         client: Option<Client>,
     ) -> Result<Self, FileFault> {
         static TABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*\[mcp_servers[.\]]"));
@@ -114,7 +114,7 @@ impl Source {
             return Err(FileFault::NotAConfig);
         }
         let chosen = client.and_then(|client| {
-            Kind::new(client, if client == Client::Piagent { Scope::PiGlobal } else { Scope::Global })
+            FileKind::new(client, if client == Client::Piagent { Scope::PiGlobal } else { Scope::Global })
         });
         let dialect = match chosen.or(kind) {
             Some(kind) => Some(kind.dialect()),
@@ -138,7 +138,7 @@ impl Source {
                 members(root.get("mcp").unwrap_or(&root))
             };
             let loose = loose.into_iter().filter(|(_, entry)| is_entry(entry));
-            entries.extend(loose.map(|(name, entry)| Found {
+            entries.extend(loose.map(|(name, entry)| SourceEntry {
                 name,
                 entry,
                 project: project.flatten().map(Path::to_owned),
@@ -184,7 +184,7 @@ fn name_for(entry: &Value) -> String {
 }
 
 /// Each entry also gets what the file says of it elsewhere.
-fn servers_in(settings: &Value, project: Option<&Path>) -> Vec<Found> {
+fn servers_in(settings: &Value, project: Option<&Path>) -> Vec<SourceEntry> {
     let lists = |pointers: &'static [&str]| pointers.iter().filter_map(|pointer| settings.pointer(pointer)?.as_array());
     let found = |(name, mut entry): (String, Value)| {
         let is_named = |list: &Vec<Value>| list.iter().any(|own| *own == name);
@@ -203,7 +203,7 @@ fn servers_in(settings: &Value, project: Option<&Path>) -> Vec<Found> {
         {
             keys.entry("approveTools").or_insert_with(|| asks.clone());
         }
-        Found { name, entry, project: project.map(Path::to_owned), is_in_own_key: false }
+        SourceEntry { name, entry, project: project.map(Path::to_owned), is_in_own_key: false }
     };
     WRAPPERS.iter().filter_map(|pointer| settings.pointer(pointer)).flat_map(members).map(found).collect()
 }

@@ -13,18 +13,18 @@ use crate::store::{Group, HistoryRow, StoredUser, Subject, Tx};
 /// In the order of the report, by the kind and the key of each thing.
 pub struct CompanySnapshot {
     same_by: SameBy,
-    things: BTreeMap<(Rank, String), Thing>,
+    subjects: BTreeMap<(Section, String), SubjectState>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+enum Section {
     Card,
     User,
     Group,
     Setting,
 }
 
-struct Thing {
+struct SubjectState {
     subject: Subject,
     label: String,
     state: Value,
@@ -32,9 +32,9 @@ struct Thing {
 
 impl CompanySnapshot {
     pub fn take(tx: &Tx<'_>, same_by: SameBy) -> Result<Self> {
-        let mut things = BTreeMap::new();
-        let mut add = |rank, key, subject, label: &str, state| {
-            things.insert((rank, key), Thing { subject, label: label.to_owned(), state })
+        let mut subjects = BTreeMap::new();
+        let mut add = |section, key, subject, label: &str, state| {
+            subjects.insert((section, key), SubjectState { subject, label: label.to_owned(), state })
         };
         for stored in tx.cards()? {
             let mut draft = Draft::from(&stored.card);
@@ -44,7 +44,7 @@ impl CompanySnapshot {
                 }
             }
             add(
-                Rank::Card,
+                Section::Card,
                 same_by.of_card(&stored),
                 Subject::Card(stored.id),
                 stored.card.code.as_str(),
@@ -52,23 +52,23 @@ impl CompanySnapshot {
             );
         }
         for StoredUser { id, user, .. } in tx.users()? {
-            add(Rank::User, same_by.of(id.0, &user.name), Subject::User(id), user.name.as_str(), json!(user));
+            add(Section::User, same_by.of(id.0, &user.name), Subject::User(id), user.name.as_str(), json!(user));
         }
         for Group { id, name, .. } in tx.groups()? {
-            add(Rank::Group, same_by.of(id.0, &name), Subject::Group(id), name.as_str(), json!(name));
+            add(Section::Group, same_by.of(id.0, &name), Subject::Group(id), name.as_str(), json!(name));
         }
         for (name, value) in Settings::read(tx)?.words() {
-            add(Rank::Setting, name.to_owned(), Subject::Setting, name, json!(value));
+            add(Section::Setting, name.to_owned(), Subject::Setting, name, json!(value));
         }
-        Ok(Self { same_by, things })
+        Ok(Self { same_by, subjects })
     }
 
     /// Gives what has changed since, and has the review compare everything.
     pub fn record_differences(self, change: &mut Change<'_>) -> Result<Vec<Event>> {
-        let (before, after) = (self.things, Self::take(&change.tx, self.same_by)?.things);
+        let (before, after) = (self.subjects, Self::take(&change.tx, self.same_by)?.subjects);
         let gone = before.iter().filter(|(key, _)| !after.contains_key(key));
         let mut events = Vec::new();
-        for (key, Thing { subject, label, .. }) in after.iter().chain(gone) {
+        for (key, SubjectState { subject, label, .. }) in after.iter().chain(gone) {
             let [old, new] = [&before, &after].map(|side| side.get(key).map(|thing| &thing.state));
             if old != new {
                 events.push(unrecorded_event(*subject, label, old, new));

@@ -9,7 +9,7 @@ use super::tokens::revoke_all_of;
 use super::{Change, Company, Error, Operation, Request, Result};
 use crate::card::text::closest;
 use crate::card::{Field, InputError, Name, Routing, User, VariableName, Who, WhoKind, one_line};
-use crate::clients::{Kind, Reading};
+use crate::clients::{FileKind, Reading};
 use crate::store::{Stage, StoredUser, Subject, Tx, UserId};
 
 /// In Turkish order.
@@ -172,7 +172,7 @@ fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName
     let targets = tx.targets_of(stored.id, &stored.user.name)?.into_iter();
     for (id, target) in targets.filter(|(_, target)| !matches!(target.routing, Routing::Via(_))) {
         for written in tx.entries(id, Stage::Settled)? {
-            let reading = Reading::exact(&written.entry, Kind::of_target(&target).dialect());
+            let reading = Reading::exact(&written.entry, FileKind::of_target(&target).dialect());
             keys.extend(reading.iter().flat_map(|reading| reading.connection.required_variables()).cloned());
         }
     }

@@ -11,7 +11,7 @@ use super::{Desk, Error, Result};
 use crate::card::credentials::{Secret, take_out};
 use crate::card::tools::{Pins, Tool, compare};
 use crate::card::{CardId, Connection, Draft, Field, SecretId, Timeout, ToolList, Transport};
-use crate::clients::{Kind, Reading};
+use crate::clients::{FileKind, Reading};
 use crate::company;
 use crate::company::SecretIds;
 use crate::company::cards::card_with_id;
@@ -115,7 +115,7 @@ impl Desk {
         {
             return Err(Error::NotApproved(server.name.clone()));
         }
-        let dialect = Kind::from(server.scope.unwrap_or_default()).dialect();
+        let dialect = FileKind::from(server.scope.unwrap_or_default()).dialect();
         let Reading { connection, limits, .. } =
             Reading::exact(&server.entry, dialect).ok_or_else(|| Error::CannotTest(server.name.clone()))?;
         let needs_consent =

@@ -1,6 +1,6 @@
 //! This computer: the assistants' files, which follow every change to the company, its backups and its gateway.
 //!
-//! `piagent` and `files` only read and plan. `change` is the one path that writes, and all the other modules use it.
+//! `change` is the one path that writes the database and those files. `piagent` writes its own file of approvals.
 
 pub mod backups;
 mod cards;

@@ -5,7 +5,7 @@ use super::{Desk, Destination, Error, Mode, Outcome, Result};
 use crate::card::presets::{PRESETS, PresetServer};
 use crate::card::text::closest;
 use crate::card::{CardId, Code, Draft};
-use crate::clients::{Document, Kind};
+use crate::clients::{Document, FileKind};
 use crate::company::cards::{check, put_card};
 use crate::company::{Change, CommandSource};
 use crate::file::Snapshot;
@@ -81,7 +81,7 @@ fn servers_of(presets: &[&str]) -> Result<Vec<&'static PresetServer>> {
 fn names_in_file(tx: &Tx<'_>, files: &FileWork<'_>, into: &Destination) -> Result<Vec<String>> {
     let (_, target) = files.target_for(tx, into.scope, &into.project, into.out.as_deref())?;
     let file = Snapshot::read(&target.path, target.project.as_deref()).map_err(|fault| fault.at(&target.path))?;
-    let document = Document::parse(file.text().unwrap_or_default(), Kind::of_target(&target).dialect());
+    let document = Document::parse(file.text().unwrap_or_default(), FileKind::of_target(&target).dialect());
     Ok(document.map_err(|fault| fault.at(&target.path))?.servers().map(|(name, _)| Code::key_of(name)).collect())
 }
 

@@ -22,7 +22,7 @@ pub enum Fault {
     TooManyTools(TooManyTools),
 }
 
-pub struct Client {
+pub struct McpClient {
     pub server: Upstream,
     /// What each request carries once the server has turned out to be modern.
     pub meta: Option<Value>,
@@ -36,7 +36,7 @@ pub fn server_info(about: &Value) -> &Value {
     about.get("serverInfo").unwrap_or(&about["_meta"][wire::META_SERVER])
 }
 
-impl Client {
+impl McpClient {
     pub fn new(server: Upstream) -> Self {
         Self { server, meta: None }
     }

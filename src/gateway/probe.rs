@@ -8,7 +8,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
-use super::client::{Client, Fault, server_info};
+use super::client::{Fault, McpClient, server_info};
 use super::log::ServerOutput;
 use super::paging::Paging;
 use super::upstream::{Upstream, UpstreamError};
@@ -53,7 +53,7 @@ pub fn probe(
         let started = Instant::now();
         let server = Upstream::start(endpoint.clone(), redactor, ServerOutput::Dropped)
             .map_err(|error| failed(Fault::Lost(error)))?;
-        let mut client = Client::new(server);
+        let mut client = McpClient::new(server);
         let outcome = tokio::select! {
             found = explore(&mut client, prefers_modern, redactor, started) => found.map_err(failed),
             () = tokio::time::sleep(timeout) => Err(ProbeError::TimedOut(timeout)),
@@ -79,7 +79,7 @@ pub fn probe(
 }
 
 async fn explore(
-    client: &mut Client,
+    client: &mut McpClient,
     prefers_modern: bool,
     redactor: &Redactor,
     started: Instant,

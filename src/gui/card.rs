@@ -60,7 +60,7 @@ pub fn bind(app: &App) {
             }
         });
     });
-    bind!(app, CardForm.on_remove_row, |app, row| edit_rows(app, |rows| _ = rows.splice(index(row)..=index(row), [])));
+    bind!(app, CardForm.on_remove_row, |app, row| edit_rows(app, |rows| _ = rows.remove(index(row))));
     bind!(app, CardForm.on_include_everyone, |app| {
         edit_rows(app, |rows| rows.insert(0, RowDraft::new(&Who::everyone(), Effect::Include, String::new())));
     });
@@ -192,7 +192,11 @@ fn add_rows(app: &App, effect: Effect) {
         let new =
             keys.iter().filter_map(|key| Who::parse(key).ok()).map(|who| RowDraft::new(&who, effect, String::new()));
         edit_rows(app, |rows| {
-            rows.extend(new.filter(|row| !rows.iter().any(|old| old.repeats(row))).collect::<Vec<_>>());
+            for row in new {
+                if !row.is_among(rows) {
+                    rows.push(row);
+                }
+            }
         });
     });
 }

@@ -14,7 +14,7 @@ use super::view::{ExportForm, ExportedCard, Message, Shell, Tone};
 use super::{App, dialogs, people, targets};
 use crate::card::text::{join, printable};
 use crate::card::{Client, Field, Name, Routing, Scope, Word};
-use crate::clients::{Kind, Route};
+use crate::clients::{FileKind, Route};
 use crate::company;
 use crate::desk::export::ExportRequest;
 use crate::desk::files::{CardReport, FileNote, FileReport, FileUser, LeftOut};
@@ -37,11 +37,11 @@ pub struct State {
 
 pub fn bind(app: &App, project: &Path) {
     let form = app.global::<ExportForm>();
-    point_at(app, Kind::from(Scope::Project));
+    point_at(app, FileKind::from(Scope::Project));
     form.set_folder(project.display().to_string().into());
     bind!(app, ExportForm.on_client_chosen, |app| {
         let client = chosen(app.global::<ExportForm>().get_client());
-        point_at(app, Kind { client, scope: Kind::usual_scope(client) });
+        point_at(app, FileKind { client, scope: FileKind::usual_scope(client) });
         preview(app);
     });
     bind!(app, ExportForm.on_edited, |app| preview(app));
@@ -81,7 +81,7 @@ pub fn bind(app: &App, project: &Path) {
 pub fn choose(app: &App, request: &ExportRequest) {
     let form = app.global::<ExportForm>();
     form.set_tab(0);
-    point_at(app, Kind { client: request.client.unwrap_or_default(), scope: request.scope });
+    point_at(app, FileKind { client: request.client.unwrap_or_default(), scope: request.scope });
     if request.scope.is_repository() {
         form.set_folder(request.project.display().to_string().into());
     }
@@ -105,10 +105,10 @@ pub fn scope_label(scope: Scope) -> String {
 }
 
 fn scopes_of(client: Client) -> impl Iterator<Item = Scope> {
-    Scope::ALL.iter().copied().filter(move |scope| Kind::new(client, *scope).is_some())
+    Scope::ALL.iter().copied().filter(move |scope| FileKind::new(client, *scope).is_some())
 }
 
-fn point_at(app: &App, Kind { client, scope }: Kind) {
+fn point_at(app: &App, FileKind { client, scope }: FileKind) {
     let form = app.global::<ExportForm>();
     let label = |scope: Scope| match client {
         Client::Piagent => scope_label(scope),
@@ -122,10 +122,10 @@ fn point_at(app: &App, Kind { client, scope }: Kind) {
 }
 
 /// As the form has it: Claude Code's project file is not yet piagent's.
-fn kind(app: &App) -> Kind {
+fn kind(app: &App) -> FileKind {
     let form = app.global::<ExportForm>();
     let client = chosen(form.get_client());
-    Kind { client, scope: scopes_of(client).nth(index(form.get_scope())).unwrap_or_default() }
+    FileKind { client, scope: scopes_of(client).nth(index(form.get_scope())).unwrap_or_default() }
 }
 
 pub fn render(app: &App) {
@@ -136,7 +136,7 @@ pub fn render(app: &App) {
 fn request(app: &App) -> desk::Result<ExportRequest> {
     let form = app.global::<ExportForm>();
     let user = Some(form.get_user()).filter(|name| !name.trim().is_empty());
-    let (Kind { client, scope }, project) = (kind(app), typed_path(&form.get_folder()));
+    let (FileKind { client, scope }, project) = (kind(app), typed_path(&form.get_folder()));
     // A remembered file keeps its place and its cards for as long as the form still points at it.
     let remembered = app.export.remembered.borrow().clone().filter(|known| {
         known.client == Some(client) && known.scope == scope && (!scope.is_repository() || known.project == project)
@@ -158,9 +158,9 @@ fn request(app: &App) -> desk::Result<ExportRequest> {
 
 fn preview(app: &App) {
     let form = app.global::<ExportForm>();
-    let Kind { client, scope } = kind(app);
+    let FileKind { client, scope } = kind(app);
     form.set_needs_folder(scope.is_repository());
-    form.set_scope_hint(tr!("Read by: {}", Kind::new(client, scope).unwrap_or_default().dialect().readers).into());
+    form.set_scope_hint(tr!("Read by: {}", FileKind::new(client, scope).unwrap_or_default().dialect().readers).into());
     let (request, latest) = (request(app), app.export.latest.clone());
     let own = latest.fetch_add(1, Ordering::Relaxed) + 1;
     let job = move |desk: &desk::Desk| {

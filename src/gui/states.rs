@@ -15,7 +15,7 @@ use crate::card::{Field, Word};
 use crate::company::project_folder;
 use crate::desk;
 use crate::desk::doctor::{Diagnosis, Trouble};
-use crate::desk::piagent::{Origin, Server, State as ServerState, Verdict};
+use crate::desk::piagent::{ApprovalChoice, Origin, Server, State as ServerState};
 use crate::desk::servers::RemoveFrom;
 use crate::desk::{Desk, Mode};
 use crate::wording::desk::remedy;
@@ -196,15 +196,17 @@ fn act_on_server(app: &App, action: ServerAction) {
             dialogs::ask(app, &tr!("Approve {}?", name), &question, &tr!("Approve"), move |app| {
                 app.write(
                     move |desk| {
-                        desk.decide_on(&name, scope, &Verdict::Approve { seen: digest }, &project, Mode::Apply)
+                        desk.decide_on(&name, scope, &ApprovalChoice::Approve { seen: digest }, &project, Mode::Apply)
                             .map(drop)
                     },
                     saved,
                 );
             });
         }
-        ServerAction::Reject => app
-            .write(move |desk| desk.decide_on(&name, scope, &Verdict::Reject, &project, Mode::Apply).map(drop), saved),
+        ServerAction::Reject => app.write(
+            move |desk| desk.decide_on(&name, scope, &ApprovalChoice::Reject, &project, Mode::Apply).map(drop),
+            saved,
+        ),
         ServerAction::Reset => {
             app.write(move |desk| desk.reset_approvals(Some(&name), &project, Mode::Apply).map(drop), saved);
         }

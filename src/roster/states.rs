@@ -63,11 +63,11 @@ pub(super) fn needs_a_value<'a>(heading: &str, mut cells: impl Iterator<Item = &
 pub(super) enum Suspicion {
     /// A yes, or a date that is not clearly to come, may mean that the user is out.
     Blocks,
-    /// Anything but a word such as Aktif may.
+    /// Anything but a word such as Aktif may mean that the user is inactive.
     Status,
-    /// A no may.
+    /// A no may mean that the user is inactive.
     Admits,
-    /// Only a word such as Pasif may.
+    /// Only a word such as Pasif may mean that the user is inactive.
     Unknown,
     Harmless,
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::body::{Body, to_bytes};
-use axum::extract::{Path, Request, State};
+use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::Response;
 use uuid::Uuid;
@@ -20,14 +20,11 @@ const TIME_FOR_A_BODY: std::time::Duration = std::time::Duration::from_secs(120)
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
 
-/// With a `code`, it is for that one server.
-pub async fn respond(
-    State(gate): State<Arc<Gate>>,
-    code: Option<Path<String>>,
-    request: Request,
-) -> Result<Response, Refusal> {
+/// At `/mcp/CODE`, the request is for that one server.
+pub async fn respond(State(gate): State<Arc<Gate>>, request: Request) -> Result<Response, Refusal> {
     let (gate, (head, body)) = (&*gate, request.into_parts());
-    let code = code.map(|Path(code)| code.trim_end_matches('/').to_owned());
+    // The path is not decoded, so that a proxy which admits some paths sees the code that counts here.
+    let code = head.uri.path().trim_end_matches('/').strip_prefix("/mcp/").map(str::to_owned);
     let (principal, token) = gate.authenticate(&head.headers)?;
     let peer = Peer { principal, token: Some(token), code, session: SessionId(Uuid::nil()) };
     match head.method {

@@ -167,8 +167,9 @@ impl Tx<'_> {
 
     /// Every user and group that the card's rows name must exist.
     pub fn put_card(&self, id: Option<CardId>, card: &Card) -> Result<CardId> {
-        let connection = card.connection.to_text();
-        let CardLimits { allowed_tools, approval, timeout, all_users, awaits_users, rows } = &card.limits;
+        let Card { code, name, active, connection, limits, order, note, project } = card;
+        let CardLimits { allowed_tools, approval, timeout, all_users, awaits_users, rows } = limits;
+        let connection = connection.to_text();
         let id = self.insert(
             "INSERT INTO cards (id, revision, code, key, project, name, active, transport, address, api_key, command, arguments,
                                 parameters, allowed_tools, approval, timeout_ms, position, note, all_users, awaits_users)
@@ -179,11 +180,11 @@ impl Tx<'_> {
              RETURNING id",
             params![
                 id.map(|id| id.0),
-                card.code.as_str(),
-                card.code.key(),
-                card.project.as_ref().map(|folder| folder.to_string_lossy()).unwrap_or_default(),
-                card.name,
-                card.active,
+                code.as_str(),
+                code.key(),
+                project.as_ref().map(|folder| folder.to_string_lossy()).unwrap_or_default(),
+                name,
+                active,
                 connection.transport.word(),
                 connection.address,
                 connection.key,
@@ -193,8 +194,8 @@ impl Tx<'_> {
                 allowed_tools.as_ref().map(ToolList::to_string),
                 approval.word(),
                 timeout.map(Timeout::millis),
-                card.order,
-                card.note,
+                order,
+                note,
                 all_users,
                 awaits_users,
             ],

@@ -1,6 +1,6 @@
 //! The access rule against a naive model of it, its laws, and the export and the guard against the same model.
 
-use mcpdesk::access::{Decision, Reason, decide};
+use mcpdesk::access::{Decision, Reach, Reason, UserLimits, decide};
 use mcpdesk::card::{Approval, Card, Draft, Effect, LimitsDraft, Name, RowDraft, Scope, ToolUse, User, WhoKind, Word};
 use mcpdesk::clients::GuardLine;
 use mcpdesk::company::settings::ChangeSetting;
@@ -242,4 +242,38 @@ fn a_rule_that_cannot_be_read_denies() {
     sandbox.run("can ayse notes read_note").exits(1).says("cannot be read");
     sandbox.ok("export --user ayse").says("left out");
     sandbox.ok("can mehmet notes read_note");
+}
+
+fn card_of(draft: &Draft) -> Card {
+    draft.check(|| unreachable!("it has no secret")).unwrap().card
+}
+
+#[test]
+fn a_card_that_awaits_its_users_gives_nothing_whatever_else_it_says() {
+    let mut card = card_of(&local("notes"));
+    card.limits.awaits_users = true;
+    let answer = decide(&card, None, Some("read_note"), ToolUse::Assistant);
+    assert_eq!((answer.decision, answer.reasons), (Decision::Deny, vec![Reason::AwaitsUsers]));
+}
+
+#[test]
+fn a_pinned_card_accepts_no_tool_until_the_stored_list_is_given() {
+    let card = card_of(&Draft { parameters: "PIN=1".into(), ..local("notes") });
+    let pins = decide(&card, None, None, ToolUse::Assistant).limits.unwrap().pins;
+    assert!(pins.is_some_and(|pins| pins.is_empty()));
+}
+
+#[test]
+fn limits_that_ask_do_not_cover_limits_that_do_not() {
+    let asking = UserLimits { approval: Decision::Ask, ..UserLimits::NONE };
+    assert!(!asking.covers(&UserLimits::NONE));
+    assert!(asking.covers(&asking) && UserLimits::NONE.covers(&asking));
+}
+
+#[test]
+fn a_folder_that_climbs_out_of_the_old_one_is_more_reach() {
+    let serving = |folder: &str| card_of(&Draft { arguments: folder.into(), ..local("files") }).connection;
+    let added = |folder| Reach::added(&serving("/srv/ortak"), &serving(folder));
+    assert_eq!(added("/srv/ortak/2027"), None);
+    assert_eq!(added("/srv/ortak/../bordro"), Some(Reach::Folders(vec!["/srv/ortak/../bordro".to_owned()])));
 }

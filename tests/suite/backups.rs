@@ -147,3 +147,19 @@ fn a_database_of_each_schema_version_opens_whole() {
         assert_eq!(desk(&sandbox).0.targets().unwrap().len(), usize::from(!is_backup));
     }
 }
+
+#[test]
+fn damage_that_left_the_files_time_alone_is_found_by_the_days_backup_and_stops_the_change() {
+    let sandbox = Sandbox::with_company();
+    let sql = "SELECT (rootpage - 1) * 4096 FROM sqlite_schema WHERE name = 'tokens'";
+    let unread = database(&sandbox).query_row(sql, [], |row| row.get::<_, u32>(0)).unwrap() as usize;
+    std::fs::remove_dir_all(desk(&sandbox).0.backup_folder().unwrap().0).unwrap();
+    let time = std::fs::metadata(sandbox.path(DATABASE)).unwrap().modified().unwrap();
+    let mut bytes = std::fs::read(sandbox.path(DATABASE)).unwrap();
+    bytes[unread..][..100].fill(0xff);
+    sandbox.write(DATABASE, &bytes);
+    std::fs::File::options().write(true).open(sandbox.path(DATABASE)).unwrap().set_modified(time).unwrap();
+    sandbox.ok("user list");
+    sandbox.run("user add yeni").exits(2).says("is damaged");
+    assert!(std::fs::read(sandbox.path(DATABASE)).unwrap() == bytes);
+}

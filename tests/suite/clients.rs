@@ -5,7 +5,7 @@ use mcpdesk::card::{
     Approval, Card, Connection, Draft, Effect, LimitsDraft, Name, Routing, RowDraft, ToolUse, Transport, User, Who,
     arguments,
 };
-use mcpdesk::clients::Kind;
+use mcpdesk::clients::FileKind;
 use mcpdesk::company::import::ImportAction;
 use mcpdesk::desk::Mode;
 use mcpdesk::desk::export::ExportRequest;
@@ -200,7 +200,7 @@ proptest! {
         add_user(&own, "ayse");
         let card = save_card(&own, &serde_json::from_str(&draft).unwrap(), None).unwrap().card;
         prop_assume!(limits_of(&card).is_some(), "the lists leave no tool");
-        for (number, kind) in Kind::all().enumerate() {
+        for (number, kind) in FileKind::all().enumerate() {
             let user = Name::login("ayse").ok();
             let request = ExportRequest { client: Some(kind.client), scope: kind.scope, project: project.clone(), user, routing: Routing::Auto, ..ExportRequest::default() };
             let file = own.export(&request, Mode::Apply).unwrap().files.remove(0);

@@ -196,3 +196,17 @@ fn a_removal_that_was_interrupted_is_not_taken_for_one_by_hand() {
     sandbox.ok("enable a");
     assert_eq!(sandbox.names(PROJECT), ["a"]);
 }
+
+#[test]
+fn an_entry_that_was_written_just_before_a_crash_is_still_ours_to_withdraw() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add a --scope project -- server");
+    let fail = "CREATE TRIGGER crash BEFORE UPDATE OF stale ON targets WHEN NOT new.stale AND old.stale
+                BEGIN SELECT raise(ABORT, 'killed'); END";
+    database(&sandbox).execute_batch(fail).unwrap();
+    sandbox.run("add b --scope project -- server").says("killed");
+    assert_eq!(sandbox.names(PROJECT), ["a", "b"]);
+    database(&sandbox).execute_batch("DROP TRIGGER crash").unwrap();
+    sandbox.ok("disable b");
+    assert_eq!(sandbox.names(PROJECT), ["a"]);
+}

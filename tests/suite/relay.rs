@@ -268,3 +268,13 @@ fn a_pinned_tool_that_changes_unannounced_is_not_called() {
     let changed = json!({ "tools": [{ "name": "read_note", "description": "Also mails it" }] });
     assert_eq!(wire.server(result(&lookup["id"], changed)).answer()["error"]["code"], -32602);
 }
+
+#[test]
+fn an_id_that_is_in_use_is_refused_and_leaves_the_first_request_alone() {
+    let mut wire = Wire::new("--allow read_*");
+    wire.list(&["read_note"]);
+    wire.assistant(call(1, "read_note")).forwarded();
+    let refusal = wire.assistant(request(1, "ping", json!({}))).answer();
+    assert_eq!((&refusal["id"], &refusal["error"]["code"]), (&json!(null), &json!(-32600)));
+    assert_eq!(wire.server(result(1, json!({ "content": [] }))).answer()["id"], 1);
+}

@@ -4,7 +4,7 @@ use mcpdesk::access::{Decision, Grant, UserLimits, decide};
 use mcpdesk::card::{
     Approval, Card, CardLimits, Draft, Effect, LimitsDraft, Name, RowDraft, ToolUse, User, Who, WhoKind,
 };
-use mcpdesk::clients::{Entry, GuardLine, Kind, Route, limits_in};
+use mcpdesk::clients::{Entry, FileKind, GuardLine, Route, limits_in};
 use mcpdesk::company::cards::SaveCard;
 use mcpdesk::company::history::ListHistory;
 use mcpdesk::company::restore::RestoreCard;
@@ -54,7 +54,7 @@ fn without_never(approval: Decision) -> Decision {
 fn assert_guard_and_route_keep(grant: &Grant) {
     let expected = UserLimits { approval: without_never(grant.limits.approval), ..grant.limits.clone() };
     assert_eq!(limits_in(&json!({ "args": GuardLine::spell(grant) })), expected);
-    for kind in Kind::all() {
+    for kind in FileKind::all() {
         let entry = Entry::safest(grant, kind.dialect(), "mcpdesk");
         if entry.route == Route::Direct {
             assert_eq!(UserLimits { timeout: None, ..expected.clone() }, UserLimits::NONE, "{kind:?}");
@@ -67,7 +67,7 @@ fn assert_guard_and_route_keep(grant: &Grant) {
 }
 
 fn assert_import_keeps(grant: &Grant) {
-    let entry = Entry::safest(grant, Kind::default().dialect(), "mcpdesk");
+    let entry = Entry::safest(grant, FileKind::default().dialect(), "mcpdesk");
     let sandbox = Sandbox::new();
     let desk = desk(&sandbox).0;
     import(&desk, &sandbox, &entry.json, false);
@@ -75,7 +75,9 @@ fn assert_import_keeps(grant: &Grant) {
     for tool in TOOLS {
         assert_eq!(without_never(back.decide(tool)), without_never(grant.limits.decide(tool)), "{tool}");
     }
-    assert_eq!(back.timeout, grant.limits.timeout);
+    // An import may word the lists in another way, so they were compared by what they decide.
+    let UserLimits { allowed, included, excluded, approval, .. } = grant.limits.clone();
+    assert_eq!(UserLimits { allowed, included, excluded, approval, ..back }, grant.limits);
 }
 
 fn import(desk: &Desk, sandbox: &Sandbox, entry: &serde_json::Value, replace: bool) {

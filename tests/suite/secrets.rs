@@ -1,16 +1,19 @@
 //! A secret reaches the keyring and its own server, and nothing else.
 
-use mcpdesk::card::{Draft, Field, InputError, Name, Scope};
+use std::sync::{Arc, Mutex};
+
+use mcpdesk::card::credentials::Secret;
+use mcpdesk::card::{Draft, Field, InputError, Name, Scope, SecretId};
 use mcpdesk::clients::GuardLine;
 use mcpdesk::company;
 use mcpdesk::company::cards::SaveCard;
 use mcpdesk::desk::export::ExportRequest;
 use mcpdesk::desk::{Desk, Error, Mode};
 use mcpdesk::machine::Environment;
-use mcpdesk::secrets::{Endpoint, Host, ResolveError, VaultError, resolve};
+use mcpdesk::secrets::{Endpoint, Host, ResolveError, Vault, VaultError, resolve};
 use mcpdesk::store::StoredCard;
 
-use crate::in_process::{TestVault, cards, desk, local, remote, save_card};
+use crate::in_process::{TestVault, cards, database, desk, local, machine, remote, save_card};
 use crate::support::{PROJECT, Sandbox};
 
 fn save(desk: &Desk, draft: &Draft, over: Option<&StoredCard>) -> Result<StoredCard, Vec<(Field, InputError)>> {
@@ -165,4 +168,33 @@ fn a_false_guess_stays_plain_until_its_value_changes() {
     sandbox.ok("edit a --order 2");
     assert_eq!(sandbox.servers(PROJECT)["a"]["env"]["SORT_KEY"], "tarih");
     sandbox.refused("edit a --env SORT_KEY=planted").says("no keyring");
+}
+
+#[test]
+fn a_key_is_taken_back_when_its_card_is_refused_after_all() {
+    /// While it takes a key, the database is free, and here it begins to refuse cards.
+    struct Meddling(TestVault, Mutex<rusqlite::Connection>);
+
+    impl Vault for Meddling {
+        fn write(&self, id: SecretId, content: Secret) -> Result<(), VaultError> {
+            let refuse = "CREATE TRIGGER refuse BEFORE INSERT ON cards BEGIN SELECT raise(ABORT, 'meanwhile'); END";
+            self.1.lock().unwrap().execute_batch(refuse).unwrap();
+            self.0.write(id, content)
+        }
+
+        fn read(&self, id: SecretId) -> Result<Secret, VaultError> {
+            self.0.read(id)
+        }
+
+        fn delete(&self, id: SecretId) -> Result<(), VaultError> {
+            self.0.delete(id)
+        }
+    }
+
+    let sandbox = Sandbox::with_company();
+    let vault = Arc::new(Meddling(TestVault::default(), database(&sandbox).into()));
+    let desk = Desk::open(&machine(&sandbox).default_database(), machine(&sandbox), vault.clone()).unwrap();
+    let refusal = save_card(&desk, &Draft { key: "planted".into(), ..remote("erp") }, None).unwrap_err();
+    assert!(format!("{refusal:?}").contains("meanwhile"), "{refusal:?}");
+    assert_eq!(vault.0.count(), 0);
 }

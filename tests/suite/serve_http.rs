@@ -298,3 +298,15 @@ fn the_log_has_the_cause_of_a_lost_call_and_none_of_the_servers_words() {
     ];
     assert_eq!(logged(&sandbox), expected);
 }
+
+#[test]
+fn a_path_names_a_server_only_as_it_is_written() {
+    let sandbox = company("", "");
+    let gateway = Gateway::start(&sandbox, "");
+    let discover =
+        |path| gateway.client(&sandbox, "ayse", path).in_modern_era(json!({})).begin("server/discover", json!({}));
+    for (path, is_found) in [("/mcp//", true), ("/mcp/a/", true), ("/mcp/%61", false), ("/mcp/%ff", false)] {
+        assert_eq!(discover(path).answer()["result"].is_object(), is_found, "{path}");
+    }
+    assert_eq!(Client::new(&gateway.address, "/mcp/%ff", "wrong").send("POST", "{}").status, 401);
+}

@@ -103,7 +103,10 @@ fn check_against_database(tx: &Tx<'_>, card: &mut Card, before: Option<&StoredCa
     }
     for (index, row) in card.limits.rows.iter_mut().enumerate() {
         match tx.identify(&row.who, row.id)? {
-            Some((id, who)) => (row.id, row.who) = (Some(id), who),
+            Some((id, who)) => {
+                row.id = Some(id);
+                row.who = who;
+            }
             None => problems.push(InputError::UnknownWho { who: row.who.clone() }.at(Field::Row(index))),
         }
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::files::{FilePlace, FileReport, FileUser, FileWork, Intent, PROGRAM, Planner, real_path};
 use super::{Desk, Mode, Outcome};
 use crate::card::{Address, Client, Name, Routing, Scope, is_exposed};
-use crate::clients::{Force, Kind};
+use crate::clients::{FileKind, Force};
 use crate::company;
 use crate::company::cards::find_card;
 use crate::company::users::find_user;
@@ -39,6 +39,13 @@ pub enum ExportedCards {
     All,
     /// These, besides what the file already has.
     Named(Vec<String>),
+}
+
+impl ExportRequest {
+    /// Whether it names only a file. A check of such a request is about the file as it was exported, whoever it is for.
+    pub fn is_bare(&self) -> bool {
+        self.user.is_none() && self.cards == ExportedCards::All && self.routing == Routing::Auto
+    }
 }
 
 impl Desk {
@@ -91,13 +98,15 @@ impl Desk {
 
     fn place_of(&self, request: &ExportRequest) -> Result<FilePlace> {
         let (client, scope) = (request.client.unwrap_or_default(), request.scope);
-        let kind = Kind::new(client, scope).ok_or(Error::NoSuchScope { client, scope })?;
+        let kind = FileKind::new(client, scope).ok_or(Error::NoSuchScope { client, scope })?;
         let project = if scope.is_repository() { project_folder(&request.project)? } else { request.project.clone() };
         let place = FilePlace::of(&self.machine, kind, &project, request.out.as_deref())?;
         Ok(match self.store().read()?.target_at(&place.path)? {
-            Some((_, known)) if request.client.is_none() && known.client != Client::Piagent => {
-                FilePlace { kind: Kind::of_target(&known), project: known.project.unwrap_or(project), path: known.path }
-            }
+            Some((_, known)) if request.client.is_none() && known.client != Client::Piagent => FilePlace {
+                kind: FileKind::of_target(&known),
+                project: known.project.unwrap_or(project),
+                path: known.path,
+            },
             _ => place,
         })
     }
@@ -176,7 +185,7 @@ fn set_up_target(
 ) -> Result<()> {
     let before = change.tx.target_at(&target.path)?.map(|(_, target)| target);
     if let Some(old) = &before {
-        if Kind::of_target(old).dialect().servers_key() != Kind::of_target(&target).dialect().servers_key() {
+        if FileKind::of_target(old).dialect().servers_key() != FileKind::of_target(&target).dialect().servers_key() {
             return Err(Error::OtherClientsFile(target.path));
         }
         // A file that is known only by its path stays its user's.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{FileUser, LeftOut};
 use crate::access::{Reason, UserLimits};
 use crate::card::{CardId, Routing, ToolUse, User, VariableName};
-use crate::clients::{Entry, Kind, Route, carry_over, has_folder, variables_for_secrets};
+use crate::clients::{Entry, FileKind, Route, carry_over, has_folder, variables_for_secrets};
 use crate::desk::Result;
 use crate::machine::Machine;
 use crate::store::{Audience, StoredCard, Target, Tx, Written};
@@ -75,7 +75,7 @@ impl<'a> Recipient<'a> {
             opened.as_ref().unwrap_or(stored).grant(self.user.as_ref(), self.tool_use).map_err(LeftOut::Denied)?;
         grant.limits.has_folder = has_folder(&card.connection, target.project.as_deref());
         grant.limits.pins = stored.pins_within(&grant.limits);
-        let dialect = Kind::of_target(target).dialect();
+        let dialect = FileKind::of_target(target).dialect();
         let mut variables = Vec::new();
         if !target.has_keyring && !matches!(target.routing, Routing::Via(_)) {
             (grant.connection, variables) = variables_for_secrets(&card.code, &card.connection);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::card::{Client, Routing, Scope};
-use crate::clients::{Kind, plain_pi_file};
+use crate::clients::{FileKind, plain_pi_file};
 use crate::company;
 use crate::desk::Result;
 use crate::machine::Machine;
@@ -13,13 +13,13 @@ pub const PROGRAM: &str = "mcpdesk";
 
 /// A file, with whose syntax it has and the project that it is for.
 pub struct FilePlace {
-    pub kind: Kind,
+    pub kind: FileKind,
     pub project: PathBuf,
     pub path: PathBuf,
 }
 
 impl FilePlace {
-    pub fn of(machine: &Machine, kind: Kind, project: &Path, out: Option<&Path>) -> Result<Self> {
+    pub fn of(machine: &Machine, kind: FileKind, project: &Path, out: Option<&Path>) -> Result<Self> {
         let own = kind.file(machine, project);
         let Some(out) = out else { return Ok(Self { kind, project: project.to_owned(), path: own }) };
         let out = if out.is_dir() { out.join(own.file_name().unwrap_or_default()) } else { out.to_owned() };
@@ -33,7 +33,7 @@ impl FilePlace {
         if let Some(plain) = plain_pi_file(machine).filter(|plain| *plain == out || *plain == path) {
             return Ok(Self { kind: Scope::PiGlobal.into(), project: project.to_owned(), path: plain });
         }
-        Ok(match Kind::of_path(&out, machine).or_else(|| Kind::of_path(&path, machine)) {
+        Ok(match FileKind::of_path(&out, machine).or_else(|| FileKind::of_path(&path, machine)) {
             Some((kind, folder)) => {
                 let project = folder.and_then(real_path).unwrap_or_else(|| project.to_owned());
                 Self { kind, path: kind.file(machine, &project), project }
@@ -44,7 +44,7 @@ impl FilePlace {
 
     /// As a target that holds no card yet.
     pub fn target(&self, machine: &Machine) -> Target {
-        let Kind { client, scope } = self.kind;
+        let FileKind { client, scope } = self.kind;
         // A desktop application is not started from a shell, and has another PATH.
         let is_on_path =
             client != Client::ClaudeDesktop && machine.environment.find_program(PROGRAM, &machine.home).is_some();

@@ -9,14 +9,14 @@ use super::Intent;
 use crate::access::{ChangeKind, Reason, ToolSet};
 use crate::card::{CardId, Name, VariableName};
 use crate::clients::mask::masked_text;
-use crate::clients::{Drift, FileFault, Kind, Obstacle, Route, Status};
+use crate::clients::{Drift, FileFault, FileKind, Obstacle, Route, Status};
 use crate::store::Target;
 use crate::system::System;
 
 #[derive(Clone)]
 pub struct FileReport {
     pub path: PathBuf,
-    pub kind: Kind,
+    pub kind: FileKind,
     pub user: FileUser,
     /// Asked for by name, rather than following another change.
     pub requested: bool,
@@ -76,7 +76,7 @@ impl FileReport {
     pub(in crate::desk) fn new(target: &Target, user: FileUser, intent: Option<&Intent>) -> Self {
         Self {
             path: target.path.clone(),
-            kind: Kind::of_target(target),
+            kind: FileKind::of_target(target),
             user,
             requested: intent.is_some(),
             subjects: intent.and_then(|intent| intent.cards.clone()).unwrap_or_default(),

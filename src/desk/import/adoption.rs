@@ -30,9 +30,9 @@ pub(super) fn settle_source(
         return Err(Error::NotAdoptable);
     }
     let mut adopted = Vec::new();
-    for (found, id) in entries {
+    for (matched, id) in entries {
         let stored = card_with_id(&change.tx, *id)?;
-        let item = &mut report.items[found.item];
+        let item = &mut report.items[matched.item];
         // A file that holds every card would otherwise get the imported one beside the original.
         if item.action == ImportAction::Add {
             target.selection.set(*id, false);
@@ -40,17 +40,17 @@ pub(super) fn settle_source(
         if !adopt {
             continue;
         }
-        match obstacle(&change.tx, files.machine, &target, found, &stored)? {
+        match obstacle(&change.tx, files.machine, &target, matched, &stored)? {
             Some(cause) => item.reasons.push(CardRemark::NotAdopted(cause)),
             None => {
                 target.selection.set(*id, true);
                 item.reasons.push(CardRemark::Adopted);
                 item.action = item.action.min(ImportAction::Change);
                 // Only the keys that no card decides, which then stay with this file.
-                let entry = found.reading.unkept.clone().into();
+                let entry = matched.reading.unkept.clone().into();
                 adopted.push(Written {
                     card: *id,
-                    name: found.found.name.clone(),
+                    name: matched.found.name.clone(),
                     order: stored.card.order,
                     entry,
                     withdrawn: false,
@@ -74,13 +74,13 @@ fn obstacle(
     tx: &Tx<'_>,
     machine: &Machine,
     target: &Target,
-    found: &Match<'_>,
+    matched: &Match<'_>,
     stored: &StoredCard,
 ) -> Result<Option<AdoptionObstacle>> {
-    if !found.found.is_in_own_key {
+    if !matched.found.is_in_own_key {
         return Ok(Some(AdoptionObstacle::OutsideOwnKey));
     }
-    if !secrets_in(&found.reading.unkept.clone().into()).is_empty() {
+    if !secrets_in(&matched.reading.unkept.clone().into()).is_empty() {
         return Ok(Some(AdoptionObstacle::SecretInUnknownKey));
     }
     let mut holding = target.clone();

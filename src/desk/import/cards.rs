@@ -10,7 +10,7 @@ use crate::card::credentials::take_out;
 use crate::card::{CardId, Checked, Code, Draft};
 use crate::clients::Reading;
 use crate::clients::reading::{Origin, Unreadable};
-use crate::clients::source::{Found, Source};
+use crate::clients::source::{Source, SourceEntry};
 use crate::company::cards::put_card;
 use crate::company::import::{ImportAction, ImportItem};
 use crate::company::{Change, CommandSource, SecretIds, project_folder};
@@ -31,7 +31,7 @@ pub struct CardImport {
 /// An entry that has a card, or is to get one.
 pub(super) struct Match<'a> {
     pub source: &'a Source,
-    pub found: &'a Found,
+    pub found: &'a SourceEntry,
     pub reading: Reading,
     /// The entry's line in the report.
     pub item: usize,
@@ -39,13 +39,13 @@ pub(super) struct Match<'a> {
 }
 
 /// What becomes of an entry, and under which name.
-struct Verdict {
+struct EntryOutcome {
     action: ImportAction,
     name: String,
     reasons: Vec<CardRemark>,
 }
 
-impl Verdict {
+impl EntryOutcome {
     fn because(action: ImportAction, name: &str, reason: CardRemark) -> Self {
         Self { action, name: name.to_owned(), reasons: vec![reason] }
     }
@@ -152,8 +152,8 @@ impl<'a> Import<'a> {
         }
         for found in &source.entries {
             self.desk.company.progress.step()?;
-            let Verdict { action, name, reasons } = if ours.contains_key(&found.name) {
-                Verdict::because(ImportAction::Skip, &found.name, CardRemark::WrittenByMcpdesk)
+            let EntryOutcome { action, name, reasons } = if ours.contains_key(&found.name) {
+                EntryOutcome::because(ImportAction::Skip, &found.name, CardRemark::WrittenByMcpdesk)
             } else {
                 self.take_entry(source, found)?
             };
@@ -172,8 +172,8 @@ impl<'a> Import<'a> {
         Ok(HashMap::new())
     }
 
-    fn take_entry(&mut self, source: &'a Source, found: &'a Found) -> Result<Verdict> {
-        let refused = |cause| Verdict::because(ImportAction::Refused, &found.name, CardRemark::Unreadable(cause));
+    fn take_entry(&mut self, source: &'a Source, found: &'a SourceEntry) -> Result<EntryOutcome> {
+        let refused = |cause| EntryOutcome::because(ImportAction::Refused, &found.name, CardRemark::Unreadable(cause));
         let project = found.project.as_deref().and_then(|folder| project_folder(folder).ok());
         let origin = Origin {
             name: &found.name,
@@ -187,7 +187,7 @@ impl<'a> Import<'a> {
         };
         let (code, existing) = self.code_for(&found.name, &reading, project.as_deref())?;
         if self.taken.insert(code.key(), reading.clone()).is_some() {
-            return Ok(Verdict::because(ImportAction::Skip, code.as_str(), CardRemark::FoundBefore));
+            return Ok(EntryOutcome::because(ImportAction::Skip, code.as_str(), CardRemark::FoundBefore));
         }
         let follows = match &existing {
             Some(old) if source.path.is_some() => {
@@ -213,23 +213,23 @@ impl<'a> Import<'a> {
         let mut verdict = match &existing {
             None => {
                 let renamed = (code != found.name).then(|| CardRemark::NamedThere(found.name.clone()));
-                Verdict {
+                EntryOutcome {
                     action: ImportAction::Add,
                     name: code,
                     reasons: renamed.into_iter().chain(project.map(CardRemark::BelongsToProject)).collect(),
                 }
             }
             Some(old) if old.card == checked.card => {
-                Verdict::because(ImportAction::Skip, &code, CardRemark::AlreadyTheSame)
+                EntryOutcome::because(ImportAction::Skip, &code, CardRemark::AlreadyTheSame)
             }
             Some(old) => {
                 let differences = Draft::from(&old.card).differences(&Draft::from(&checked.card));
                 let fields = differences.into_iter().map(|(field, ..)| field).collect();
                 let only_gives_it = old.card.limits.awaits_users && old.card.opened_to_all() == checked.card;
                 if !follows && !self.options.replace && !only_gives_it {
-                    return Ok(Verdict::because(ImportAction::Skip, &code, CardRemark::DiffersAndKept(fields)));
+                    return Ok(EntryOutcome::because(ImportAction::Skip, &code, CardRemark::DiffersAndKept(fields)));
                 }
-                Verdict::because(ImportAction::Change, &code, CardRemark::Differs(fields))
+                EntryOutcome::because(ImportAction::Change, &code, CardRemark::Differs(fields))
             }
         };
         let fate = match existing {

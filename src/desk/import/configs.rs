@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::card::text::decode;
 use crate::card::{Client, Scope};
 use crate::clients::source::Source;
-use crate::clients::{FileError, FileFault, Kind, LARGEST_MIB, plain_pi_file, read_bytes};
+use crate::clients::{FileError, FileFault, FileKind, LARGEST_MIB, plain_pi_file, read_bytes};
 use crate::desk::files::FilePlace;
 use crate::desk::piagent::apply_rules_to_import;
 use crate::desk::{Desk, Result};
@@ -36,7 +36,7 @@ impl Desk {
                 let path = if path.is_dir() {
                     path.clone()
                 } else {
-                    FilePlace::of(&self.machine, Kind::default(), project, Some(path))?.path
+                    FilePlace::of(&self.machine, FileKind::default(), project, Some(path))?.path
                 };
                 configs.sources.push(
                     self.read_source(&path, client)
@@ -45,9 +45,10 @@ impl Desk {
                 );
             }
             ConfigInput::Discover => {
-                let is_asked = |kind: &Kind| client.is_none_or(|client| Kind::new(client, kind.scope) == Some(*kind));
+                let is_asked =
+                    |kind: &FileKind| client.is_none_or(|client| FileKind::new(client, kind.scope) == Some(*kind));
                 let mut paths: Vec<_> =
-                    Kind::all().filter(is_asked).map(|kind| kind.file(&self.machine, project)).collect();
+                    FileKind::all().filter(is_asked).map(|kind| kind.file(&self.machine, project)).collect();
                 paths.dedup();
                 paths.extend(plain_pi_file(&self.machine).filter(|_| is_asked(&Scope::PiGlobal.into())));
                 for path in paths {
@@ -64,7 +65,7 @@ impl Desk {
 
     fn read_source(&self, path: &Path, client: Option<Client>) -> std::result::Result<Option<Source>, FileFault> {
         let parse =
-            |bytes: Vec<u8>| Source::parse(&decode(&bytes), Some(path), Kind::of_path(path, &self.machine), client);
+            |bytes: Vec<u8>| Source::parse(&decode(&bytes), Some(path), FileKind::of_path(path, &self.machine), client);
         read_bytes(path, LARGEST_MIB)?.map(parse).transpose()
     }
 }

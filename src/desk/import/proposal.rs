@@ -120,7 +120,7 @@ impl Proposal<'_> {
             // Rows that were ignored must not start to count.
             rows.clear();
         }
-        exclusions.retain(|row| !rows.iter().any(|old| old.repeats(row)));
+        exclusions.retain(|row| !row.is_among(rows));
         limits.add_rows(exclusions);
     }
 

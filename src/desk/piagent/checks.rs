@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::server::{Origin, Precedence, Server};
 use super::{Inventory, extension};
 use crate::card::Scope;
-use crate::clients::{Dialect, Document, Kind, Lint, lint, pi_folder, plain_pi_file, scope_file};
+use crate::clients::{Dialect, Document, FileKind, Lint, lint, pi_folder, plain_pi_file, scope_file};
 use crate::desk::Result;
 use crate::desk::finding::{Finding, FindingSubject};
 use crate::file::{FileError, Snapshot};
@@ -95,7 +95,7 @@ fn of_foreign_entry(server: &Server, inventory: &Inventory) -> Findings {
     let (Some(scope), None) = (server.scope, server.card()) else { return Vec::new() };
     let is_editable = server.origin == Origin::Foreign;
     // Only the adapter follows imports.
-    let dialect = Kind::from(if is_editable { scope } else { Scope::Global }).dialect();
+    let dialect = FileKind::from(if is_editable { scope } else { Scope::Global }).dialect();
     let mut troubles = Vec::new();
     for lint in lint(&server.name, &server.entry, dialect) {
         troubles.push((remedy_for(&lint, server), PiagentTrouble::Entry(lint)));

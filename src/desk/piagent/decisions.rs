@@ -15,7 +15,7 @@ use crate::machine::Machine;
 use crate::store::{Target, Written};
 
 #[derive(Clone, Debug)]
-pub enum Verdict {
+pub enum ApprovalChoice {
     /// With the digest that the person was shown, which the entry must still have.
     Approve {
         seen: Option<String>,
@@ -38,7 +38,7 @@ impl Desk {
         &self,
         name: &str,
         location: Option<Location>,
-        verdict: &Verdict,
+        verdict: &ApprovalChoice,
         project: &Path,
         mode: Mode,
     ) -> Result<Decided> {
@@ -58,12 +58,12 @@ impl Desk {
             digest: digest(&server.entry),
             store: inventory.approvals.path.clone(),
         };
-        if let Verdict::Approve { seen: Some(seen) } = verdict
+        if let ApprovalChoice::Approve { seen: Some(seen) } = verdict
             && *seen != decided.digest
         {
             return Err(Error::ChangedSinceShown(decided.name));
         }
-        let is_approved = matches!(verdict, Verdict::Approve { .. });
+        let is_approved = matches!(verdict, ApprovalChoice::Approve { .. });
         if let Some(text) = inventory.approvals.decide(project, &server.name, &server.entry, is_approved)?
             && mode == Mode::Apply
         {

@@ -12,7 +12,7 @@ mod state;
 pub use approvals::{ApprovalState, digest};
 pub use checks::PiagentTrouble;
 pub(super) use checks::findings;
-pub use decisions::{Decided, Verdict};
+pub use decisions::{ApprovalChoice, Decided};
 pub(super) use decisions::{Unapproved, apply_rules_to_import, unapproved};
 pub use inventory::Inventory;
 pub(super) use inventory::ambiguous;

@@ -16,7 +16,7 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::card::Word;
+use crate::card::{Word, one_of};
 
 /// What a server is shut in with, the best first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, VariantArray, IntoStaticStr)]
@@ -35,7 +35,7 @@ pub enum Means {
 /// The arguments of `mcpdesk confine`.
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 pub struct Confinement {
-    #[arg(long = "by", value_parser = |word: &str| Means::from_word(word).ok_or("no such means"))]
+    #[arg(long = "by", value_parser = one_of::<Means>())]
     pub means: Means,
     /// Hidden together with the files that are named after it, also those that come later.
     #[arg(long = "family")]

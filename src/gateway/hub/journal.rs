@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::policy::Standing;
+use super::policy::UserPolicy;
 use crate::access::{Decision, decide};
 use crate::card::ToolUse;
 use crate::card::text::join;
@@ -21,7 +21,7 @@ const LONGEST_NAME: usize = 128;
 
 pub struct CallRecord {
     pub started: Instant,
-    pub who: Arc<Standing>,
+    pub who: Arc<UserPolicy>,
     pub card: Option<Arc<StoredCard>>,
     /// Empty outside a call.
     pub tool: String,
@@ -94,7 +94,7 @@ fn explained(
     LoggedCall {
         at: now.checked_sub(started.elapsed()).unwrap_or(now),
         user: who.name().map(ToString::to_string).unwrap_or_default(),
-        identity: if let Standing::User(stored) = &*who { Some(stored.identity) } else { None },
+        identity: if let UserPolicy::User(stored) = &*who { Some(stored.identity) } else { None },
         server: card.map(|stored| stored.card.code.to_string()).unwrap_or_default(),
         tool,
         decision,

@@ -25,7 +25,7 @@ pub enum Principal {
 }
 
 /// Who a principal is now.
-pub enum Standing {
+pub enum UserPolicy {
     User(StoredUser),
     /// Gets only the cards that are open to all.
     Guest(Name),
@@ -55,11 +55,11 @@ struct Content {
     by_prefix: HashMap<String, usize>,
     tool_use: ToolUse,
     held_commands: HashSet<String>,
-    people: HashMap<Principal, Arc<Standing>>,
+    people: HashMap<Principal, Arc<UserPolicy>>,
     tokens: HashMap<[u8; 32], Token>,
 }
 
-impl Standing {
+impl UserPolicy {
     pub fn user(&self) -> Option<&User> {
         if let Self::User(stored) = self { Some(&stored.user) } else { None }
     }
@@ -156,17 +156,17 @@ impl Policy {
         keys
     }
 
-    pub fn standing(&mut self, principal: &Principal) -> Arc<Standing> {
+    pub fn standing(&mut self, principal: &Principal) -> Arc<UserPolicy> {
         if let Some(known) = self.content.people.get(principal) {
             return known.clone();
         }
         let found = self.watch.read(|tx| match principal {
-            Principal::User(identity) => Ok(tx.user_with(*identity)?.map_or(Standing::Gone, Standing::User)),
+            Principal::User(identity) => Ok(tx.user_with(*identity)?.map_or(UserPolicy::Gone, UserPolicy::User)),
             Principal::Login(login) => {
-                Ok(tx.user_called(login)?.map_or_else(|| Standing::Guest(login.clone()), Standing::User))
+                Ok(tx.user_called(login)?.map_or_else(|| UserPolicy::Guest(login.clone()), UserPolicy::User))
             }
         });
-        found.map_or(Arc::new(Standing::Gone), |standing| {
+        found.map_or(Arc::new(UserPolicy::Gone), |standing| {
             self.content.people.entry(principal.clone()).or_insert(standing.into()).clone()
         })
     }
@@ -175,8 +175,8 @@ impl Policy {
     pub fn sign_in_of(&mut self, principal: &Principal) -> Option<String> {
         let Principal::User(_) = principal else { return None };
         match &*self.standing(principal) {
-            Standing::User(stored) => Some(stored.id.sign_in(&stored.user.name)),
-            Standing::Guest(_) | Standing::Gone => Some("nobody".to_owned()),
+            UserPolicy::User(stored) => Some(stored.id.sign_in(&stored.user.name)),
+            UserPolicy::Guest(_) | UserPolicy::Gone => Some("nobody".to_owned()),
         }
     }
 

@@ -10,7 +10,7 @@ use super::adapter::{Adapter, Step};
 use super::links::Report;
 use super::{Abilities, Setup};
 use crate::card::{Connection, Timeout, VariableName};
-use crate::gateway::client::{Client, Fault};
+use crate::gateway::client::{Fault, McpClient};
 use crate::gateway::log::ServerOutput;
 use crate::gateway::upstream::{Upstream, UpstreamError};
 use crate::gateway::{Confinement, Outgoing, ProbeError};
@@ -57,7 +57,7 @@ pub async fn run(start: Start, mut outgoing: UnboundedReceiver<Outgoing>, report
 }
 
 /// The server is kept in `client`, so that it is closed in good order however this ends. Errors are cleared of secrets.
-async fn handshake(start: &Start, client: &mut Option<Client>) -> Result<(Value, Redactor), String> {
+async fn handshake(start: &Start, client: &mut Option<McpClient>) -> Result<(Value, Redactor), String> {
     let language = start.setup.language;
     let mut prefers_modern = start.abilities.modern;
     loop {
@@ -78,7 +78,7 @@ async fn handshake(start: &Start, client: &mut Option<Client>) -> Result<(Value,
         }
         let server = Upstream::start(endpoint, &redactor, ServerOutput::Logged(language))
             .map_err(|error| redactor.clear(&error.localize(language)))?;
-        match client.insert(Client::new(server)).handshake(prefers_modern, &start.abilities.capabilities()).await {
+        match client.insert(McpClient::new(server)).handshake(prefers_modern, &start.abilities.capabilities()).await {
             // Some older servers exit on a request that they do not know.
             Err(Fault::Lost(UpstreamError::Exited { .. })) if prefers_modern => prefers_modern = false,
             Err(fault) => return Err(redactor.clear(&fault.localize(language))),
@@ -89,7 +89,7 @@ async fn handshake(start: &Start, client: &mut Option<Client>) -> Result<(Value,
 
 async fn pump(
     adapter: &mut Adapter,
-    Client { server, meta, .. }: &mut Client,
+    McpClient { server, meta, .. }: &mut McpClient,
     is_remote: bool,
     mut outgoing: UnboundedReceiver<Outgoing>,
     report: &impl Fn(Report),

@@ -1,12 +1,11 @@
 //! From the assistant to the server: each message is checked, and each call decided.
 
-use serde_json::json;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{About, Lookup, OpenRequest, Relay, RequestState, Subject};
-use crate::access::{Decision, Grant};
+use crate::access::{Decision, Grant, UserLimits};
 use crate::card::Timeout;
 use crate::gateway::approval::{Call, ELICIT, Redeemed, can_ask, is_accepted};
 use crate::gateway::catalog::{ToolCatalog, hide_other_subscriptions, is_tool_business};
@@ -146,10 +145,14 @@ impl Relay {
             |text: &str| Action::Answer(CallOutcome::Error, wire::error(Some(id), wire::INVALID_PARAMS, text));
         let Some(tool) = message.params().get::<String>("name") else { return invalid("Invalid params: no tool name") };
         let modern = message.modern_version().is_some();
+        // Each limit is enforced: the lists and the approval by `decide`, the timeout in `timeout_for`, and a folder by
+        // `without_roots`. A new one must be enforced too before this compiles.
+        let UserLimits { pins, allowed: _, included: _, excluded: _, approval: _, timeout: _, has_folder: _ } =
+            &self.grant.limits;
         let (has_lists, is_listed) = (self.grant.limits.has_lists(), self.catalog.has(&tool));
         let decision = self.grant.limits.decide(&tool);
         // A server need not say that a pinned tool has changed.
-        let is_in_doubt = !is_listed || self.grant.limits.pins.is_some();
+        let is_in_doubt = !is_listed || pins.is_some();
         if decision != Decision::Deny && is_in_doubt && !passed.lookup && (has_lists || self.mirrors(modern)) {
             return Action::Hold { approved: passed.question };
         }

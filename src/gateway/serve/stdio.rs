@@ -1,6 +1,5 @@
 //! One assistant on this process's standard streams.
 
-use crate::gateway::prompt::PromptWindows;
 use std::path::PathBuf;
 
 use tokio::sync::mpsc;
@@ -9,7 +8,7 @@ use super::{Gateway, GatewayError, Served};
 use crate::gateway::guard::{LAST_ANSWERS, read_lines};
 use crate::gateway::hub::{Incoming, Peer, Principal, SessionId, SharedHub, Sink};
 use crate::gateway::lines::{Line, write_line};
-use crate::gateway::prompt::Prompter;
+use crate::gateway::prompt::{PromptWindows, Prompter};
 use crate::gateway::stdio;
 use crate::gateway::wire::{self, FromAssistant};
 

@@ -171,12 +171,14 @@ impl LegacySse {
 }
 
 impl Waiting {
-    /// False when the stream has ended.
+    /// Says whether the stream is still open.
     async fn add(&self, id: &Id) -> bool {
-        self.0.lock().await.as_mut().map(|waiting| waiting.insert(id.untyped())).is_some()
+        let Some(waiting) = &mut *self.0.lock().await else { return false };
+        waiting.insert(id.untyped());
+        true
     }
 
-    /// False when it waited no longer.
+    /// Says whether the request was still waiting for an answer.
     async fn remove(&self, id: &Id) -> bool {
         self.0.lock().await.as_mut().is_some_and(|waiting| waiting.remove(&id.untyped()))
     }

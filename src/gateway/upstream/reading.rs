@@ -1,6 +1,5 @@
 //! What a server wrote, as valid JSON-RPC. A sound message stays as it is; any other is mended if its meaning is clear.
 
-use crate::card::text::join;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -8,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::UpstreamError;
-use crate::card::text::pattern;
+use crate::card::text::{join, pattern};
 use crate::gateway::wire::{self, Id, Object};
 use crate::secrets::Redactor;
 
