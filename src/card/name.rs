@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use super::InputError;
 use super::error::invalid_value;
@@ -12,10 +13,11 @@ const LONGEST: usize = 256;
 const EVERYONE: &str = "Herkes";
 const EVERYONE_KEY: &str = "herkes";
 
+/// Cheap to clone: a group's name is in each of its members.
 #[derive(Clone, Debug)]
 pub struct Name {
-    text: String,
-    key: String,
+    text: Arc<str>,
+    key: Arc<str>,
 }
 
 impl Name {
@@ -27,16 +29,16 @@ impl Name {
     /// `everyone` is Herkes.
     pub fn group(text: &str) -> Result<Self, InputError> {
         let name = Self::parse(text)?;
-        Ok(if name.key == "everyone" || name.is_everyone() { Self::everyone() } else { name })
+        Ok(if name.key() == "everyone" || name.is_everyone() { Self::everyone() } else { name })
     }
 
     pub fn everyone() -> Self {
-        Self { text: EVERYONE.to_owned(), key: EVERYONE_KEY.to_owned() }
+        Self { text: EVERYONE.into(), key: EVERYONE_KEY.into() }
     }
 
     /// Equal to no one's name.
     pub fn nobody() -> Self {
-        Self { text: String::new(), key: String::new() }
+        Self { text: Arc::default(), key: Arc::default() }
     }
 
     fn parse(text: &str) -> Result<Self, InputError> {
@@ -51,12 +53,12 @@ impl Name {
             // `=` ends the name in `--include WHO=LIST`.
             Err(InputError::EqualsInName)
         } else {
-            Ok(Self { text: text.to_owned(), key: fold(text) })
+            Ok(Self { text: text.into(), key: fold(text).into() })
         }
     }
 
     pub fn is_everyone(&self) -> bool {
-        self.key == EVERYONE_KEY
+        self.key() == EVERYONE_KEY
     }
 
     /// What equal names share.

@@ -1,5 +1,6 @@
 //! Three versions of each entry meet here: what we wrote, what the file has now, and what the card gives.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
@@ -49,11 +50,16 @@ pub struct Merge {
     pub statuses: HashMap<CardId, Status>,
 }
 
-pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: impl Fn(CardId) -> Force) -> Merge {
+pub fn merge<'a>(
+    file: &Document,
+    written: impl IntoIterator<Item = &'a Written>,
+    wanted: &[Written],
+    force: impl Fn(CardId) -> Force,
+) -> Merge {
     let mut merge = Merge::default();
     // Once an entry of ours has been withdrawn, another one under its name is someone else's.
     let written: Vec<_> = written
-        .iter()
+        .into_iter()
         .filter(|old| !old.withdrawn || file.server(&old.name).is_none_or(|now| *now == old.entry))
         .collect();
     let ours: HashSet<_> = written.iter().map(|old| old.name.as_str()).collect();
@@ -69,7 +75,7 @@ pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: im
         let old = unwanted.remove(&new.card);
         let step = match old {
             Some(old) => step(old, file.server(&old.name), new, force(new.card)),
-            None => Step::Write(new.entry.clone(), Status::Added),
+            None => Step::Write(Cow::Borrowed(&new.entry), Status::Added),
         };
         match (old, &step) {
             (Some(old), Step::Leave(_)) if file.server(&old.name).is_some() => {
@@ -113,7 +119,7 @@ pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: im
             Step::Write(..) if is_taken => Status::Conflict,
             Step::Write(entry, status) => {
                 if status != Status::Current {
-                    merge.edits.push(Edit::Put(new.name.clone(), entry));
+                    merge.edits.push(Edit::Put(new.name.clone(), entry.into_owned()));
                 }
                 merge.written.push(new.clone());
                 status
@@ -125,26 +131,26 @@ pub fn merge(file: &Document, written: &[Written], wanted: &[Written], force: im
     merge
 }
 
-enum Step {
-    Write(Value, Status),
+enum Step<'a> {
+    Write(Cow<'a, Value>, Status),
     Leave(Drift),
 }
 
-fn step(old: &Written, now: Option<&Value>, new: &Written, force: Force) -> Step {
-    let write = |status| Step::Write(new.entry.clone(), status);
+fn step<'a>(old: &Written, now: Option<&Value>, new: &'a Written, force: Force) -> Step<'a> {
+    let write = |status| Step::Write(Cow::Borrowed(&new.entry), status);
     match now {
         Some(now) if *now == new.entry && old.name == new.name => write(Status::Current),
         Some(now) if *now == old.entry || *now == new.entry || force > Force::Nothing => write(Status::Updated),
         None if force > Force::Nothing => write(Status::Added),
         None => Step::Leave(Drift::Removed),
         Some(now) if !gives_no_more(&old.entry, &new.entry) => {
-            Step::Write(keeping_additions(now, &old.entry, &new.entry), Status::Narrowed)
+            Step::Write(Cow::Owned(keeping_additions(now, &old.entry, &new.entry)), Status::Narrowed)
         }
         Some(now) => {
             let drift = |entry: &Value| if gives_no_more(entry, &new.entry) { Drift::Edited } else { Drift::Widened };
             match both_changes(&old.entry, now, &new.entry) {
                 _ if old.entry == new.entry && old.name == new.name => Step::Leave(drift(now)),
-                Some(entry) => Step::Write(entry.clone(), Status::Drift(drift(&entry))),
+                Some(entry) => Step::Write(Cow::Owned(entry.clone()), Status::Drift(drift(&entry))),
                 // The card has moved on from what this entry connects to, and that may have been to give less.
                 None if CONNECTION_KEYS.iter().any(|key| old.entry[key] != new.entry[key]) => {
                     Step::Leave(Drift::Widened)

@@ -1,13 +1,12 @@
 //! Users, groups and who belongs to which.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use indexmap::IndexMap;
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Result, SqlFault, Tx, json, parsed};
-use crate::card::{Name, User, Who, WhoKind};
+use super::{Result, Tx, json, parsed};
+use crate::card::{InputError, Name, User, Who, WhoKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct UserId(pub i64);
@@ -76,20 +75,22 @@ impl Tx<'_> {
     }
 
     fn users_where(&self, filter: &'static str, params: impl Params + Clone) -> Result<Vec<StoredUser>> {
-        let memberships = format!(
-            "SELECT u.id, g.name FROM users u JOIN memberships m ON m.user_id = u.id JOIN groups g ON g.id = m.group_id WHERE {filter}"
-        );
-        let groups = self.names_by_id(&memberships, params.clone(), Name::group)?;
-        let mut users = self.users_with(groups, filter, params)?;
+        let memberships =
+            format!("SELECT m.user_id, m.group_id FROM users u JOIN memberships m ON m.user_id = u.id WHERE {filter}");
+        let mut users = self.users_with(self.groups_by_user(&memberships, params.clone())?, filter, params)?;
         users.sort_by(|a, b| a.user.name.turkish_order(&b.user.name));
         Ok(users)
     }
 
     /// All users by their keys, as far as these groups tell them apart: each with only those of the groups that they are in.
     pub fn users_seen_by(&self, groups: &HashSet<&str>) -> Result<Vec<StoredUser>> {
-        let memberships = "SELECT m.user_id, g.name FROM groups g JOIN memberships m ON m.group_id = g.id
+        let memberships = "SELECT m.user_id, m.group_id FROM groups g JOIN memberships m ON m.group_id = g.id
             WHERE g.key IN (SELECT value FROM json_each(?1))";
-        self.users_with(self.names_by_id(memberships, [json(groups)?], Name::group)?, "1", [])
+        self.users_with(self.groups_by_user(memberships, [json(groups)?])?, "1", [])
+    }
+
+    fn groups_by_user(&self, memberships: &str, params: impl Params) -> Result<HashMap<i64, Vec<Name>>> {
+        self.names_by_id(memberships, params, "groups", Name::group)
     }
 
     fn users_with(
@@ -111,28 +112,28 @@ impl Tx<'_> {
         )
     }
 
-    /// Gathers rows of an id and a name, with each id's names in Turkish order.
-    fn names_by_id<E: Into<SqlFault>>(
+    /// Gathers pairs of an id and the id of a row of `table`, with each id's names in Turkish order.
+    fn names_by_id(
         &self,
-        sql: &str,
+        pairs: &str,
         params: impl Params,
-        parse: fn(&str) -> std::result::Result<Name, E>,
+        table: &'static str,
+        parse: fn(&str) -> std::result::Result<Name, InputError>,
     ) -> Result<HashMap<i64, Vec<Name>>> {
-        // A name comes in many rows, and is parsed and put in order once.
-        let mut ids_by_name: IndexMap<String, (Name, Vec<i64>)> = IndexMap::new();
-        self.each(sql, params, |row| {
-            let (id, text) = (row.get(0)?, row.get_ref(1)?.as_str()?);
-            match ids_by_name.get_mut(text) {
-                Some((_, ids)) => ids.push(id),
-                None => _ = ids_by_name.insert(text.to_owned(), (parsed(row, 1, parse)?, vec![id])),
-            }
+        // A name is in many pairs, and is read and put in order once.
+        let mut holders: BTreeMap<i64, Vec<i64>> = BTreeMap::new();
+        self.each(pairs, params, |row| {
+            holders.entry(row.get(1)?).or_default().push(row.get(0)?);
             Ok(())
         })?;
-        ids_by_name.sort_by(|_, (a, _), _, (b, _)| a.turkish_order(b));
+        let sql = format!("SELECT id, name FROM {table} WHERE id IN (SELECT value FROM json_each(?1))");
+        let wanted = json(&holders.keys().collect::<Vec<_>>())?;
+        let mut named = self.all(&sql, [wanted], |row| Ok((row.get::<_, i64>(0)?, parsed(row, 1, parse)?)))?;
+        named.sort_by(|(_, a), (_, b)| a.turkish_order(b));
         let mut names: HashMap<i64, Vec<Name>> = HashMap::new();
-        for (name, ids) in ids_by_name.into_values() {
-            for id in ids {
-                names.entry(id).or_default().push(name.clone());
+        for (id, name) in named {
+            for holder in holders.remove(&id).unwrap_or_default() {
+                names.entry(holder).or_default().push(name.clone());
             }
         }
         Ok(names)
@@ -183,10 +184,10 @@ impl Tx<'_> {
 
     fn groups_where(&self, filter: &'static str, params: impl Params + Clone) -> Result<Vec<Group>> {
         let memberships = format!(
-            "SELECT g.id, u.name FROM groups g JOIN memberships m ON m.group_id = g.id JOIN users u ON u.id = m.user_id WHERE {filter}
-             UNION ALL SELECT g.id, u.name FROM groups g CROSS JOIN users u WHERE g.key = 'herkes' AND {filter}"
+            "SELECT g.id, m.user_id FROM groups g JOIN memberships m ON m.group_id = g.id WHERE {filter}
+             UNION ALL SELECT g.id, u.id FROM groups g CROSS JOIN users u WHERE g.key = 'herkes' AND {filter}"
         );
-        let mut members = self.names_by_id(&memberships, params.clone(), Name::login)?;
+        let mut members = self.names_by_id(&memberships, params.clone(), "users", Name::login)?;
         let mut groups = self.all(&format!("SELECT id, name FROM groups g WHERE {filter}"), params, |row| {
             let id = row.get(0)?;
             Ok(Group {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub use trouble::{Gap, Trouble};
 
-use super::files::FileReport;
+use super::files::{FileReport, Planner};
 use super::finding::{Finding, FindingSubject};
 use super::piagent::{self, Inventory, Server};
 use super::{Desk, Result};
@@ -18,7 +18,7 @@ use crate::clients::Status;
 use crate::company;
 use crate::gateway::{Confinement, Means};
 use crate::machine::wait_for;
-use crate::store::{BACKUP_FOLDER, StoredCard};
+use crate::store::{BACKUP_FOLDER, StoredCard, Tx};
 use crate::system::detach;
 
 pub struct Diagnosis {
@@ -49,13 +49,17 @@ impl Desk {
     pub fn diagnose(&self, project: &Path, scope: Option<Scope>) -> Result<Diagnosis> {
         let mut inventory = self.inventory(project)?;
         let is_asked = |own: Option<Scope>| scope.is_none() || own == scope;
-        let of_piagent = piagent::findings(&self.store().read()?, &self.machine, &inventory, scope)?;
+        let tx = self.store().read()?;
+        let planner = Planner::new(&tx, &self.machine)?;
+        let of_piagent = piagent::findings(&tx, &self.machine, &inventory, scope)?;
         let mut findings: Vec<_> = of_piagent.into_iter().map(|finding| finding.map(Trouble::Piagent)).collect();
-        for target in self.targets()? {
+        for target in planner.summaries()? {
             if is_asked(Some(target.report.kind.scope)) {
                 findings.extend(findings_of_file(&target.report));
             }
         }
+        let of_cards = findings_of_cards(&tx, planner.cards()?, project)?;
+        drop(tx);
         inventory.servers.retain(|server| is_asked(server.scope));
         findings.extend(self.findings_after_a_move(&inventory)?);
         let uses_docker =
@@ -63,33 +67,8 @@ impl Desk {
         if uses_docker && !self.docker_answers() {
             findings.push(Finding::new(FindingSubject::Other("docker"), Trouble::DockerDown));
         }
-        findings.extend(self.findings_of_cards(project)?);
+        findings.extend(of_cards);
         Ok(Diagnosis { inventory, findings, gaps: self.gaps()? })
-    }
-
-    fn findings_of_cards(&self, project: &Path) -> Result<Vec<Finding<Trouble>>> {
-        let tx = self.store().read()?;
-        let held = tx.held_commands()?;
-        let is_held = |card: &Card| {
-            card.active
-                && !card.limits.awaits_users
-                && !held.is_empty()
-                && held.contains(&card.connection.destination())
-        };
-        let mut findings = Vec::new();
-        for StoredCard { id, card, fault, .. } in tx.cards()? {
-            let (trouble, verb) = match fault {
-                _ if !card.applies_in(Some(project)) => continue,
-                Some(cause) => {
-                    (Trouble::DamagedCard(company::Error::DamagedCard { code: card.code.clone(), cause }), "restore")
-                }
-                None if is_held(&card) => (Trouble::CommandHeld, "test"),
-                None => continue,
-            };
-            let remedy = format!("mcpdesk {verb} {}", card.code);
-            findings.push(Finding::new(FindingSubject::Card(id, card.code), trouble).with_remedy(remedy));
-        }
-        Ok(findings)
     }
 
     /// What a move to another machine or disk leaves behind.
@@ -156,6 +135,26 @@ impl Desk {
         _ = probe.kill();
         probe.wait().is_ok_and(|status| status.success())
     }
+}
+
+fn findings_of_cards(tx: &Tx<'_>, cards: &[StoredCard], project: &Path) -> Result<Vec<Finding<Trouble>>> {
+    let held = tx.held_commands()?;
+    let is_held = |card: &Card| {
+        card.active && !card.limits.awaits_users && !held.is_empty() && held.contains(&card.connection.destination())
+    };
+    let mut findings = Vec::new();
+    for StoredCard { id, card, fault, .. } in cards.iter().filter(|stored| stored.card.applies_in(Some(project))) {
+        let (trouble, verb) = match fault.clone() {
+            Some(cause) => {
+                (Trouble::DamagedCard(company::Error::DamagedCard { code: card.code.clone(), cause }), "restore")
+            }
+            None if is_held(card) => (Trouble::CommandHeld, "test"),
+            None => continue,
+        };
+        let remedy = format!("mcpdesk {verb} {}", card.code);
+        findings.push(Finding::new(FindingSubject::Card(*id, card.code.clone()), trouble).with_remedy(remedy));
+    }
+    Ok(findings)
 }
 
 fn findings_of_file(report: &FileReport) -> Vec<Finding<Trouble>> {

@@ -123,27 +123,7 @@ impl Desk {
     /// Every remembered file, with what bringing it up to date would do.
     pub fn targets(&self) -> Result<Vec<TargetSummary>> {
         let tx = self.store().read()?;
-        let planner = Planner::new(&tx, &self.machine)?;
-        let summary = |(id, target): (TargetId, Target)| {
-            let report = planner.plan(id, target.clone(), None)?.report;
-            let request = ExportRequest {
-                client: Some(target.client),
-                scope: target.scope,
-                project: target.project.unwrap_or_default(),
-                out: Some(target.path),
-                user: if let FileUser::User(name) = &report.user { Some(name.clone()) } else { None },
-                cards: if matches!(target.selection, Selection::Only(_)) {
-                    ExportedCards::Named(Vec::new())
-                } else {
-                    ExportedCards::All
-                },
-                routing: target.routing,
-                overwrite_drift: false,
-            };
-            Ok(TargetSummary { request, report })
-        };
-        // One that holds no card is remembered only for undoing an edit of someone else's entry.
-        tx.targets()?.into_iter().filter(|(_, target)| target.selection != Selection::nothing()).map(summary).collect()
+        Planner::new(&tx, &self.machine)?.summaries()
     }
 
     pub fn is_target(&self, path: &Path) -> Result<bool> {
@@ -170,6 +150,36 @@ pub struct TargetSummary {
     /// Exports the file again as it is set up.
     pub request: ExportRequest,
     pub report: FileReport,
+}
+
+impl Planner<'_> {
+    pub(super) fn summaries(&self) -> Result<Vec<TargetSummary>> {
+        let summary = |(id, target): (TargetId, Target)| {
+            let report = self.plan(id, target.clone(), None)?.report;
+            let request = ExportRequest {
+                client: Some(target.client),
+                scope: target.scope,
+                project: target.project.unwrap_or_default(),
+                out: Some(target.path),
+                user: if let FileUser::User(name) = &report.user { Some(name.clone()) } else { None },
+                cards: if matches!(target.selection, Selection::Only(_)) {
+                    ExportedCards::Named(Vec::new())
+                } else {
+                    ExportedCards::All
+                },
+                routing: target.routing,
+                overwrite_drift: false,
+            };
+            Ok(TargetSummary { request, report })
+        };
+        // One that holds no card is remembered only for undoing an edit of someone else's entry.
+        self.tx
+            .targets()?
+            .into_iter()
+            .filter(|(_, target)| target.selection != Selection::nothing())
+            .map(summary)
+            .collect()
+    }
 }
 
 fn whole_file(overwrite_drift: bool) -> Intent {

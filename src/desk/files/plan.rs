@@ -70,7 +70,7 @@ impl Plan {
 }
 
 pub struct Planner<'a> {
-    tx: &'a Tx<'a>,
+    pub tx: &'a Tx<'a>,
     machine: &'a Machine,
     tool_use: ToolUse,
     cards: OnceCell<Vec<StoredCard>>,
@@ -130,12 +130,12 @@ impl<'a> Planner<'a> {
             report.access_changes.push((ChangeKind::LosesServer, old.name.clone(), ToolSet::default()));
         }
 
-        let after = before.values().cloned().collect();
-        let mut plan =
-            Plan { id, target, earlier_target: None, report, file: None, arrived: Vec::new(), before, after };
+        let (arrived, after) = Default::default();
+        let mut plan = Plan { id, target, earlier_target: None, report, file: None, arrived, before, after };
         let pending = self.tx.entries(id, Stage::Pending)?;
         if let Err(fault) = self.merge_into_file(&mut plan, &wanted, pending, intent) {
             plan.report.fail(fault);
+            plan.after = self.tx.entries(id, Stage::Settled)?;
         }
         plan.report.cards.retain(|card| listed.contains(&card.id) || card.status.is_some());
         Ok(plan)
@@ -170,9 +170,9 @@ impl<'a> Planner<'a> {
                 plan.before.insert(entry.card, entry);
             }
         }
-        let mut written = plan.before.clone();
+        let mut written: HashMap<_, _> = plan.before.iter().map(|(card, entry)| (*card, entry)).collect();
         if stays_missing {
-            written.extend(wanted.iter().map(|entry| (entry.card, entry.clone())));
+            written.extend(wanted.iter().map(|entry| (entry.card, entry)));
         }
         let force = |card| match intent {
             // Asking for a whole file that is not there is asking to have it back.
@@ -180,7 +180,7 @@ impl<'a> Planner<'a> {
             Some(intent) if intent.cards.as_ref().is_none_or(|cards| cards.contains(&card)) => intent.force,
             _ => Force::Nothing,
         };
-        let merged = merge(&document, &written.into_values().collect::<Vec<_>>(), wanted, force);
+        let merged = merge(&document, written.into_values(), wanted, force);
         let order: Vec<_> = merged.written.iter().map(|entry| entry.name.as_str()).collect();
         let text = document.edited(&merged.edits, &order)?;
         let modified = !stays_missing && file.text().is_none_or(|old| old.trim_start_matches('\u{feff}') != text);
