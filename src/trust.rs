@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
+use jiff::Timestamp;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
@@ -227,7 +228,7 @@ impl Presented<'_> {
     }
 
     fn refused_for(&self, flaw: Flaw) -> Untrusted {
-        let day = |time: ASN1Time| time.to_datetime().date().to_string();
+        let day = |time: ASN1Time| Timestamp::from_second(time.timestamp()).unwrap_or(Timestamp::MAX);
         let validity = self.parsed.validity();
         Untrusted {
             flaw,
@@ -304,6 +305,6 @@ pub struct Untrusted {
     pub names: Vec<String>,
     pub issuer: String,
     /// The first day and the last.
-    pub valid: [String; 2],
+    pub valid: [Timestamp; 2],
     pub fingerprint: String,
 }

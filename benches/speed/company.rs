@@ -1,7 +1,11 @@
 //! A company of a given size, the same on every run.
 
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use mcpdesk::access::Decision;
 use mcpdesk::card::{Draft, Effect, Name, RowDraft, Transport, User, WhoKind};
-use mcpdesk::store::Store;
+use mcpdesk::store::{CallLog, CallOutcome, LoggedCall, Store};
 
 use crate::support::Sandbox;
 
@@ -45,4 +49,31 @@ pub fn company(cards: usize, users: usize, groups: usize) -> Sandbox {
     }
     tx.commit().unwrap();
     sandbox
+}
+
+/// Spread evenly over the last 30 days. One in twenty is denied, and one in fifty fails.
+pub fn log_calls(sandbox: &Sandbox, count: u32, cards: u32) {
+    let known = Store::open(&sandbox.path("company.db")).unwrap().read().unwrap().users().unwrap();
+    let (now, step) = (Timestamp::now(), SignedDuration::from_hours(30 * 24) / count.cast_signed());
+    let call = |number: u32| {
+        let caller = &known[number as usize * 7919 % known.len()];
+        let (decision, outcome, reason) = match number % 100 {
+            0..5 => (Decision::Deny, CallOutcome::Denied, "Araç, kartın izinli araçları arasında yok (read_*;list_*)."),
+            5..7 => (Decision::Allow, CallOutcome::Failed, ""),
+            _ => (Decision::Allow, CallOutcome::Done, ""),
+        };
+        LoggedCall {
+            at: now - step * (count - number).cast_signed(),
+            user: caller.user.name.to_string(),
+            identity: Some(caller.identity),
+            server: format!("server{}", number / 7 % cards),
+            tool: ["read_account", "list_invoices", "create_invoice"][number as usize % 3].to_owned(),
+            decision,
+            reason: reason.to_owned(),
+            duration: Duration::from_micros((number % 90_000).into()),
+            outcome,
+            tried_by: None,
+        }
+    };
+    CallLog::beside(&sandbox.path("company.db")).unwrap().append((0..count).map(call)).unwrap();
 }

@@ -10,7 +10,7 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
 use x11rb::rust_connection::RustConnection;
 
-use crate::company::company;
+use crate::company::{company, log_calls};
 use crate::{median, memory, report};
 
 /// The argument on which the benchmark becomes its own yardstick.
@@ -27,10 +27,39 @@ pub fn show_empty() {
 struct Screen(RustConnection);
 
 impl Screen {
-    /// A strip through the list's rows, which every timed action changes.
+    /// A band through a list's rows and the line that counts them. No cursor blinks in either.
     fn strip(&self) -> Vec<u8> {
-        let image = self.0.get_image(ImageFormat::Z_PIXMAP, self.0.setup().roots[0].root, 230, 240, 300, 40, u32::MAX);
-        image.unwrap().reply().unwrap().data
+        let band = |top, height| {
+            let root = self.0.setup().roots[0].root;
+            self.0
+                .get_image(ImageFormat::Z_PIXMAP, root, 230, top, 500, height, u32::MAX)
+                .unwrap()
+                .reply()
+                .unwrap()
+                .data
+        };
+        [band(290, 40), band(645, 20)].concat()
+    }
+
+    /// When the screen first changed from `before`, and when it last did before the program came to rest.
+    fn first_and_last_change(&self, start: Instant, mut before: Vec<u8>, program: u32) -> Option<(Duration, Duration)> {
+        let (mut changes, mut busy) = (Vec::new(), Duration::ZERO);
+        loop {
+            let looked = Instant::now();
+            while looked.elapsed() < Duration::from_millis(150) {
+                let now = self.strip();
+                if now != before {
+                    changes.push(start.elapsed());
+                    before = now;
+                }
+                sleep(Duration::from_millis(1));
+            }
+            if processor_time(program).abs_diff(std::mem::replace(&mut busy, processor_time(program)))
+                < Duration::from_millis(3)
+            {
+                return changes.first().copied().zip(changes.last().copied());
+            }
+        }
     }
 
     fn until(&self, start: Instant, is_shown: impl Fn(&[u8]) -> bool) -> Duration {
@@ -48,17 +77,46 @@ fn processor_time(process: u32) -> Duration {
     stats.map(|stat| Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
 }
 
+/// What is timed, the keys that lead there from the list of cards, the timed input, and the keys that take it back.
+const ACTIONS: [(&str, &str, &str, &str); 24] = [
+    ("a scroll step", "", "click 5", "Down Up"),
+    ("opening a card", "", "key Return", "Escape"),
+    ("a search keystroke", "ctrl+f", "key 7", "BackSpace"),
+    ("choosing whom to grant a card", "", "key F4", "Escape"),
+    ("the review of a card that all users lose", "", "key shift+F8", "Escape"),
+    ("opening the users", "", "key ctrl+2", "ctrl+1"),
+    ("sorting the users", "ctrl+2", "key F7", "F7 F7"),
+    ("selecting all users", "ctrl+2", "key ctrl+a", "Home"),
+    ("the review of a leaver", "ctrl+2", "key ctrl+l", "Escape"),
+    ("saving a leaver", "ctrl+2 ctrl+l Left", "key Return", "Down ctrl+l Left"),
+    ("opening a user's card", "ctrl+2 End", "key Return", "Escape"),
+    ("a user's servers and tools", "ctrl+2 End Return", "key ctrl+Next", "ctrl+Prior"),
+    ("a user's calls", "ctrl+2 End Return ctrl+Prior", "key ctrl+Prior", "ctrl+Next"),
+    ("opening a group's card", "ctrl+3 End", "key Return", "Escape"),
+    ("a group's calls", "ctrl+3 End Return ctrl+Prior", "key ctrl+Prior", "ctrl+Next"),
+    ("opening the matrix", "", "key ctrl+4", "ctrl+1"),
+    ("changing a cell", "ctrl+4 Home Down Down Down Down Down Right Right", "key space", "space"),
+    ("opening the history", "", "key ctrl+h", "ctrl+1"),
+    ("the gateway's chart", "", "key ctrl+g", "ctrl+1"),
+    ("opening the calls", "ctrl+g ctrl+Next", "key ctrl+Next", "ctrl+Prior"),
+    ("the last of the calls", "ctrl+g ctrl+Next", "key End", "Home"),
+    ("searching the calls for a common word", "ctrl+g ctrl+f", "key 7", "BackSpace"),
+    ("searching the calls for a word that none has", "ctrl+g ctrl+f", "key q", "BackSpace"),
+    ("sorting the calls by user", "ctrl+g Right", "key F7", "F7 F7"),
+];
+
 fn stop(mut program: Child) {
     program.kill().and_then(|()| program.wait()).unwrap();
 }
 
 pub fn run() {
-    println!("\nThe window, with 1000 cards, 10000 users, 500 groups");
+    println!("\nThe window, with 1000 cards, 10000 users, 500 groups and a million calls");
     let flags = ["-displayfd", "1", "-screen", "0", "1366x768x24", "-noreset", "-nolisten", "tcp"];
     let mut server = Command::new("Xvfb").args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let display = format!(":{}", BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap());
     let screen = Screen(x11rb::connect(Some(&display)).unwrap().0);
     let mut sandbox = company(1000, 10_000, 500);
+    log_calls(&sandbox, 1_000_000, 1000);
     sandbox.set("DISPLAY", &display);
 
     let blank = screen.strip();
@@ -84,27 +142,33 @@ pub fn run() {
 
     let window = sandbox.mcpdesk("").spawn().unwrap();
     let mut hand = sandbox.command("xdotool").arg("-").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    let mut act = |action: &str| writeln!(hand.stdin.as_mut().unwrap(), "{action}").unwrap();
+    let mut act =
+        |action: &str| writeln!(hand.stdin.as_mut().unwrap(), "{}", action.replace("key ", "key --delay 0 ")).unwrap();
     act("search --sync --onlyvisible --name mcpdesk windowfocus mousemove 900 600");
     sleep(Duration::from_secs(3));
     println!("memory, with the list shown: {}", memory(window.id(), "VmRSS"));
     let busy = processor_time(window.id());
     sleep(Duration::from_secs(3));
     report("processor time in three idle seconds", processor_time(window.id()).saturating_sub(busy), None);
-    for (what, prepare, action, undo) in [
-        ("a scroll step", "sleep 0", "click 5", "click 4"),
-        ("opening a card", "sleep 0", "key Return", "key Escape"),
-        ("opening the matrix", "sleep 0", "key --delay 0 ctrl+4", "key ctrl+1"),
-        ("a search keystroke", "key ctrl+f", "key 7", "key BackSpace"),
-    ] {
-        let mut timed = |action: &str, changes: bool| {
-            sleep(Duration::from_millis(400));
-            let (before, start) = (screen.strip(), Instant::now());
-            act(action);
-            screen.until(start, |strip| !changes || strip != before)
-        };
-        timed(prepare, false);
-        report(what, median((0..11).map(|_| (timed(action, true), timed(undo, true)).0).collect()), None);
+    let mut timed = |input: &str| {
+        let (before, start) = (screen.strip(), Instant::now());
+        act(input);
+        screen.first_and_last_change(start, before, window.id())
+    };
+    let mut taken_back = "";
+    for (what, way_there, input, way_back) in ACTIONS {
+        let (mut first, mut last) = (Vec::new(), Vec::new());
+        for round in 0..7 {
+            let keys = if round == 0 { format!("{taken_back} Escape ctrl+1 {way_there}") } else { way_back.to_owned() };
+            for key in keys.split_whitespace() {
+                timed(&format!("key {key}"));
+            }
+            let (shown, complete) = timed(input).unwrap_or_else(|| panic!("{what} changed nothing"));
+            first.push(shown);
+            last.push(complete);
+        }
+        println!("{what:<52}{:>10}  complete after {:.1?}", format!("{:.1?}", median(first)), median(last));
+        taken_back = way_back;
     }
     println!("memory, at its peak: {}", memory(window.id(), "VmHWM"));
     for item in [hand, window, server] {

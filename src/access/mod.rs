@@ -1,6 +1,7 @@
 //! Who may use what. Pure: [`decide`] is the only place that answers, and it says why.
 
 mod changes;
+pub mod editing;
 mod limits;
 mod reach;
 mod reason;
@@ -58,7 +59,7 @@ impl Answer {
 }
 
 /// What one cell of the matrix says.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Extent {
     Nothing,
     SomeToolsAfterAsking,

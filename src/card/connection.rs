@@ -207,6 +207,11 @@ impl Connection {
         }
     }
 
+    /// The same connection with this secret in the place of that one.
+    pub fn with_secret_replaced(&self, old: SecretId, new: SecretId) -> Self {
+        self.map(|_, template| template.with_secrets(|id| (id == old).then_some(Part::Secret(new))))
+    }
+
     pub fn secrets(&self) -> Vec<(Field, SecretId)> {
         let templates = self.templates().into_iter();
         templates.flat_map(|(slot, template)| template.secrets().map(move |id| (slot.field(), id))).collect()

@@ -221,7 +221,7 @@ fn without_scheme(value: &str) -> &str {
 }
 
 fn is_trivial(value: &str) -> bool {
-    ["", "true", "false", "0", "1", "none", "bearer", "basic"].contains(&fold_loosely(value.trim()).as_str())
+    ["", "true", "false", "0", "1", "none", "bearer", "basic", "oauth"].contains(&fold_loosely(value.trim()).as_str())
 }
 
 /// The parts of `text` that are credentials by their shape, or by a name that stands right before them.

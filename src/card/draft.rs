@@ -10,7 +10,7 @@ use super::error::Problems;
 use super::parameters::parameter_key;
 use super::{
     Approval, Card, Code, Connection, ConnectionText, FIELD_LIMIT, Field, InputError, LimitsDraft, OAuth, Options,
-    Problem, Routing, Row, SecretId, Transport, arguments, is_exposed,
+    Problem, Routing, Row, Scope, SecretId, ToolUse, Transport, arguments, is_exposed,
 };
 
 /// Holds both transports' fields, so switching between them loses nothing.
@@ -53,6 +53,9 @@ pub enum FieldValue {
     Approval(Approval),
     Rows(Vec<Row>),
     Routing(Routing),
+    Scope(Scope),
+    ToolUse(ToolUse),
+    Date(jiff::civil::Date),
 }
 
 impl FieldValue {
@@ -60,7 +63,7 @@ impl FieldValue {
         match self {
             Self::Text(text) => text.is_empty(),
             Self::Rows(rows) => rows.is_empty(),
-            Self::Flag(_) | Self::Transport(_) | Self::Approval(_) | Self::Routing(_) => false,
+            _ => false,
         }
     }
 }
@@ -122,6 +125,11 @@ impl Draft {
 
     fn has_parameter(&self, name: &str) -> bool {
         self.line_of_parameter(name).is_some()
+    }
+
+    /// The value of one line of Parametreler, as it is typed.
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        Some(self.parameters.lines().nth(self.line_of_parameter(name)?)?.split_once('=')?.1)
     }
 
     fn line_of_parameter(&self, name: &str) -> Option<usize> {

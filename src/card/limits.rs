@@ -75,6 +75,15 @@ impl CardLimits {
         }
     }
 
+    /// An imported card waits no longer once it says who gets it.
+    pub fn settle_users(&mut self) {
+        if self.includes_anyone() {
+            self.awaits_users = false;
+        } else if self.awaits_users && self.all_users {
+            self.open_to_all();
+        }
+    }
+
     pub fn includes_anyone(&self) -> bool {
         self.rows.iter().any(|row| row.effect == Effect::Include)
     }

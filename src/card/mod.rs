@@ -16,6 +16,7 @@ mod notice;
 mod parameters;
 mod people;
 pub mod presets;
+pub mod schema;
 mod template;
 pub mod text;
 mod timeout;

@@ -1,9 +1,11 @@
 //! What is valid on a card, yet may not be what the administrator meant.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::presets::PRESETS;
-use super::{Code, Draft, Effect, Field, LimitsDraft, Row, Transport, Who, WhoKind};
+use super::{Code, Draft, Effect, Field, LimitsDraft, Name, Row, Transport, Who};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Notice {
@@ -17,8 +19,9 @@ pub enum Notice {
 }
 
 impl Notice {
-    pub fn of(draft: &Draft) -> Vec<Self> {
-        let mut notices = Self::of_rows(&draft.limits);
+    /// `members` gives the users that a row for someone is about.
+    pub fn of(draft: &Draft, members: impl Fn(&Who) -> HashSet<Name>) -> Vec<Self> {
+        let mut notices = Self::of_rows(&draft.limits, members);
         if draft.transport == Transport::Stdio {
             if let Some((first_word, _)) = draft.command.trim().split_once(' ')
                 && !first_word.contains(['/', '\\'])
@@ -40,7 +43,7 @@ impl Notice {
         notices
     }
 
-    fn of_rows(limits: &LimitsDraft) -> Vec<Self> {
+    fn of_rows(limits: &LimitsDraft, members: impl Fn(&Who) -> HashSet<Name>) -> Vec<Self> {
         if limits.all_users {
             return Vec::new();
         }
@@ -50,13 +53,18 @@ impl Notice {
         }
         let (with_list, without_list): (Vec<Row>, Vec<Row>) =
             included.iter().filter_map(|row| row.parse().ok()).partition(|row| row.tools.is_some());
+        if with_list.is_empty() || without_list.is_empty() {
+            return Vec::new();
+        }
+        let wider_rows: Vec<_> = without_list.into_iter().map(|row| (members(&row.who), row.who)).collect();
         let mut notices = Vec::new();
         for listed in with_list {
-            let may_overlap = |wider: &&Row| {
-                wider.who == listed.who || wider.who.kind == WhoKind::Group || listed.who.kind == WhoKind::Group
+            let own = members(&listed.who);
+            let overlaps = |(theirs, wider): &&(HashSet<Name>, Who)| {
+                *wider == listed.who || *wider == Who::everyone() || !own.is_disjoint(theirs)
             };
-            if let Some(wider) = without_list.iter().find(may_overlap) {
-                notices.push(Self::ListCancelled { listed: listed.who, wider: wider.who.clone() });
+            if let Some((_, wider)) = wider_rows.iter().find(overlaps) {
+                notices.push(Self::ListCancelled { listed: listed.who, wider: wider.clone() });
             }
         }
         notices

@@ -35,6 +35,14 @@ impl Who {
         Self { kind: WhoKind::Group, name: Name::everyone() }
     }
 
+    pub fn user(name: Name) -> Self {
+        Self { kind: WhoKind::User, name }
+    }
+
+    pub fn group(name: Name) -> Self {
+        Self { kind: WhoKind::Group, name }
+    }
+
     pub fn new(kind: WhoKind, name: &str) -> Result<Self, InputError> {
         let name = match kind {
             WhoKind::User => Name::login(name)?,

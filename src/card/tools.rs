@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use strum::{IntoStaticStr, VariantArray};
 
 use super::ToolList;
+use super::schema::Argument;
 use super::text::join;
 
 /// Against the list stored before.
@@ -35,6 +36,9 @@ pub struct Tool {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub modern_digest: Option<String>,
     pub change: ToolChange,
+    /// Also empty in a list that 0.1.0 stored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<Argument>,
 }
 
 /// The digests of the tools that the administrator accepted.
@@ -127,17 +131,27 @@ pub fn warnings(tools: &[Tool], list: Option<&ToolList>, pins: Option<&Pins>) ->
     warnings
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum TickError {
     LastTool,
     Unwritable,
+    NoneOnlyReads,
+}
+
+/// Whether a list can name this tool and no other.
+pub fn is_writable(name: &str) -> bool {
+    !name.contains('*') && ToolList::stored(name).is_readable() && ToolList::stored(name).patterns() == [name]
+}
+
+/// The list of the tools that, by the server's own word, only read.
+pub fn those_that_read(tools: &[Tool]) -> Result<String, TickError> {
+    let readers = tools.iter().filter(|tool| tool.is_offered() && tool.read_only && is_writable(&tool.name));
+    let list = join(readers.map(|tool| &tool.name), ";");
+    if list.is_empty() { Err(TickError::NoneOnlyReads) } else { Ok(list) }
 }
 
 /// The list that admits what `list` does, but for this one tool. A pattern that covers it is spelt out into names.
 pub fn toggled(list: Option<&ToolList>, tools: &[Tool], tool: &Tool) -> Result<String, TickError> {
-    let is_writable = |name: &str| {
-        !name.contains('*') && ToolList::stored(name).is_readable() && ToolList::stored(name).patterns() == [name]
-    };
     let patterns = list.map_or_else(|| vec!["*".to_owned()], |list| list.patterns().to_vec());
     if !tool.is_on(list) {
         if !is_writable(&tool.name) {

@@ -9,6 +9,7 @@ use tr::tr;
 use super::card_options::CardOptions;
 use super::files::changed;
 use super::{Context, Failure, Reply};
+use crate::card::text::join;
 use crate::card::{Card, Connection, Notice, Scope, Word, one_of};
 use crate::company::cards::{AddCard, Saved};
 use crate::desk::Destination;
@@ -76,6 +77,12 @@ pub fn remarks(saved: &Saved) -> Vec<String> {
     let mut remarks = Vec::new();
     if saved.new_secrets > 0 {
         remarks.push(tr!("The secret goes to the keyring; the card keeps only a reference to it."));
+    }
+    if !saved.left_with_old_key.is_empty() {
+        remarks.push(tr!(
+            "These cards still have the old key: {}. With edit --all-cards, one change gives the new key to all.",
+            join(&saved.left_with_old_key, ", ")
+        ));
     }
     remarks.extend(idle_exclusions(saved, current_language()));
     remarks.extend(saved.notices.iter().map(Notice::localized));

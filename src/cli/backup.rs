@@ -51,7 +51,7 @@ pub fn restore(file: &Path, is_meant: bool, context: &Context) -> Result<Reply, 
     let change = |event: &Event| json!({ "kind": event.kind, "name": event.label, "action": event.action });
     let fields = json!({
         "changes": restored.changes.iter().map(change).collect::<Value>(),
-        "access": review_lines(&outcome.effects, None, current_language()),
+        "access": review_lines(&outcome.effects, current_language()),
         "keys_to_retype": restored.keys_to_retype,
         "unset_variables": restored.unset_variables,
         "returning_tokens": restored.returning_tokens,

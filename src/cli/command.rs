@@ -4,8 +4,8 @@ use clap::Subcommand;
 use tr::tr;
 
 use super::{
-    Context, Failure, Reply, add, approve, backup, can, config, doctor, edit, export, group, guard, history, import,
-    list, log, login, pi, preset, serve, switch, test, token, user,
+    Context, Failure, Reply, add, approve, backup, call, can, config, doctor, edit, export, group, guard, history,
+    import, list, log, login, pi, preset, serve, switch, test, token, user,
 };
 use crate::card::one_of;
 use crate::desk::piagent::ApprovalChoice;
@@ -50,6 +50,8 @@ pub enum Command {
     Reset(approve::Reset),
     #[command(about = tr!("Connect to a server, and list its real tools"), after_help = examples(&["test erp"]))]
     Test(test::Test),
+    #[command(about = tr!("Make a real call under a user's limits; it is logged as a trial"), after_help = examples(&[r#"call files read_file --args '{"path": "a.txt"}' --user ayse"#]))]
+    Call(call::Call),
     #[command(about = tr!("Show who changed what, and when"), after_help = examples(&["history", "history erp"]))]
     History(history::History),
     #[command(about = tr!("Bring back a card, an earlier version of one, or a backup"), after_help = examples(&["restore erp", "restore --from yedek.db --dry-run"]))]
@@ -58,7 +60,7 @@ pub enum Command {
     Backup(backup::Backup),
     #[command(hide = true)]
     Preset(preset::Preset),
-    #[command(subcommand, about = tr!("Manage users"), after_help = examples(&["user add zeynep --name Zeynep --group Muhasebe", "user disable zeynep", "user export personel.xlsx", "user import personel.xlsx --dry-run"]))]
+    #[command(subcommand, about = tr!("Manage users"), after_help = examples(&["user add zeynep --name Zeynep --group Muhasebe", "user get zeynep", "user disable zeynep", "user export personel.xlsx", "user import personel.xlsx --dry-run"]))]
     User(user::UserCommand),
     #[command(subcommand, about = tr!("Manage groups"), after_help = examples(&["group add Depo", "group join Depo ayse"]))]
     Group(group::GroupCommand),
@@ -124,6 +126,7 @@ impl Command {
             Self::Reject(decide) => decide.run(&ApprovalChoice::Reject, context),
             Self::Reset(reset) => reset.run(context),
             Self::Test(test) => test.run(context),
+            Self::Call(call) => call.run(context),
             Self::History(history) => history.run(context),
             Self::Restore(restore) => restore.run(context),
             Self::Backup(backup) => backup.run(context),

@@ -65,6 +65,16 @@ impl Context {
         Ok(Self { desk, project: globals.project()?, mode, json: globals.json })
     }
 
+    /// A service's locale is the system's default, and says less of the company than the window's language does.
+    pub fn open_for_service(globals: &Globals) -> Result<Self, Failure> {
+        let context = Self::open(globals)?;
+        let is_chosen = globals.json || globals.lang.or(context.request(&ReadSettings)?.language).is_some();
+        if let Some(language) = context.desk.window_language()?.filter(|_| !is_chosen) {
+            set_language(language);
+        }
+        Ok(context)
+    }
+
     pub fn request<R: Request>(&self, request: &R) -> Result<R::Reply, Failure> {
         Ok(self.desk.request(request)?)
     }

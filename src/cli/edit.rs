@@ -11,6 +11,7 @@ use super::words::worded;
 use super::{Context, Failure, Reply};
 use crate::card::Who;
 use crate::company::cards::EditCard;
+use crate::company::keys::{ListKeys, OtherHolders};
 
 #[derive(Args)]
 pub struct Edit {
@@ -24,13 +25,23 @@ pub struct Edit {
     all_users: bool,
     #[arg(long, value_name = "NAME", help = tr!("Remove a parameter line, such as ENV.DEBUG"))]
     unset: Vec<String>,
+    #[arg(long, help = tr!("Give a new key to every card that had the old one"))]
+    all_cards: bool,
+    #[arg(long, conflicts_with = "all_cards", help = tr!("Give a new key to this card alone; the others are to keep the old one"))]
+    this_card: bool,
     #[command(flatten)]
     card: CardOptions,
 }
 
 impl Edit {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let other_holders = match (self.all_cards, self.this_card) {
+            (true, _) => OtherHolders::Follow(context.request(&ListKeys)?),
+            (_, true) => OtherHolders::Keep,
+            _ => OtherHolders::Unasked,
+        };
         let outcome = context.apply(&EditCard {
+            other_holders,
             code: self.code,
             project: context.project.clone(),
             new_code: self.rename,

@@ -68,7 +68,7 @@ impl Export {
         if self.forget {
             return Ok(changed(
                 context,
-                &desk.forget_target(&path, context.mode)?,
+                &desk.forget_targets(std::slice::from_ref(&path), context.mode)?,
                 tr!("{} is no longer kept up to date.", path.display()),
                 json!({}),
             ));
@@ -92,7 +92,11 @@ impl Export {
         }
         let mode = if self.check { Mode::DryRun } else { context.mode };
         let as_set_up = self.refresh || (self.check && request.is_bare() && desk.is_target(&path)?);
-        let outcome = if as_set_up { desk.refresh(&path, self.force, mode)? } else { desk.export(&request, mode)? };
+        let outcome = if as_set_up {
+            desk.refresh(std::slice::from_ref(&path), self.force, mode)?
+        } else {
+            desk.export(&request, mode)?
+        };
         let asked_for = || outcome.files.iter().filter(|file| file.requested);
         let lines = || {
             let mut lines: Vec<_> = asked_for().map(|file| tr!("For: {}", file.user.localized())).collect();

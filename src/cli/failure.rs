@@ -5,6 +5,7 @@ use serde_json::json;
 use tr::tr;
 
 use super::{Exit, Reply};
+use crate::card::schema::ArgumentError;
 use crate::card::{Code, Field, InputError, Problem};
 use crate::clients::GuardLineError;
 use crate::gateway::GuardError;
@@ -47,6 +48,8 @@ pub enum Failure {
     NoConsent(String),
     RestoreNotAgreed(String),
     NoDryRun,
+    Arguments(ArgumentError),
+    CallNotApproved,
     NoClientSecret,
     #[cfg(feature = "gui")]
     #[from]
@@ -69,7 +72,7 @@ impl Failure {
             Self::Machine(error) => error.localized(),
             Self::GuardLine(error) => error.localized(),
             Self::Guard { code, error } => format!("{code}: {}", error.localized()),
-            Self::NotConfined(error) => tr!("The server could not be started: {}", error),
+            Self::NotConfined(error) => tr!("The server could not be started: {}", error.localized()),
             Self::Flag { flag, error } => format!("{flag}: {}", error.localized()),
             Self::FlagForm { flag, form } => tr!("{} takes {}, on one line.", flag, form),
             Self::LiteralKey(flag) => tr!(
@@ -90,6 +93,10 @@ impl Failure {
                 command
             ),
             Self::RestoreNotAgreed(review) => tr!("{}\nNothing was restored. Add --yes to restore it.", review),
+            Self::Arguments(error) => format!("--args: {}", error.localized()),
+            Self::CallNotApproved => {
+                tr!("The card asks before each call, and nothing was called. Add --yes to approve this one.")
+            }
             Self::NoDryRun => tr!("This command has no dry run."),
             Self::NoClientSecret => {
                 tr!("--client-secret takes @NAME, the name of an environment variable that is set.")

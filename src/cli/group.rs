@@ -22,6 +22,11 @@ pub enum GroupCommand {
     },
     #[command(about = tr!("List the groups and their members"))]
     List,
+    #[command(about = tr!("Show all about a group: members, servers and tools, tokens, files, calls and history"))]
+    Get {
+        #[arg(value_parser = worded(Name::group), help = tr!("The group's name"))]
+        group: Name,
+    },
     #[command(about = tr!("Delete a group that no card names"))]
     Remove {
         #[arg(value_parser = worded(Name::group), help = tr!("The group's name"))]
@@ -45,6 +50,7 @@ impl GroupCommand {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
         let save = match self {
             Self::List => return list(context),
+            Self::Get { group } => return super::profile::of_group(group, context),
             Self::Remove { group } => {
                 let outcome = context.apply(&DeleteGroups { names: vec![group.clone()] })?;
                 return Ok(changed(context, &outcome, tr!("Deleted the group {}.", group), json!({ "name": group })));

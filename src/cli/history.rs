@@ -9,10 +9,10 @@ use tr::tr;
 use super::files::changed;
 use super::{Context, Failure, Reply};
 use crate::card::FieldValue;
-use crate::company::history::{Event, FieldChange, ListHistory, ListHistoryOf};
+use crate::company::history::{Event, FieldChange, FindHistory, ListHistory};
 use crate::company::restore::{FindVersion, RestoreCard};
+use crate::store::HistoryScope;
 use crate::wording::company::{event_heading, event_lines, notices_of_restore};
-use crate::wording::text::local_time;
 use crate::wording::{Localized, current_language};
 
 #[derive(Args)]
@@ -37,11 +37,11 @@ pub struct Restore {
 
 impl History {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let mut events = match self.code {
-            Some(name) => context.request(&ListHistoryOf { name, project: context.project.clone() })?,
-            None => context.request(&ListHistory { card: None, most: self.last })?,
+        let scope = match self.code {
+            Some(name) => context.request(&FindHistory { name, project: context.project.clone() })?,
+            None => HistoryScope::Everything,
         };
-        events.truncate(self.last);
+        let events = context.request(&ListHistory::newest(scope, self.last))?.rows;
         Ok(context.reply(
             || events.iter().flat_map(to_lines).collect(),
             || json!({ "history": events.iter().map(to_json).collect::<Value>() }),
@@ -49,14 +49,14 @@ impl History {
     }
 }
 
-fn to_lines(event: &Event) -> Vec<String> {
+pub fn to_lines(event: &Event) -> Vec<String> {
     let heading = event_heading(event, current_language());
-    let mut lines = vec![format!("#{}  {}  {}  {heading}", event.number, local_time(event.at), event.actor)];
+    let mut lines = vec![format!("#{}  {}  {}  {heading}", event.number, event.at.localized(), event.actor)];
     lines.extend(event_lines(event, current_language()).iter().map(|line| format!("    {line}")));
     lines
 }
 
-fn to_json(event: &Event) -> Value {
+pub fn to_json(event: &Event) -> Value {
     let text = |value: &Option<FieldValue>| value.as_ref().map(FieldValue::localized).unwrap_or_default();
     let change = |FieldChange { field, before, after }: &FieldChange| json!({ "field": field.localized(), "before": text(before), "after": text(after) });
     json!({

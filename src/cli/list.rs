@@ -104,7 +104,7 @@ fn to_row(server: &Server) -> [String; 6] {
         Some((end, _)) => format!("{}…", &server.target[..end]),
         None => server.target.clone(),
     };
-    let remarks = server_remarks(server, current_language()).join(", ");
+    let remarks = server_remarks(server, |scope| scope.word().to_owned(), current_language()).join(", ");
     let remarks = if remarks.is_empty() { remarks } else { format!("({remarks})") };
     [
         server.name.clone(),
@@ -186,7 +186,7 @@ fn detail(server: &Server, inventory: &Inventory) -> Vec<Line> {
     if let Some(file) = &server.file {
         lines.push(line("file", &file.display()));
     }
-    let remarks = server_remarks(server, current_language());
+    let remarks = server_remarks(server, |scope| scope.word().to_owned(), current_language());
     if !remarks.is_empty() {
         lines.push(line("origin", &remarks.join(", ")));
     }

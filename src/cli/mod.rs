@@ -3,6 +3,7 @@
 mod add;
 mod approve;
 mod backup;
+mod call;
 mod can;
 mod card_options;
 mod command;
@@ -24,6 +25,7 @@ mod logging;
 mod login;
 mod pi;
 mod preset;
+mod profile;
 mod progress;
 mod reply;
 mod roster;
@@ -80,7 +82,7 @@ fn dispatch(Cli { preset, globals, command }: Cli) -> Result<Reply, Failure> {
         Some(Command::Demo) => window::demo(&globals),
         Some(Command::Ask) => window::ask(),
         Some(Command::SampleServer { kind }) => Ok(Reply::silent(Exit::Success).finding_if(kind.serve().is_err())),
-        Some(Command::Serve(serve)) => serve.run(Context::open(&globals)?),
+        Some(Command::Serve(serve)) => serve.run(Context::open_for_service(&globals)?),
         Some(Command::Confine(confinement)) => {
             confinement.enter().map(|()| Reply::silent(Exit::Success)).map_err(Failure::NotConfined)
         }

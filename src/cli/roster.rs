@@ -10,11 +10,14 @@ use super::card_options::{is_literal, piped_secret};
 use super::files::written;
 use super::import::{Skipped, report};
 use super::{Context, Failure, Reply};
+use crate::card::Word;
+use crate::card::text::join;
 use crate::company::import::{DirectorySettings, MatchBy, ReadDirectory, ReadDirectorySettings};
 use crate::company::users::ListUsers;
 use crate::company::{self, import};
 use crate::desk::Mode;
 use crate::roster::sheet::Sheet;
+use crate::roster::{ColumnName, ColumnUse, TableOptions};
 use crate::wording::current_language;
 
 #[derive(Args)]
@@ -25,6 +28,18 @@ pub struct ImportUsers {
     sheet: Option<String>,
     #[arg(long, help = tr!("Take nobody out of a group"))]
     keep_groups: bool,
+    #[arg(long, value_name = "USE=HEADING", value_parser = assignment, help = tr!("Read the column of this heading or letter as login, name, given-name, surname, groups, active or inactive, or ignore it. It is remembered for files with the same headings"))]
+    column: Vec<(ColumnName, ColumnUse)>,
+    #[arg(long, requires = "column", help = tr!("The file has no row of headings"))]
+    no_header: bool,
+}
+
+fn assignment(text: &str) -> Result<(ColumnName, ColumnUse), String> {
+    let parsed = text.split_once('=').and_then(|(usage, column)| Some((column, ColumnUse::from_word(usage.trim())?)));
+    let uses = || join(ColumnUse::ALL.iter().map(|usage| usage.word()), ", ");
+    let (column, usage) =
+        parsed.ok_or_else(|| tr!("Write it as in login=Sicil. Before the = comes one of: {}.", uses()))?;
+    Ok((ColumnName::Typed(column.to_owned()), usage))
 }
 
 #[derive(Args)]
@@ -55,8 +70,9 @@ pub struct SyncUsers {
 
 impl ImportUsers {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let options = TableOptions { sheet: self.sheet, columns: self.column, has_no_header: self.no_header };
         let outcome = context.watched(|desk| {
-            let roster = desk.read_user_file(&self.file, self.sheet.as_deref())?;
+            let roster = desk.read_users_in(&desk.open_user_table(&self.file, &options)?)?;
             desk.apply(&import::ImportUsers { roster, keep_groups: self.keep_groups }, context.mode)
         })?;
         Ok(report(context, outcome, Skipped::Counted))

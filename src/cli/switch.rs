@@ -21,8 +21,8 @@ pub struct Remove {
 }
 
 pub fn switch(Named { code, scope }: Named, on: bool, context: &Context) -> Result<Reply, Failure> {
-    let outcome = context.desk.switch(&code, scope, on, &context.project, context.mode)?;
-    let server = &outcome.value;
+    let outcome = context.desk.switch(&[(code, scope)], on, &context.project, context.mode)?;
+    let server = &outcome.value[0];
     let summary = match (server.card(), on) {
         (Some(_), true) => tr!("Enabled MCP server {}", server.name),
         (Some(_), false) => {
@@ -42,7 +42,8 @@ impl Remove {
             None if self.everywhere => RemoveFrom::Everywhere,
             None => RemoveFrom::ItsOnlyPlace,
         };
-        let outcome = context.desk.remove(&self.server.code, from, &context.project, context.mode)?;
+        let outcome = context.desk.remove(&[(self.server.code, from)], &context.project, context.mode)?;
+        let outcome = outcome.map(|mut removals| removals.remove(0));
         let Removal { name, locations, card_deleted } = &outcome.value;
         let scopes: Vec<_> = locations.iter().map(|location| location.word()).collect();
         Ok(changed(

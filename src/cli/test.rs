@@ -4,7 +4,7 @@ use clap::Args;
 use serde_json::{Value, json};
 use tr::tr;
 
-use super::consent::is_agreed;
+use super::consent::get_consent_to_command;
 use super::files::{access_json, describe};
 use super::list::Named;
 use super::reply::Line;
@@ -12,7 +12,7 @@ use super::table::table;
 use super::{Context, Exit, Failure, Reply};
 use crate::card::ToolList;
 use crate::card::tools::{Pins, Tool, warnings};
-use crate::company::tools::{AcceptTools, ConsentToCommand, KeepTools};
+use crate::company::tools::{AcceptTools, KeepTools};
 use crate::desk::{Mode, Outcome};
 use crate::gateway::Probe;
 use crate::wording::access::access_lines;
@@ -35,7 +35,7 @@ impl Test {
         let mut test = context.desk.test_of_server(&self.server.code, self.server.scope, &context.project)?;
         test.is_for_pins |= self.accept;
         if let Some(command) = test.needs_consent.clone() {
-            self.get_consent(command, context)?;
+            get_consent_to_command(command, self.yes, context)?;
         }
         let (_keep_running, cancel) = tokio::sync::oneshot::channel();
         let found = match test.run(cancel) {
@@ -58,16 +58,6 @@ impl Test {
         }
         let report = Report { found, allowed_tools: test.allowed_tools, pins: test.pins, accepted };
         Ok(context.reply(|| report.to_lines(context), || report.to_json()))
-    }
-
-    fn get_consent(&self, command: String, context: &Context) -> Result<(), Failure> {
-        let question =
-            tr!("This command came from elsewhere, and will run with your rights:\n{}\nRun it? [y/N]", command);
-        if self.yes || is_agreed(&question) {
-            context.request(&ConsentToCommand { command })
-        } else {
-            Err(Failure::NoConsent(command))
-        }
     }
 }
 

@@ -5,12 +5,15 @@ use serde_json::{Value, json};
 use tr::tr;
 
 use super::files::{changed, dry_run_notice};
+use super::reply::Line;
 use super::table::table;
 use super::words::worded;
 use super::{Context, Failure, Reply};
 use crate::card::{Name, Who, WhoKind};
-use crate::company::tokens::{IssueTokens, Issued, ListTokens, RevokeTokens, USUAL_DAYS, day};
+use crate::company::tokens::{IssueTokens, Issued, ListTokens, RevokeTokens, USUAL_DAYS};
 use crate::store::{Token, TokenId};
+use crate::wording::Localized;
+use crate::wording::text::local_day;
 
 #[derive(Subcommand)]
 pub enum TokenCommand {
@@ -80,19 +83,17 @@ fn issue(request: &IssueTokens, context: &Context) -> Result<Reply, Failure> {
 
 fn list(context: &Context) -> Result<Reply, Failure> {
     let tokens = context.request(&ListTokens)?;
-    let header = ["#".to_owned(), tr!("USER"), tr!("ISSUED"), tr!("EXPIRES"), tr!("STATE")];
+    Ok(context.reply(|| to_table(&tokens), || json!({ "tokens": tokens.iter().map(to_json).collect::<Value>() })))
+}
+
+pub fn to_table(tokens: &[Token]) -> Vec<Line> {
     let row = |token: &Token| {
-        [
-            token.id.0.to_string(),
-            token.login.to_string(),
-            day(token.issued),
-            day(token.expires),
-            token.state_word().to_owned(),
-        ]
+        let [issued, expires] = [token.issued, token.expires].map(|time| local_day(time).localized());
+        [token.id.0.to_string(), token.login.to_string(), issued, expires, token.state_word().to_owned()]
     };
-    let to_json = |token: &Token| json!({ "id": token.id, "user": token.login, "issued": token.issued, "expires": token.expires, "state": token.state_word() });
-    Ok(context.reply(
-        || table(header, tokens.iter().map(row)),
-        || json!({ "tokens": tokens.iter().map(to_json).collect::<Value>() }),
-    ))
+    table(["#".to_owned(), tr!("USER"), tr!("ISSUED"), tr!("EXPIRES"), tr!("STATE")], tokens.iter().map(row))
+}
+
+pub fn to_json(token: &Token) -> Value {
+    json!({ "id": token.id, "user": token.login, "issued": token.issued, "expires": token.expires, "state": token.state_word() })
 }

@@ -11,7 +11,7 @@ use super::words::worded;
 use super::{Context, Failure, Reply};
 use crate::card::Name;
 use crate::card::text::join;
-use crate::company::users::{DeleteUsers, ListUsers, SaveUser, SavedUser, UserEdit};
+use crate::company::users::{DeleteUsers, ListUsers, OffboardUser, SaveUser, SavedUser, UserEdit};
 use crate::desk::Outcome;
 use crate::wording::company::advice_on_leaver;
 use crate::wording::current_language;
@@ -27,6 +27,8 @@ pub enum UserCommand {
     },
     #[command(about = tr!("List the users"))]
     List,
+    #[command(about = tr!("Show all about a user: groups, servers and tools with the reasons, tokens, files, calls and history"))]
+    Get(Login),
     #[command(about = tr!("Change a user"))]
     Edit {
         #[command(flatten)]
@@ -42,6 +44,8 @@ pub enum UserCommand {
     Enable(Login),
     #[command(about = tr!("Make a user inactive, which takes every server away"))]
     Disable(Login),
+    #[command(about = tr!("For someone who has left: make them inactive, and take away their tokens, groups and Include rows"))]
+    Offboard(Login),
     #[command(about = tr!("Delete a user that no card names"))]
     Remove(Login),
     #[command(about = tr!("Add and update users and groups from Excel or CSV"))]
@@ -64,11 +68,13 @@ pub struct Details {
     name: Option<String>,
     #[arg(long, value_parser = worded(Name::group), help = tr!("Put the user in this group"))]
     group: Vec<Name>,
+    #[arg(long, value_name = "NAME", value_parser = worded(Name::login), help = tr!("Give the same groups and rows as this user has, in the place of their own"))]
+    like: Option<Name>,
 }
 
 impl From<Details> for UserEdit {
     fn from(details: Details) -> Self {
-        Self { full_name: details.name, join: details.group, ..Self::default() }
+        Self { full_name: details.name, join: details.group, like: details.like, ..Self::default() }
     }
 }
 
@@ -77,6 +83,11 @@ impl UserCommand {
         let switch = |active| UserEdit { active: Some(active), ..UserEdit::default() };
         let (user, edit) = match self {
             Self::List => return list(context),
+            Self::Get(user) => return super::profile::of_user(user.login, context),
+            Self::Offboard(user) => {
+                let outcome = context.apply(&OffboardUser { name: user.login })?;
+                return Ok(reply(context, &outcome, tr!("Saved the user {}.", outcome.value.user.name)));
+            }
             Self::Import(import) => return import.run(context),
             Self::Export(export) => return export.run(context),
             Self::Sync(sync) => return sync.run(context),

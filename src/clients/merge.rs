@@ -33,7 +33,7 @@ pub enum Status {
 }
 
 /// What may be overwritten.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Force {
     #[default]
     Nothing,

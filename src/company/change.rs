@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::comparison::compare;
-use super::{AccessChange, Company, NewSecret, Result, SameBy, SecretIds};
-use crate::card::{CardId, Connection, SecretId, Transport};
+use super::{AccessChange, Beneficiary, Company, NewSecret, Result, SameBy, SecretIds};
+use crate::card::{CardId, Connection, Name, SecretId, Transport};
 use crate::store::{Subject, Tx, UserId};
 
 pub struct Change<'a> {
@@ -41,6 +41,16 @@ pub struct Effects {
     /// Commands from a file that the gateway starts from now on.
     pub released_commands: Vec<String>,
     pub revoked_tokens: usize,
+    /// The numbers of its rows in history.
+    pub history: Vec<i64>,
+}
+
+impl Effects {
+    /// Without what touches only `own`, who is making the change.
+    pub fn access_of_others(&self, own: Option<&Name>) -> impl Iterator<Item = &AccessChange> {
+        let is_own = move |person: &Beneficiary| matches!(person, Beneficiary::User(name) | Beneficiary::Login(name) if Some(name) == own);
+        self.access.iter().filter(move |change| !change.people.iter().all(is_own))
+    }
 }
 
 /// A change whose effects are known. Dropping it undoes it.
@@ -75,9 +85,10 @@ impl<'a> Change<'a> {
         before: Option<&T>,
         after: Option<&T>,
     ) -> Result<bool> {
-        if !self.tx.record(&self.company.actor, subject, label, before, after)? {
+        let Some(number) = self.tx.record(&self.company.actor, subject, label, before, after)? else {
             return Ok(false);
-        }
+        };
+        self.effects.history.push(number);
         self.effects.changed = true;
         match subject {
             Subject::Card(id) | Subject::Tools(id) => self.touched.cards.push(id),

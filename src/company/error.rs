@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use derive_more::From;
 use serde::{Deserialize, Serialize};
 
+use crate::card::tools::TickError;
 use crate::card::{Code, Field, FieldValue, Name, Problem, VaultError, Who};
 use crate::progress::Cancelled;
 use crate::roster::{DirectoryError, RosterError};
@@ -56,6 +57,11 @@ pub enum Error {
     KeyForLocalServer,
     NoRowFor(Who),
     NoSuchParameter(String),
+    #[from]
+    Tick(TickError),
+    /// The change to this record is not of a kind that can be undone.
+    CannotUndo(String),
+    ChangedSince(String),
 }
 
 impl From<Problem> for Error {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::users::{UserEdit, edited, find_user, put_user, refuse_if_named};
 use super::{Change, Company, Error, Operation, Request, Result};
 use crate::card::text::closest;
-use crate::card::{Field, InputError, Name, Who, WhoKind};
+use crate::card::{Field, InputError, Name, Who};
 use crate::store::{Group, Subject, Tx};
 
 /// Herkes comes first.
@@ -17,6 +17,19 @@ impl Request for ListGroups {
 
     fn answer(&self, company: &Company) -> Result<Self::Reply> {
         Ok(company.store.read()?.groups()?)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FindGroup {
+    pub name: Name,
+}
+
+impl Request for FindGroup {
+    type Reply = Group;
+
+    fn answer(&self, company: &Company) -> Result<Self::Reply> {
+        find_group(&company.store.read()?, &self.name)
     }
 }
 
@@ -65,7 +78,7 @@ impl Operation for DeleteGroups {
     fn apply(&self, change: &mut Change<'_>) -> Result<Self::Reply> {
         for name in &self.names {
             let Group { id, name, members } = changeable_group(&change.tx, name)?;
-            refuse_if_named(&change.tx, Who { kind: WhoKind::Group, name: name.clone() })?;
+            refuse_if_named(&change.tx, Who::group(name.clone()))?;
             move_members(change, &members, &UserEdit { leave: vec![name.clone()], ..UserEdit::default() })?;
             change.tx.delete_group(id)?;
             change.record(Subject::Group(id), name.as_str(), Some(&name.as_str()), None)?;
@@ -88,6 +101,10 @@ fn changeable_group(tx: &Tx<'_>, name: &Name) -> Result<Group> {
     if name.is_everyone() {
         return Err(Error::BuiltInGroup);
     }
+    find_group(tx, name)
+}
+
+fn find_group(tx: &Tx<'_>, name: &Name) -> Result<Group> {
     match tx.group_called(name)? {
         Some(group) => Ok(group),
         None => Err(no_such_group(tx, name)?),
@@ -103,5 +120,5 @@ pub(super) fn find_group_name(tx: &Tx<'_>, name: &Name) -> Result<Name> {
 
 fn no_such_group(tx: &Tx<'_>, name: &Name) -> Result<Error> {
     let suggestion = closest(name.as_str(), tx.groups()?.iter().map(|group| group.name.as_str()));
-    Ok(Error::NoSuchWho { who: Who { kind: WhoKind::Group, name: name.clone() }, suggestion })
+    Ok(Error::NoSuchWho { who: Who::group(name.clone()), suggestion })
 }

@@ -1,15 +1,17 @@
 //! Who changed what, and when.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use strum::{IntoStaticStr, VariantArray};
 
 use super::cards::find_card;
 use super::{Company, Request, Result};
 use crate::card::text::{fold, join};
-use crate::card::{CardId, Code, Draft, Field, FieldValue, Routing, User, Word};
-use crate::store::{HistoryRow, SubjectKind, Tx};
+use crate::card::{Code, Draft, Field, FieldValue, Routing, Scope, ToolUse, User, Word};
+use crate::store::{HistoryColumn, HistoryRow, HistoryScope, Page, Search, SubjectKind, Tx};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -23,8 +25,9 @@ pub struct Event {
     pub changes: Vec<FieldChange>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, VariantArray, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum EventAction {
     Added,
     Changed,
@@ -39,40 +42,55 @@ pub struct FieldChange {
     pub after: Option<FieldValue>,
 }
 
-/// Of one card, or of everything. The newest comes first.
+/// Unless the search has an order, the newest comes first.
 #[derive(Serialize, Deserialize)]
 pub struct ListHistory {
-    pub card: Option<CardId>,
-    pub most: usize,
+    pub scope: HistoryScope,
+    pub search: Search<HistoryColumn>,
+    pub rows: Range<usize>,
 }
 
-impl Request for ListHistory {
-    type Reply = Vec<Event>;
-
-    fn answer(&self, company: &Company) -> Result<Self::Reply> {
-        let tx = company.store.read()?;
-        let rows = match self.card {
-            Some(card) => tx.history_of(SubjectKind::Card, card.0)?,
-            None => tx.history(self.most)?,
-        };
-        Ok(rows.into_iter().take(self.most).map(Event::from).collect())
+impl ListHistory {
+    pub fn newest(scope: HistoryScope, most: usize) -> Self {
+        Self { scope, search: Search::default(), rows: 0..most }
     }
 }
 
-/// Of the card, user or group of that name, also one that was deleted or renamed.
+impl Request for ListHistory {
+    type Reply = Page<Event>;
+
+    fn answer(&self, company: &Company) -> Result<Self::Reply> {
+        Ok(company.store.read()?.history(self.scope, &self.search, &self.rows)?.map(Event::from))
+    }
+}
+
 #[derive(Serialize, Deserialize)]
-pub struct ListHistoryOf {
+pub struct CountHistory {
+    pub scope: HistoryScope,
+    pub search: Search<HistoryColumn>,
+}
+
+impl Request for CountHistory {
+    type Reply = usize;
+
+    fn answer(&self, company: &Company) -> Result<Self::Reply> {
+        Ok(company.store.read()?.count_history(self.scope, &self.search)?)
+    }
+}
+
+/// The card, user or group of that name, also one that was deleted or renamed.
+#[derive(Serialize, Deserialize)]
+pub struct FindHistory {
     pub name: String,
     pub project: PathBuf,
 }
 
-impl Request for ListHistoryOf {
-    type Reply = Vec<Event>;
+impl Request for FindHistory {
+    type Reply = HistoryScope;
 
     fn answer(&self, company: &Company) -> Result<Self::Reply> {
-        let tx = company.store.read()?;
-        let (kind, id) = subject_called(&tx, &self.name, &self.project, SubjectKind::ALL)?;
-        Ok(tx.history_of(kind, id)?.into_iter().map(Event::from).collect())
+        let (kind, id) = subject_called(&company.store.read()?, &self.name, &self.project, SubjectKind::ALL)?;
+        Ok(HistoryScope::Of(kind, id))
     }
 }
 
@@ -115,11 +133,17 @@ fn fields(kind: SubjectKind, json: &str) -> Vec<(Field, FieldValue)> {
         }
         SubjectKind::Group => vec![(Field::GroupName, text(&state))],
         SubjectKind::Tools => vec![(Field::AcceptedTools, text(&state))],
-        SubjectKind::Token => vec![(Field::ValidUntil, text(&state))],
-        SubjectKind::Setting => vec![(Field::Value, text(&state))],
+        SubjectKind::Token => {
+            let day = state.as_str().and_then(|day| day.parse().ok());
+            vec![(Field::ValidUntil, day.map_or_else(|| text(&state), FieldValue::Date))]
+        }
+        SubjectKind::Setting => {
+            vec![(Field::Value, ToolUse::deserialize(&state).map_or_else(|_| text(&state), FieldValue::ToolUse))]
+        }
         SubjectKind::Target => {
             let routing = Routing::deserialize(&state["routing"]).unwrap_or_default();
-            vec![(Field::Scope, text(&state["scope"])), (Field::Route, FieldValue::Routing(routing))]
+            let scope = Scope::deserialize(&state["scope"]).unwrap_or_default();
+            vec![(Field::Scope, FieldValue::Scope(scope)), (Field::Route, FieldValue::Routing(routing))]
         }
     }
 }

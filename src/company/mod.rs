@@ -7,16 +7,20 @@ mod change;
 mod comparison;
 mod error;
 mod exclusions;
+pub mod grants;
 pub mod groups;
 pub mod history;
 pub mod import;
 mod keyring;
+pub mod keys;
 pub mod order;
+pub mod profile;
 pub mod restore;
 pub mod settings;
 pub mod snapshot;
 pub mod tokens;
 pub mod tools;
+pub mod undo;
 pub mod users;
 
 use std::path::{Path, PathBuf};
@@ -49,6 +53,15 @@ pub trait Operation: Serialize + DeserializeOwned {
     type Reply: Serialize + DeserializeOwned;
 
     fn apply(&self, change: &mut Change<'_>) -> Result<Self::Reply>;
+}
+
+/// All of them, as one change.
+impl<O: Operation> Operation for Vec<O> {
+    type Reply = Vec<O::Reply>;
+
+    fn apply(&self, change: &mut Change<'_>) -> Result<Self::Reply> {
+        self.iter().map(|operation| operation.apply(change)).collect()
+    }
 }
 
 pub struct Company {

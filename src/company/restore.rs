@@ -42,22 +42,32 @@ impl Operation for RestoreCard {
     type Reply = RestoredCard;
 
     fn apply(&self, change: &mut Change<'_>) -> Result<Self::Reply> {
-        let (id, mut draft) = card_at(&change.tx, self.version)?.ok_or(Error::NoSuchVersion(self.version))?;
-        draft.plain = draft.guesses().into_iter().collect();
-        let gone = take_rows_of_deleted(&change.tx, &mut draft.limits, self.version)?;
-        // Those who were in such a group would gain by the row's absence.
-        let is_deactivated =
-            draft.active && gone.iter().any(|row| row.kind == WhoKind::Group && row.effect == Effect::Exclude);
-        draft.active &= !is_deactivated;
-
-        let mut checked = check(&draft, &mut change.secret_ids)?;
-        let current = change.tx.card(id)?;
-        if let Some(current) = &current {
-            checked.card.connection = with_current_secrets(&checked.card.connection, &current.card.connection);
-        }
-        let stored = write_card(change, &checked, Some(id), current.as_ref())?;
-        Ok(RestoredCard { stored, deleted: gone.iter().filter_map(|row| row.who().ok()).collect(), is_deactivated })
+        let (id, draft) = card_at(&change.tx, self.version)?.ok_or(Error::NoSuchVersion(self.version))?;
+        restore_draft(change, id, draft, self.version)
     }
+}
+
+/// Writes the card as history row `number` has it.
+pub(super) fn restore_draft(
+    change: &mut Change<'_>,
+    id: CardId,
+    mut draft: Draft,
+    number: i64,
+) -> Result<RestoredCard> {
+    draft.plain = draft.guesses().into_iter().collect();
+    let gone = take_rows_of_deleted(&change.tx, &mut draft.limits, number)?;
+    // Those who were in such a group would gain by the row's absence.
+    let is_deactivated =
+        draft.active && gone.iter().any(|row| row.kind == WhoKind::Group && row.effect == Effect::Exclude);
+    draft.active &= !is_deactivated;
+
+    let mut checked = check(&draft, &mut change.secret_ids)?;
+    let current = change.tx.card(id)?;
+    if let Some(current) = &current {
+        checked.card.connection = with_current_secrets(&checked.card.connection, &current.card.connection);
+    }
+    let stored = write_card(change, &checked, Some(id), current.as_ref())?;
+    Ok(RestoredCard { stored, deleted: gone.iter().filter_map(|row| row.who().ok()).collect(), is_deactivated })
 }
 
 #[derive(Debug, Serialize, Deserialize)]

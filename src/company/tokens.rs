@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::groups::find_group_name;
+use super::profile::users_under;
 use super::users::find_user;
 use super::{Change, Company, Error, Operation, Request, Result};
 use crate::card::credentials::Secret;
@@ -64,17 +64,11 @@ impl Operation for IssueTokens {
 fn active_users_among(tx: &Tx<'_>, whom: &[Who]) -> Result<Vec<StoredUser>> {
     let mut users = Vec::new();
     for who in whom {
-        match who.kind {
-            WhoKind::Group => {
-                find_group_name(tx, &who.name)?;
-                users.extend(tx.users()?.into_iter().filter(|stored| stored.user.active && stored.user.is(who)));
-            }
-            WhoKind::User => {
-                let stored = find_user(tx, &who.name)?;
-                if !stored.user.active {
-                    return Err(Error::InactiveUser(who.name.clone()));
-                }
-                users.push(stored);
+        for stored in users_under(tx, who)? {
+            match who.kind {
+                _ if stored.user.active => users.push(stored),
+                WhoKind::User => return Err(Error::InactiveUser(who.name.clone())),
+                WhoKind::Group => {}
             }
         }
     }
@@ -107,8 +101,8 @@ impl Operation for RevokeTokens {
 }
 
 /// The local date, as history keeps it.
-pub fn day(time: Timestamp) -> String {
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d").to_string()
+fn day(time: Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string()
 }
 
 pub(super) fn revoke_all_of(change: &mut Change<'_>, user: UserId) -> Result<usize> {

@@ -1,9 +1,10 @@
 //! Adding, changing and deleting users.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::grants::{copy_rows, drop_include_rows};
 use super::groups::find_group_name;
 use super::tokens::revoke_all_of;
 use super::{Change, Company, Error, Operation, Request, Result};
@@ -45,6 +46,8 @@ pub struct UserEdit {
     pub active: Option<bool>,
     pub join: Vec<Name>,
     pub leave: Vec<Name>,
+    /// Gives them this user's groups and rows, in the place of their own. Their Exclude rows stay.
+    pub like: Option<Name>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,9 +89,32 @@ impl Operation for SaveUser {
             _ => SavedUser { user, keys_to_rotate: Vec::new(), revoked_tokens: 0 },
         };
         let id = put_user(change, before.as_ref(), &saved.user)?;
+        if let Some(model) = &self.edit.like {
+            copy_rows(change, model, &saved.user.name)?;
+        }
         if self.edit.active == Some(false) {
             change.tx.keep_inactive(id)?;
         }
+        Ok(saved)
+    }
+}
+
+/// For someone who has left: they become inactive, and lose their tokens, groups and Include rows, so that making the
+/// record active again gives none of it back. They stay in a group that an Exclude row names.
+#[derive(Serialize, Deserialize)]
+pub struct OffboardUser {
+    pub name: Name,
+}
+
+impl Operation for OffboardUser {
+    type Reply = SavedUser;
+
+    fn apply(&self, change: &mut Change<'_>) -> Result<Self::Reply> {
+        let (mut leave, excluded) = (find_user(&change.tx, &self.name)?.user.groups, change.tx.excluded_groups()?);
+        leave.retain(|group| !excluded.contains(group));
+        let edit = UserEdit { active: Some(false), leave, ..UserEdit::default() };
+        let saved = SaveUser { user: Some(self.name.clone()), edit }.apply(change)?;
+        drop_include_rows(change, &Who::user(self.name.clone()))?;
         Ok(saved)
     }
 }
@@ -105,7 +131,7 @@ impl Operation for DeleteUsers {
         let mut deleted = Vec::new();
         for name in &self.names {
             let stored = find_user(&change.tx, name)?;
-            refuse_if_named(&change.tx, Who { kind: WhoKind::User, name: stored.user.name.clone() })?;
+            refuse_if_named(&change.tx, Who::user(stored.user.name.clone()))?;
             deleted.push(SavedUser::leaving(&change.tx, &stored)?);
             change.tx.tie_targets_to(&stored.user.name, stored.id)?;
             change.tx.delete_user(stored.id)?;
@@ -120,7 +146,7 @@ pub fn find_user(tx: &Tx<'_>, name: &Name) -> Result<StoredUser> {
         return Ok(stored);
     }
     let suggestion = closest(name.as_str(), tx.users()?.iter().map(|stored| stored.user.name.as_str()));
-    Err(Error::NoSuchWho { who: Who { kind: WhoKind::User, name: name.clone() }, suggestion })
+    Err(Error::NoSuchWho { who: Who::user(name.clone()), suggestion })
 }
 
 pub(super) fn refuse_if_named(tx: &Tx<'_>, who: Who) -> Result<()> {
@@ -149,7 +175,10 @@ pub(super) fn edited(tx: &Tx<'_>, before: Option<&StoredUser>, edit: &UserEdit) 
     }
     let full_name = edit.full_name.as_deref().or(old.map(|user| user.full_name.as_str())).unwrap_or_default();
     let full_name = one_line(full_name).map_err(|error| error.at(Field::FullName))?.to_owned();
-    let mut groups = old.map(|user| user.groups.clone()).unwrap_or_default();
+    let mut groups = match &edit.like {
+        Some(model) => find_user(tx, model)?.user.groups,
+        None => old.map(|user| user.groups.clone()).unwrap_or_default(),
+    };
     for group in edit.join.iter().filter(|group| !group.is_everyone()) {
         let group = find_group_name(tx, group)?;
         if !groups.contains(&group) {
@@ -177,4 +206,12 @@ fn keys_in_files_of(tx: &Tx<'_>, stored: &StoredUser) -> Result<Vec<VariableName
         }
     }
     Ok(keys.into_iter().collect())
+}
+
+/// The users that a row for `who` is about, for a notice. Empty when they cannot be read.
+pub(super) fn names_under(tx: &Tx<'_>, who: &Who) -> HashSet<Name> {
+    match who.kind {
+        WhoKind::User => HashSet::from([who.name.clone()]),
+        WhoKind::Group => tx.group_called(&who.name).into_iter().flatten().flat_map(|group| group.members).collect(),
+    }
 }

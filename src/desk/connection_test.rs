@@ -42,7 +42,14 @@ pub struct ConnectionTest {
 }
 
 impl ConnectionTest {
-    fn endpoint(&self, user: Option<&StoredUser>) -> std::result::Result<(Endpoint, Redactor), ResolveError> {
+    pub(super) fn time_to_start(&self) -> Duration {
+        self.timeout.duration().max(SHORTEST_TIMEOUT)
+    }
+
+    pub(super) fn endpoint(
+        &self,
+        user: Option<&StoredUser>,
+    ) -> std::result::Result<(Endpoint, Redactor), ResolveError> {
         let vault = MemoryVault::over(self.vault.clone(), self.secrets.iter().map(|(id, _)| *id));
         let destination = self.connection.secret_destination();
         for (id, secret) in &self.secrets {
@@ -75,8 +82,7 @@ impl ConnectionTest {
     /// The tools come compared with the stored ones. Dropping the other end of `cancel` cancels.
     pub fn run(&self, cancel: oneshot::Receiver<()>) -> std::result::Result<Probe, ProbeError> {
         let (endpoint, redactor) = self.endpoint(None)?;
-        let found =
-            probe(endpoint, &redactor, self.timeout.duration().max(SHORTEST_TIMEOUT), self.is_for_pins, cancel)?;
+        let found = probe(endpoint, &redactor, self.time_to_start(), self.is_for_pins, cancel)?;
         Ok(Probe { tools: compare(self.known_tools.as_deref(), found.tools), ..found })
     }
 }

@@ -17,6 +17,7 @@ pub mod import;
 pub mod piagent;
 pub mod presets;
 pub mod servers;
+pub mod trial;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use change::Outcome;
 pub use error::Error;
 
 use crate::company::{Company, Operation, Request};
+use crate::i18n::Language;
 use crate::machine::Machine;
 use crate::progress::Progress;
 use crate::secrets::Vault;
@@ -34,6 +36,7 @@ use crate::store::Store;
 pub type Result<T> = std::result::Result<T, Error>;
 
 const WINDOW_STATE: &str = "window";
+const WINDOW_LANGUAGE: &str = "window-lang";
 
 /// Whether an operation takes effect.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +61,13 @@ impl Desk {
             progress: Arc::default(),
         };
         Ok(Self { company, machine })
+    }
+
+    /// A second desk on the same database, for long reading on another thread. Cancelling its progress ends a read.
+    pub fn reader(&self) -> Result<Self> {
+        let mut reader = Self::open(self.database(), self.machine.clone(), self.company.vault.clone())?;
+        reader.company.store.stop_when_cancelled(reader.progress())?;
+        Ok(reader)
     }
 
     /// This and [`Desk::apply`] are a front end's only ways to the company.
@@ -93,6 +103,18 @@ impl Desk {
 
     pub fn keep_window_state(&self, state: &str) -> Result<()> {
         Ok(self.company.note(|tx| tx.put_setting(WINDOW_STATE, state))?)
+    }
+
+    /// The language that the window last spoke. A service has no reader of its own to go by.
+    pub fn window_language(&self) -> Result<Option<Language>> {
+        Ok(self.store().read()?.setting(WINDOW_LANGUAGE)?.and_then(|tag| Language::from_tag(&tag)))
+    }
+
+    pub fn keep_window_language(&self, language: Language) -> Result<()> {
+        if self.window_language()? != Some(language) {
+            self.company.note(|tx| tx.put_setting(WINDOW_LANGUAGE, language.tag()))?;
+        }
+        Ok(())
     }
 
     fn store(&self) -> &Store {

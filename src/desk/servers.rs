@@ -31,77 +31,103 @@ impl Desk {
     /// A card is switched as a whole. Of someone else's entry, only the two keys change.
     pub fn switch(
         &self,
-        name: &str,
-        location: Option<Location>,
+        named: &[(String, Option<Location>)],
         on: bool,
         project: &Path,
         mode: Mode,
-    ) -> Result<Outcome<Server>> {
+    ) -> Result<Outcome<Vec<Server>>> {
         let lock = self.store().lock_for_writing()?;
         let inventory = self.inventory(project)?;
-        let found = inventory.called(name, location)?;
-        let server = found[found.len() - 1];
-        if found.len() > 1 && (server.card().is_none() || found.iter().any(|other| other.origin != server.origin)) {
-            return Err(ambiguous(&found));
-        }
         self.change_under(&lock, mode, |change, files| {
-            let switch_entry = |server: &Server| Edit::Put(server.name.clone(), switched(&server.entry, on));
-            let Some(id) = server.card() else {
-                edit_entry(change, files, server, project, switch_entry(server))?;
-                return Ok(server.clone());
-            };
-            let stored = card_with_id(&change.tx, id)?;
-            put_card(change, &Card { active: on, ..stored.card.clone() }.into(), Some(stored.version()))?;
-            // piagent, or a person, may have switched our entry off in the file.
-            for off in found.iter().filter(|server| on && is_switched_off(&server.entry)) {
-                let target = edit_entry(change, files, off, project, switch_entry(off))?;
-                if let Some(mut written) = change.tx.entries_of_card(id)?.remove(&target) {
-                    written.entry = switched(&written.entry, true);
-                    change.tx.put_entry(target, Stage::Settled, &written)?;
-                }
+            let mut servers = Vec::new();
+            for (name, location) in named {
+                servers.push(switch(change, files, &inventory.called(name, *location)?, on, project)?);
             }
-            Ok(server.clone())
+            Ok(servers)
         })
     }
 
-    /// Takes the entry out of its file for good, and deletes a card that no file holds any more.
-    pub fn remove(&self, name: &str, from: RemoveFrom, project: &Path, mode: Mode) -> Result<Outcome<Removal>> {
+    /// Takes each entry out of its file for good, and deletes a card that no file holds any more.
+    pub fn remove(&self, named: &[(String, RemoveFrom)], project: &Path, mode: Mode) -> Result<Outcome<Vec<Removal>>> {
         let lock = self.store().lock_for_writing()?;
         let inventory = self.inventory(project)?;
-        let found = inventory.called(name, if let RemoveFrom::One(location) = from { Some(location) } else { None })?;
-        if found.len() > 1 && from != RemoveFrom::Everywhere {
-            return Err(ambiguous(&found));
-        }
+        let mut had_approval = Vec::new();
         let outcome = self.change_under(&lock, mode, |change, files| {
-            for server in &found {
-                match (server.card(), server.scope) {
-                    (None, _) => _ = edit_entry(change, files, server, project, Edit::Remove(server.name.clone()))?,
-                    (Some(id), Some(scope)) => take_out_of_file(change, files, id, scope, project)?,
-                    (Some(_), None) => {}
-                }
+            let mut removals = Vec::new();
+            for (name, from) in named {
+                let found = inventory
+                    .called(name, if let RemoveFrom::One(location) = from { Some(*location) } else { None })?;
+                removals.push(remove(change, files, &found, *from, project)?);
+                had_approval.extend(found.iter().find(|server| server.needs_approval).map(|server| &server.name));
             }
-            let mut card_deleted = false;
-            for id in found.iter().filter_map(|server| server.card()).collect::<BTreeSet<_>>() {
-                let holders = holders(&change.tx, id)?;
-                if from == RemoveFrom::Everywhere || holders.is_empty() {
-                    delete_card(change, id)?;
-                    card_deleted = true;
-                } else if found.iter().all(|server| server.scope.is_none()) {
-                    return Err(Error::InOtherFiles { name: name.to_owned(), files: holders });
-                }
-            }
-            Ok(Removal {
-                name: found[0].name.clone(),
-                locations: found.iter().map(|server| server.location()).collect(),
-                card_deleted,
-            })
+            Ok(removals)
         })?;
         // An approval must not wait for the next entry of that name. A store that cannot be read holds none.
-        if found.iter().any(|server| server.needs_approval) && inventory.approvals.fault().is_none() {
-            self.reset_approvals(Some(&found[0].name), project, mode)?;
+        for name in had_approval.into_iter().filter(|_| inventory.approvals.fault().is_none()) {
+            self.reset_approvals(Some(name), project, mode)?;
         }
         Ok(outcome)
     }
+}
+
+/// `found` are the servers of one name, the winner last.
+fn switch(
+    change: &mut Change<'_>,
+    files: &mut FileWork<'_>,
+    found: &[&Server],
+    on: bool,
+    project: &Path,
+) -> Result<Server> {
+    let server = found[found.len() - 1];
+    if found.len() > 1 && (server.card().is_none() || found.iter().any(|other| other.origin != server.origin)) {
+        return Err(ambiguous(found));
+    }
+    let switch_entry = |server: &Server| Edit::Put(server.name.clone(), switched(&server.entry, on));
+    let Some(id) = server.card() else {
+        edit_entry(change, files, server, project, switch_entry(server))?;
+        return Ok(server.clone());
+    };
+    let stored = card_with_id(&change.tx, id)?;
+    put_card(change, &Card { active: on, ..stored.card.clone() }.into(), Some(stored.version()))?;
+    // piagent, or a person, may have switched our entry off in the file.
+    for off in found.iter().filter(|server| on && is_switched_off(&server.entry)) {
+        let target = edit_entry(change, files, off, project, switch_entry(off))?;
+        if let Some(mut written) = change.tx.entries_of_card(id)?.remove(&target) {
+            written.entry = switched(&written.entry, true);
+            change.tx.put_entry(target, Stage::Settled, &written)?;
+        }
+    }
+    Ok(server.clone())
+}
+
+fn remove(
+    change: &mut Change<'_>,
+    files: &mut FileWork<'_>,
+    found: &[&Server],
+    from: RemoveFrom,
+    project: &Path,
+) -> Result<Removal> {
+    if found.len() > 1 && from != RemoveFrom::Everywhere {
+        return Err(ambiguous(found));
+    }
+    for server in found {
+        match (server.card(), server.scope) {
+            (None, _) => _ = edit_entry(change, files, server, project, Edit::Remove(server.name.clone()))?,
+            (Some(id), Some(scope)) => take_out_of_file(change, files, id, scope, project)?,
+            (Some(_), None) => {}
+        }
+    }
+    let (name, mut card_deleted) = (found[0].name.clone(), false);
+    for id in found.iter().filter_map(|server| server.card()).collect::<BTreeSet<_>>() {
+        let holders = holders(&change.tx, id)?;
+        if from == RemoveFrom::Everywhere || holders.is_empty() {
+            delete_card(change, id)?;
+            card_deleted = true;
+        } else if found.iter().all(|server| server.scope.is_none()) {
+            return Err(Error::InOtherFiles { name, files: holders });
+        }
+    }
+    Ok(Removal { name, locations: found.iter().map(|server| server.location()).collect(), card_deleted })
 }
 
 fn edit_entry(

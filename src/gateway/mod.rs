@@ -21,6 +21,7 @@ mod relay;
 mod sample;
 mod serve;
 pub mod stdio;
+mod trial;
 mod upstream;
 pub mod wire;
 
@@ -36,6 +37,7 @@ pub use prompt::{ALLOWED, Prompter, Question};
 pub use relay::{Delivery, Outbox, Relay};
 pub use sample::Sample;
 pub use serve::{Capacity, Gateway, GatewayError, HttpOptions, Presence, Served, serve_stdio};
+pub use trial::{TrialAnswer, TrialCall};
 pub use upstream::{Outgoing, UpstreamError};
 
 /// The most bytes in one message.

@@ -13,6 +13,7 @@ use super::log::ServerOutput;
 use super::paging::Paging;
 use super::upstream::{Upstream, UpstreamError};
 use super::wire::{self, Object};
+use crate::card::schema::arguments_in;
 use crate::card::tools::{Tool, digest};
 use crate::json::lossy_value;
 use crate::secrets::{Content, Endpoint, Redacted, Redactor, ResolveError};
@@ -118,6 +119,7 @@ fn tool(written: &str, redactor: &Redactor) -> Option<Tool> {
         read_only: definition["annotations"]["readOnlyHint"] == true,
         destructive: definition["annotations"]["destructiveHint"] == true,
         digest: digest(written),
+        arguments: arguments_in(&lossy_value(&redactor.clear_text(written, Content::Data))["inputSchema"]),
         ..Tool::default()
     })
 }

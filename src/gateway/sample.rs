@@ -55,7 +55,7 @@ impl Sample {
         let (id, method) = request.id.as_ref().zip(request.method.as_deref())?;
         let definition = |(name, description, _): &(&str, &str, &str)| {
             let reads = name.starts_with("read_") || name.starts_with("list_");
-            json!({ "name": name, "description": description, "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": reads, "destructiveHint": !reads } })
+            json!({ "name": name, "description": description, "inputSchema": schema_of(name), "annotations": { "readOnlyHint": reads, "destructiveHint": !reads } })
         };
         let called = request.params().text("name").unwrap_or_default();
         let tool = self.tools().iter().find(|(name, ..)| called == *name);
@@ -71,4 +71,22 @@ impl Sample {
         };
         Some(wire::result(id, &result))
     }
+}
+
+fn schema_of(tool: &str) -> Value {
+    let account = json!({ "type": "string", "description": "Cari hesap kodu: 120.01.001 gibi." });
+    let (properties, required): (_, &[&str]) = match tool {
+        "read_account" => (json!({ "cari": account }), &["cari"]),
+        "create_invoice" => (
+            json!({
+                "cari": account,
+                "tutar": { "type": "number", "description": "Fatura tutarı." },
+                "doviz": { "enum": ["TRY", "EUR", "USD"] },
+                "kdv_dahil": { "type": "boolean" },
+            }),
+            &["cari", "tutar"],
+        ),
+        _ => (json!({}), &[]),
+    };
+    json!({ "type": "object", "properties": properties, "required": required })
 }

@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-use slint::{CloseRequestResponse, ComponentHandle, Model, VecModel};
-use strum::{IntoStaticStr, VariantArray};
+use slint::platform::{Key, WindowEvent};
+use slint::winit_030::WinitWindowAccessor;
+use slint::{CloseRequestResponse, ComponentHandle, Model, ModelRc, SharedString, VecModel};
 
 use super::grid::Grid;
+use super::lists::List;
 use super::preferences::Preferences;
-use super::view::{GridState, Grids, MainWindow, Message, Page, Pick, Shell, Theme, Tone};
+use super::view::{Command, CommandMenu, GridState, Grids, MainWindow, Message, Page, Shell, Theme, Tone};
 use super::worker::Worker;
 use super::{
-    backups, calls, card, connection_test, dialogs, export, gateway, history, import, matrix, people, settings, states,
-    targets, work,
+    backups, card, card_options, commands, connection_test, dialogs, export, gateway, import, lists, matrix, pager,
+    person, profile, settings, states, targets, tokens, tools, trial, work,
 };
-use crate::card::Word;
+use crate::card::{CardId, Name, Word};
 use crate::company::settings::Settings;
 use crate::desk::Desk;
 use crate::i18n::{Language, Localize};
@@ -25,24 +27,6 @@ use crate::progress::Progress;
 use crate::store::{Group, StoredCard, StoredUser};
 use crate::system::System;
 use crate::wording::Localized;
-
-/// The first three are also numbered in `app.slint`.
-#[derive(Clone, Copy, PartialEq, VariantArray, IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-pub(super) enum List {
-    Servers,
-    Users,
-    Groups,
-    Targets,
-    States,
-    History,
-    Tools,
-    Lookup,
-    Memberships,
-    Import,
-    Tokens,
-    Calls,
-}
 
 /// The database as it was last read.
 #[derive(Default)]
@@ -64,18 +48,25 @@ pub struct Shared {
     _watcher: Option<notify::RecommendedWatcher>,
     pub(super) is_checking: Cell<bool>,
     pub(super) machine: Machine,
-    pub(super) matrix: Rc<matrix::Rows>,
-    pub(super) history: history::State,
+    pub(super) matrix: matrix::State,
+    pub(super) pager: pager::State,
     pub(super) import: import::State,
     pub(super) progress: Arc<Progress>,
-    grids: Vec<Rc<Grid>>,
-    grid_states: Rc<VecModel<GridState>>,
+    pub(super) grids: Vec<Rc<Grid>>,
+    pub(super) menus: Rc<VecModel<CommandMenu>>,
+    pub(super) toolbar: Rc<VecModel<Command>>,
+    pub(super) grid_states: Rc<VecModel<GridState>>,
     pub(super) data: RefCell<Arc<Data>>,
     pub(super) language: Cell<Language>,
     pub(super) card: RefCell<card::Editor>,
-    pub(super) person: RefCell<Option<people::Editing>>,
+    pub(super) person: RefCell<Option<person::Editor>>,
+    pub(super) profile: profile::State,
+    pub(super) trial: trial::State,
+    /// The rows in history of the last change, if it can be undone.
+    pub(super) undoable: RefCell<Vec<i64>>,
+    /// Where the administrator was going when they chose to save first.
+    pub(super) after_save: RefCell<Option<dialogs::Callback>>,
     pub(super) export: export::State,
-    pub(super) calls: calls::State,
     pub(super) targets: targets::State,
     pub(super) states: states::State,
     pub(super) dialogs: dialogs::State,
@@ -120,50 +111,94 @@ pub(super) fn number(index: usize) -> i32 {
     i32::try_from(index).unwrap_or(i32::MAX)
 }
 
+/// Row by row while their number stays, so that a control among them keeps the keyboard.
+pub(super) fn update_model<T: Clone + PartialEq + 'static>(model: &VecModel<T>, rows: Vec<T>) {
+    if model.row_count() != rows.len() {
+        return model.set_vec(rows);
+    }
+    for (at, row) in rows.into_iter().enumerate() {
+        if model.row_data(at).as_ref() != Some(&row) {
+            model.set_row_data(at, row);
+        }
+    }
+}
+
+pub(super) fn strings(texts: impl IntoIterator<Item = impl Into<SharedString>>) -> ModelRc<SharedString> {
+    ModelRc::new(texts.into_iter().map(Into::into).collect::<VecModel<_>>())
+}
+
+impl Data {
+    pub fn card(&self, id: CardId) -> Option<&StoredCard> {
+        self.cards.iter().find(|stored| stored.id == id)
+    }
+
+    pub fn user(&self, name: &Name) -> Option<&StoredUser> {
+        self.users.iter().find(|stored| stored.user.name == *name)
+    }
+
+    pub fn group(&self, name: &Name) -> Option<&Group> {
+        self.groups.iter().find(|group| group.name == *name)
+    }
+}
+
 impl App {
-    pub(super) fn new(desk: Desk, project: &Path, language: Language) -> Result<Self, slint::PlatformError> {
+    pub(super) fn new(
+        desk: Desk,
+        reader: Desk,
+        project: &Path,
+        language: Language,
+    ) -> Result<Self, slint::PlatformError> {
         let window = MainWindow::new()?;
         settings::speak(language);
         let database = desk.database().to_owned();
         let (machine, preferences) = (desk.machine().clone(), desk.window_state().ok().flatten());
         let weak = window.as_weak();
-        let new_grid = |list: &List| Grid::new(list.word(), matches!(list, List::Memberships | List::Tools));
+        let new_grid = |list: &List| Grid::new(list.word(), list.has_ticks());
         let grids: Vec<_> = List::ALL.iter().map(new_grid).collect();
         let app = Self(Rc::new(Shared {
             _watcher: work::watch(&database, &window),
             is_checking: Cell::new(false),
             machine,
-            matrix: Rc::default(),
-            history: history::State::default(),
+            matrix: matrix::State::default(),
+            pager: pager::State::new(reader.progress()),
             import: import::State::default(),
             progress: desk.progress(),
             window,
-            worker: Worker::start(desk, move || {
+            worker: Worker::start(desk, reader, move || {
                 _ = weak.upgrade_in_event_loop(|window| window.global::<Shell>().invoke_work_done());
             }),
             grid_states: Rc::new(grids.iter().map(Grid::view_state).collect()),
             grids,
+            menus: Rc::default(),
+            toolbar: Rc::default(),
             data: RefCell::default(),
             language: Cell::new(language),
             card: RefCell::default(),
             person: RefCell::default(),
             export: export::State::default(),
-            calls: calls::State::default(),
+            profile: profile::State::default(),
+            trial: trial::State::default(),
+            undoable: RefCell::default(),
+            after_save: RefCell::default(),
             targets: targets::State::default(),
             states: states::State::default(),
             dialogs: dialogs::State::default(),
         }));
         app.bind_shell();
-        app.bind_grids();
+        app.global::<Grids>().set_all(app.grid_states.clone().into());
+        lists::bind(&app);
         card::bind(&app);
-        people::bind(&app);
+        card_options::bind(&app);
+        tools::bind(&app);
+        trial::bind(&app);
+        commands::bind(&app);
         export::bind(&app, project);
         targets::bind(&app);
         states::bind(&app, project);
         settings::bind(&app, &database);
         connection_test::bind(&app);
         matrix::bind(&app);
-        history::bind(&app);
+        tokens::bind(&app);
         import::bind(&app);
         gateway::bind(&app);
         backups::bind(&app);
@@ -171,6 +206,7 @@ impl App {
         app.reload();
         app.show(Page::Servers);
         backups::back_up_daily(&app);
+        settings::keep_language(&app);
         Ok(app)
     }
 
@@ -187,8 +223,14 @@ impl App {
         bind!(self, Shell.on_act, |app, action| app.act(action));
         bind!(self, Shell.on_go, |app, page| app.leave_then(move |app| app.show(page)));
         bind!(self, Shell.on_show_stale, |app| app.leave_then(targets::show));
-        bind!(self, Shell.on_show_about, |app| dialogs::about(app));
-        bind!(self, Shell.on_quit, |app| app.quit());
+        bind!(self, Shell.on_focus_page, |app| app.focus_page());
+        bind!(self, Shell.on_focus_next_field, |app| app.focus_next_field());
+        let window = self.window.as_weak();
+        self.global::<Shell>().on_is_window_active(move || {
+            window
+                .upgrade()
+                .is_some_and(|window| window.window().with_winit_window(|own| own.has_focus()).unwrap_or(true))
+        });
         let weak = self.downgrade();
         self.window.window().on_close_requested(move || {
             if let Some(app) = Self::upgrade(&weak) {
@@ -196,32 +238,6 @@ impl App {
             }
             CloseRequestResponse::KeepWindowShown
         });
-    }
-
-    fn bind_grids(&self) {
-        self.global::<Grids>().set_all(self.grid_states.clone().into());
-        bind!(self, Grids.on_pick, |app, at, row, how| {
-            let ticks_tool = at == List::Tools as i32 && how == Pick::Toggle;
-            app.change_grid_at(index(at), |grid| grid.pick(index(row), if ticks_tool { Pick::Pass } else { how }));
-            if ticks_tool {
-                connection_test::toggle(app, app.grid(List::Tools).current());
-            }
-        });
-        bind!(self, Grids.on_pick_all, |app, at| {
-            if at != List::Tools as i32 {
-                app.change_grid_at(index(at), Grid::pick_all);
-            }
-        });
-        bind!(self, Grids.on_sort, |app, grid, column| app
-            .change_grid_at(index(grid), |grid| grid.sort_by(index(column))));
-        bind!(self, Grids.on_search, |app, grid, text| {
-            app.change_grid_at(index(grid), |grid| grid.search(text));
-            if index(grid) == List::Calls as usize {
-                calls::read(app);
-            }
-        });
-        bind!(self, Grids.on_filter, |app, grid, choice| app
-            .change_grid_at(index(grid), |grid| grid.show_only((choice > 0).then_some(choice == 1))));
     }
 
     pub fn window(&self) -> &MainWindow {
@@ -249,35 +265,20 @@ impl App {
         self.data.borrow().clone()
     }
 
-    pub(super) fn grid(&self, list: List) -> &Grid {
-        &self.grids[list as usize]
-    }
-
-    pub(super) fn grids(&self) -> impl Iterator<Item = &Grid> {
-        self.grids.iter().map(Rc::as_ref)
-    }
-
-    pub(super) fn change_grid(&self, list: List, change: impl FnOnce(&Grid)) {
-        self.change_grid_at(list as usize, change);
-    }
-
-    fn change_grid_at(&self, at: usize, change: impl FnOnce(&Grid)) {
-        let Some(grid) = self.grids.get(at) else { return };
-        change(grid);
-        self.grid_states.set_row_data(at, grid.view_state());
-        match List::ALL[at] {
-            List::Targets => targets::show_detail(self),
-            List::States => states::show_detail(self),
-            List::History => history::show_detail(self),
-            List::Tools => connection_test::show_detail(self),
-            List::Import => import::show_detail(self),
-            List::Calls => calls::show_detail(self),
-            List::Servers | List::Users | List::Groups | List::Lookup | List::Memberships | List::Tokens => {}
-        }
-    }
-
     pub(super) fn focus(&self, control: &str) {
         self.global::<Shell>().set_focus_request(control.into());
+    }
+
+    /// As Tab does, but past the buttons.
+    fn focus_next_field(&self) {
+        const MOST_BUTTONS_IN_A_ROW: usize = 10;
+        for _ in 0..MOST_BUTTONS_IN_A_ROW {
+            self.global::<Shell>().set_is_on_button(false);
+            self.window.window().dispatch_event(WindowEvent::KeyPressed { text: Key::Tab.into() });
+            if !self.global::<Shell>().get_is_on_button() {
+                break;
+            }
+        }
     }
 
     pub(super) fn show_error(&self, error: &impl Localize) {

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use tr::tr;
 
 use super::app::{bind, message, typed_path};
+use super::review::Review;
 use super::view::{BackupForm, Shell, Tone};
 use super::{App, dialogs};
+use crate::desk::backups::RestoredBackup;
 use crate::desk::{Desk, Mode};
-use crate::wording::current_language;
-use crate::wording::desk::review_of_restore;
+use crate::wording::Localized;
 
 pub fn bind(app: &App) {
     bind!(app, BackupForm.on_choose_folder, |app| save(app));
@@ -74,16 +75,13 @@ fn restore(app: &App, file: PathBuf) {
     if file.as_os_str().is_empty() || app.global::<Shell>().get_busy() {
         return app.focus("backup-file");
     }
-    let preview = move |desk: &Desk| {
-        (desk.restore_from(&file, Mode::DryRun).map(|outcome| review_of_restore(&outcome, current_language())), file)
-    };
-    app.read_while_busy(preview, |app, (review, file)| match review {
-        Ok(review) => dialogs::ask(app, &tr!("Restore the backup?"), &review, &tr!("Restore"), |app| {
-            app.write(
-                move |desk| desk.restore_from(&file, Mode::Apply),
-                |app, result| app.conclude(&tr!("The backup is restored."), result),
-            );
-        }),
-        Err(error) => dialogs::refusal(app, &error),
-    });
+    let review = Review::asking(&tr!("Restore the backup?"), "", &tr!("Restore"))
+        .noting(|restored: &RestoredBackup| vec![restored.localized()]);
+    app.write_after_review(
+        move |desk, mode| desk.restore_from(&file, mode),
+        review,
+        |app, result| {
+            app.conclude(&tr!("The backup is restored."), result);
+        },
+    );
 }

@@ -1,146 +1,117 @@
-//! The gateway's call log.
+//! The gateway's call log: whole, or of one user or group.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::ops::Range;
 
-use slint::{ModelRc, SharedString, VecModel};
 use tr::tr;
 
-use super::app::{List, index};
-use super::grid::{Record, badge, column, number_column, text};
-use super::view::{GatewayForm, GridColumn, Tone};
-use super::{App, dialogs, spreadsheet};
-use crate::card::Word;
+use super::app::{index, strings};
+use super::grid::{Record, badge, column, count, number_column, text, time};
+use super::lists::List;
+use super::pager::{PagedList, by_date, by_label};
+use super::view::{CallsForm, Page as Screen, Tone};
+use super::{App, pager, person};
+use crate::access::Decision;
 use crate::card::text::printable;
-use crate::company::calls::{CallPage, ListCalls};
-use crate::desk;
-use crate::desk::Desk;
-use crate::roster::sheet::Sheet;
-use crate::store::{CallFilter, CallOutcome, LoggedCall};
-use crate::wording::Localized;
-use crate::wording::text::local_time;
+use crate::card::{Who, Word};
+use crate::company::calls::{CallFilter, CountCalls, ListCalls};
+use crate::desk::{self, Desk};
+use crate::store::{CallColumn, CallOutcome, LoggedCall, Match, Page, Search};
+use crate::wording::store::call_reason;
+use crate::wording::{Localized, current_language};
 
-const MOST_SHOWN: usize = 10_000;
-const REASON: usize = 7;
-
-#[derive(Default)]
-pub struct State {
-    /// Counts the readings asked for, so that one that is already outdated stops.
-    latest: Arc<AtomicUsize>,
+struct Calls {
+    who: Option<Who>,
+    outcome: Option<CallOutcome>,
 }
 
-fn record(at: usize, call: &LoggedCall) -> Record {
+impl Calls {
+    fn filter(&self, mut search: Search<CallColumn>) -> CallFilter {
+        search.terms.extend(
+            self.outcome.map(|outcome| vec![Match::OneOf(CallColumn::Outcome, vec![outcome.word().to_owned()])]),
+        );
+        CallFilter { who: self.who.clone(), server: None, search }
+    }
+}
+
+impl PagedList for Calls {
+    type Column = CallColumn;
+    const COLUMNS: &[CallColumn] = &[
+        CallColumn::Time,
+        CallColumn::User,
+        CallColumn::Server,
+        CallColumn::Tool,
+        CallColumn::Decision,
+        CallColumn::Outcome,
+        CallColumn::Milliseconds,
+        CallColumn::Reason,
+    ];
+
+    fn matches(column: CallColumn, word: &str) -> Vec<Match<CallColumn>> {
+        match column {
+            CallColumn::Time => by_date(column, word),
+            CallColumn::Decision => by_label::<_, Decision>(column, word),
+            CallColumn::Outcome => by_label::<_, CallOutcome>(column, word),
+            _ => vec![Match::Contains(column, word.to_owned())],
+        }
+    }
+
+    fn is_searched(column: CallColumn) -> bool {
+        column != CallColumn::Milliseconds
+    }
+
+    fn page(&self, desk: &Desk, search: Search<CallColumn>, rows: Range<usize>) -> desk::Result<Page<Record>> {
+        Ok(desk.request(&ListCalls { filter: self.filter(search), rows })?.map(record))
+    }
+
+    fn count(&self, desk: &Desk, search: Search<CallColumn>) -> desk::Result<usize> {
+        desk.request(&CountCalls(self.filter(search)))
+    }
+}
+
+fn record(call: LoggedCall) -> Record {
     let tone = match call.outcome {
         CallOutcome::Done => Tone::Good,
         CallOutcome::Denied => Tone::Danger,
         CallOutcome::Asked | CallOutcome::Cancelled => Tone::Muted,
         _ => Tone::Warning,
     };
+    let reason = call_reason(&call, current_language());
     let cells = [
-        text(local_time(call.at)),
-        text(&call.user),
-        text(&call.server),
-        text(printable(&call.tool)),
+        time(call.at),
+        text(call.user),
+        text(call.server),
+        text(call.tool),
         text(call.decision.localized()),
         badge(call.outcome.localized(), tone),
-        text(call.duration.as_millis()),
-        text(&call.reason),
+        count(usize::try_from(call.duration.as_millis()).unwrap_or(usize::MAX)),
+        text(&reason),
     ];
-    Record::new(at, true, cells)
+    Record::new("", true, cells).with_detail(reason)
+}
+
+fn list(app: &App) -> List {
+    if app.page() == Screen::Person { List::OwnCalls } else { List::Calls }
 }
 
 pub fn render(app: &App) {
-    let form = app.global::<GatewayForm>();
-    let outcomes = [tr!("All")].into_iter().chain(CallOutcome::ALL.iter().map(|outcome| outcome.localized()));
-    form.set_outcomes(ModelRc::new(outcomes.map(SharedString::from).collect::<VecModel<_>>()));
-    read(app);
-}
-
-/// The search goes through the whole log, of which the grid holds only a part.
-pub fn read(app: &App) {
-    let (query, latest) = (Query::of(app), app.calls.latest.clone());
-    let own = latest.fetch_add(1, Ordering::Relaxed) + 1;
-    let is_outdated = move || latest.load(Ordering::Relaxed) != own;
-    let job = move |desk: &Desk| {
-        let found = query.run(desk, |found| found > MOST_SHOWN || is_outdated());
-        (!is_outdated()).then_some(found)
-    };
-    app.read(job, |app, found| {
-        let Some(found) = found else { return };
-        let mut records = found.inspect_err(|error| app.show_error(error)).unwrap_or_default();
-        let is_cut = records.len() > MOST_SHOWN;
-        records.truncate(MOST_SHOWN);
-        let notice = tr!(
-            "Only the newest {} of these calls are listed. The search and Export to Excel cover the whole log.",
-            MOST_SHOWN
-        );
-        app.global::<GatewayForm>().set_calls_notice(if is_cut { notice.into() } else { SharedString::new() });
-        app.change_grid(List::Calls, |grid| grid.fill(columns(), records));
-    });
-}
-
-/// Every call that matches, listed or not.
-pub fn offer_spreadsheet(app: &App) {
-    let query = Query::of(app);
-    app.read_while_busy(
-        move |desk| query.run(desk, |_| false),
-        |app, found| match found {
-            Ok(records) => {
-                let columns = columns();
-                let header = columns.iter().map(|column| column.title.to_string()).collect();
-                let rows = Box::new(records.into_iter().map(move |record| record.sheet_row(&columns)));
-                spreadsheet::offer(app, app.grid(List::Calls).name(), Sheet { header, rows });
-            }
-            Err(error) => dialogs::refusal(app, &error),
-        },
-    );
-}
-
-struct Query {
-    filter: CallFilter,
-    search: String,
-}
-
-impl Query {
-    fn of(app: &App) -> Self {
-        let outcome = CallOutcome::ALL.get(index(app.global::<GatewayForm>().get_outcome() - 1)).copied();
-        Self { filter: CallFilter { outcome, ..CallFilter::default() }, search: app.grid(List::Calls).folded_search() }
-    }
-
-    /// `is_enough` gets how many have been found.
-    fn run(&self, desk: &Desk, is_enough: impl Fn(usize) -> bool) -> desk::Result<Vec<Record>> {
-        const PAGE: usize = 2000;
-        let mut request = ListCalls { filter: self.filter.clone(), older_than: None, most: PAGE };
-        let mut records = Vec::new();
-        loop {
-            let CallPage { calls, next } = desk.request(&request)?;
-            for call in &calls {
-                let record = record(records.len(), call);
-                if record.has_words(&self.search) {
-                    records.push(record);
-                }
-            }
-            if next.is_none() || is_enough(records.len()) {
-                return Ok(records);
-            }
-            request.older_than = next;
-        }
-    }
-}
-
-fn columns() -> Vec<GridColumn> {
-    vec![
+    let (form, list) = (app.global::<CallsForm>(), list(app));
+    form.set_grid(list as i32);
+    form.set_outcomes(strings([tr!("All")].into_iter().chain(CallOutcome::ALL.iter().map(Localized::localized))));
+    app.grid(list).set_columns(vec![
         column(tr!("Time"), 160.0),
         column(tr!("User"), 100.0),
         column(tr!("Server"), 110.0),
         column(tr!("Tool"), 140.0),
         column(tr!("Decision"), 80.0),
         column(tr!("Outcome"), 125.0),
-        number_column("ms".to_owned(), 55.0),
+        number_column("ms".to_owned(), 60.0),
         column(tr!("Reason"), 160.0),
-    ]
+    ]);
+    let outcome = CallOutcome::ALL.get(index(form.get_outcome() - 1)).copied();
+    pager::show(app, list, Calls { who: person::who(app), outcome });
 }
 
 pub fn show_detail(app: &App) {
-    app.global::<GatewayForm>().set_call_detail(app.grid(List::Calls).current_cell(REASON).unwrap_or_default());
+    let detail = app.grid(list(app)).current_record().map(|record| record.detail).unwrap_or_default();
+    app.global::<CallsForm>().set_detail(printable(&detail).as_ref().into());
 }

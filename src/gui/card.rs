@@ -5,12 +5,19 @@ use std::rc::Rc;
 use slint::{Model, ModelRc, SharedString, VecModel};
 use tr::tr;
 
-use super::app::{List, bind, index, number};
+use super::app::{bind, index, number, strings};
+use super::dialogs::Callback;
+use super::lists::List;
+use super::review::Review;
 use super::view::{AccessRow, Action, CardFields, CardForm, Page, Tone};
-use super::{App, card_messages, connection_test, dialogs, history, people};
-use crate::card::{Approval, CardId, Draft, Effect, LimitsDraft, Problem, RowDraft, Transport, Who, WhoKind, Word};
+use super::{App, card_messages, connection_test, dialogs, history, keys, lookups, trial};
+use crate::card::{
+    Approval, CardId, Draft, Effect, LimitsDraft, Name, Problem, RowDraft, Transport, Who, WhoKind, Word,
+};
 use crate::company::cards::SaveCard;
-use crate::store::Version;
+use crate::company::history::ListHistory;
+use crate::desk::Desk;
+use crate::store::{HistoryColumn, HistoryScope, Order, Search, SubjectKind, Version};
 use crate::wording::company::idle_exclusions;
 use crate::wording::{Localized, current_language};
 
@@ -24,6 +31,8 @@ pub struct Editor {
     pub problems: Vec<Problem>,
     pub rows: Rc<VecModel<AccessRow>>,
     pub test: connection_test::State,
+    /// Whose limits the tools are shown and tried under.
+    pub tools_user: Option<Name>,
 }
 
 impl Editor {
@@ -32,6 +41,7 @@ impl Editor {
     }
 }
 
+const USERS_TAB: i32 = 2;
 pub const TOOLS_TAB: i32 = 3;
 const HISTORY_TAB: i32 = 4;
 
@@ -44,13 +54,12 @@ pub fn chosen<T: Word + Default>(position: i32) -> T {
 }
 
 pub fn labels<T: Word>(label: impl Fn(T) -> String) -> ModelRc<SharedString> {
-    ModelRc::new(T::ALL.iter().map(|value| label(*value).into()).collect::<VecModel<_>>())
+    strings(T::ALL.iter().map(|value| label(*value)))
 }
 
 pub fn bind(app: &App) {
     app.global::<CardForm>().set_rows(app.card.borrow().rows.clone().into());
     bind!(app, CardForm.on_edited, |app| edit(app, |draft| read_fields(app.global::<CardForm>().get_fields(), draft)));
-    bind!(app, CardForm.on_tab_changed, |app| connection_test::render(app));
     bind!(app, CardForm.on_add_rows, |app, effect| add_rows(app, chosen(effect)));
     bind!(app, CardForm.on_change_row, |app, row, effect, tools| {
         edit(app, |draft| {
@@ -77,9 +86,7 @@ pub fn bind(app: &App) {
     });
     bind!(app, CardForm.on_browse_project, |app| {
         dialogs::choose_folder(app, &app.global::<CardForm>().get_fields().project, |app, folder| {
-            let form = app.global::<CardForm>();
-            form.set_fields(CardFields { project: folder.display().to_string().into(), ..form.get_fields() });
-            form.invoke_edited();
+            change_fields(app, |fields| fields.project = folder.display().to_string().into());
         });
     });
 }
@@ -99,10 +106,53 @@ pub fn open(app: &App, draft: Draft, version: Option<Version>, read_only: bool) 
         problems: Vec::new(),
         rows,
         test: connection_test::State::default(),
+        tools_user: None,
     });
+    for list in [List::Tools, List::OwnHistory] {
+        app.change_grid(list, |grid| grid.clear());
+    }
     connection_test::open(app, version.map(|version| version.id));
+    show_record_info(app);
     app.set_status("", Tone::Plain);
     app.show(Page::Card);
+}
+
+pub fn open_users_of(app: &App, id: CardId) {
+    if let Some(stored) = app.data().card(id) {
+        open(app, Draft::for_editing(&stored.card), Some(stored.version()), false);
+        app.global::<CardForm>().set_tab(USERS_TAB);
+        app.focus_page();
+    }
+}
+
+fn show_record_info(app: &App) {
+    let Some(id) = app.card.borrow().id() else { return };
+    let read = move |desk: &Desk| {
+        [false, true].map(|is_descending| {
+            let search =
+                Search { order: Some(Order { column: HistoryColumn::Number, is_descending }), ..Search::default() };
+            let request = ListHistory { scope: HistoryScope::Of(SubjectKind::Card, id.0), search, rows: 0..1 };
+            let event = desk.request(&request).ok()?.rows.pop()?;
+            Some(format!("{}, {}", event.actor, event.at.localized()))
+        })
+    };
+    app.read(read, move |app, ends| {
+        if let [Some(first), Some(last)] = ends
+            && app.card.borrow().id() == Some(id)
+        {
+            app.global::<CardForm>()
+                .set_record_info(tr!("Record info – added: {} · last changed: {}", first, last).into());
+        }
+    });
+}
+
+/// For a control that writes another field.
+pub fn change_fields(app: &App, change: impl FnOnce(&mut CardFields)) {
+    let form = app.global::<CardForm>();
+    let mut fields = form.get_fields();
+    change(&mut fields);
+    form.set_fields(fields);
+    form.invoke_edited();
 }
 
 pub fn close(app: &App) {
@@ -112,7 +162,7 @@ pub fn close(app: &App) {
 }
 
 pub fn list_of_tab(app: &App) -> Option<List> {
-    [(TOOLS_TAB, List::Tools), (HISTORY_TAB, List::History)]
+    [(TOOLS_TAB, List::Tools), (HISTORY_TAB, List::OwnHistory)]
         .into_iter()
         .find(|(tab, _)| *tab == app.global::<CardForm>().get_tab())
         .map(|(_, list)| list)
@@ -187,17 +237,19 @@ fn edit_rows(app: &App, change: impl FnOnce(&mut Vec<RowDraft>)) {
 }
 
 fn add_rows(app: &App, effect: Effect) {
-    let (columns, records) = people::users_and_groups(app);
-    dialogs::look_up(app, &tr!("Add rows: {}", effect.localized()), columns, records, move |app, keys| {
-        let new =
-            keys.iter().filter_map(|key| Who::parse(key).ok()).map(|who| RowDraft::new(&who, effect, String::new()));
+    lookups::users_and_groups(app, &tr!("Add rows: {}", effect.localized()), move |app, whom| {
+        let first_new = app.card.borrow().draft.limits.rows.len();
         edit_rows(app, |rows| {
-            for row in new {
-                if !row.is_among(rows) {
+            for row in whom.iter().map(|who| RowDraft::new(who, effect, String::new())) {
+                if !row.is_among(&rows[..first_new]) {
                     rows.push(row);
                 }
             }
         });
+        if first_new < app.card.borrow().draft.limits.rows.len() {
+            app.global::<CardForm>().set_new_row(number(first_new));
+            app.focus("new-row");
+        }
     });
 }
 
@@ -219,7 +271,9 @@ pub fn render(app: &App) {
     }
     drop(editor);
     card_messages::render(app);
-    history::render(app);
+    if form.get_tab() == HISTORY_TAB {
+        history::render(app);
+    }
 }
 
 pub fn show_row(rows: &VecModel<AccessRow>, at: usize, row: &RowDraft, error: SharedString) {
@@ -235,7 +289,7 @@ pub fn show_row(rows: &VecModel<AccessRow>, at: usize, row: &RowDraft, error: Sh
 }
 
 pub fn first_control(app: &App) -> &'static str {
-    ["code", "parameters", "all-users", "tools-allowed", "history"]
+    ["code", "parameters", "all-users", "tools", "own-history"]
         .get(index(app.global::<CardForm>().get_tab()))
         .unwrap_or(&"code")
 }
@@ -249,33 +303,44 @@ pub fn act(app: &App, action: Action) {
     match action {
         Action::Save if !app.global::<CardForm>().get_read_only() => save(app),
         Action::Test => connection_test::start_or_cancel(app),
+        Action::TryTool => trial::open(app),
         Action::Cancel => app.leave_then(|app| app.show(Page::Servers)),
         _ => {}
     }
 }
 
-fn save(app: &App) {
+pub fn save(app: &App) {
     let editor = app.card.borrow();
-    let (draft, replaces) = (editor.draft.clone(), editor.version);
-    let is_tested_as_typed = editor.test.unsaved_for.is_some() && editor.test.unsaved_for == draft.connection().ok();
+    let is_tested_as_typed =
+        editor.test.unsaved_for.is_some() && editor.test.unsaved_for == editor.draft.connection().ok();
     let tested = if is_tested_as_typed { editor.test.tools.clone() } else { None };
+    let save = SaveCard { tested, ..SaveCard::new(editor.draft.clone(), editor.version) };
     drop(editor);
-    let save_inactive: fn(&App) = |app| {
-        let form = app.global::<CardForm>();
-        form.set_fields(CardFields { active: false, ..form.get_fields() });
-        form.invoke_edited();
+    keys::settle_then(app, save, review_and_save);
+}
+
+fn review_and_save(app: &App, operation: SaveCard) {
+    let save_inactive: Callback = Box::new(|app| {
+        change_fields(app, |fields| fields.active = false);
         save(app);
-    };
-    let alternative = draft.active.then(|| (tr!("Save as inactive"), save_inactive));
-    app.apply_after_review(SaveCard { draft, replaces, tested }, alternative, |app, result| match result {
+    });
+    let review = Review::default().or_else(operation.draft.active.then(|| (tr!("Save as inactive"), save_inactive)));
+    app.apply_after_review(operation, review, |app, result| match result {
         Ok(outcome) => {
             let stored = &outcome.value.stored;
             app.show(Page::Servers);
-            app.change_grid(List::Servers, |grid| grid.point_at(stored.id.0));
-            app.report(&tr!("Saved the card {}.", stored.card.code), &outcome);
+            app.grid(List::Servers).point_at(stored.id.0);
+            let summary = tr!("Saved the card {}.", stored.card.code);
+            // A key that was replaced is gone from the keyring.
+            if outcome.value.new_secrets == 0 {
+                app.report_undoably(&summary, &outcome)
+            } else {
+                app.report(&summary, &outcome)
+            }
             if let Some(notice) = idle_exclusions(&outcome.value, current_language()) {
                 dialogs::tell(app, stored.card.code.as_str(), &notice);
             }
+            app.go_on();
         }
         Err(error) => match error.problems() {
             Some(problems) => {

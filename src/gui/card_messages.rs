@@ -4,14 +4,17 @@ use slint::{Model, ModelRc, VecModel};
 use tr::tr;
 
 use super::App;
-use super::app::{message, number};
+use super::app::{Data, message, number};
 use super::card::show_row;
 use super::view::{CardForm, CardMessages, GuessRow, Message, Tone};
 use crate::access::approval_of;
 use crate::card::credentials::Guess;
 use crate::card::text::join;
-use crate::card::{Code, Draft, Field, InputError, Notice, Problem, Template, Transport, arguments};
+use crate::card::{
+    CardId, Code, Draft, Field, InputError, Notice, Part, Problem, Template, Transport, WhoKind, arguments,
+};
 use crate::machine::Environment;
+use crate::store::StoredCard;
 use crate::wording::Localized;
 
 fn tab_of(field: Field) -> usize {
@@ -51,7 +54,11 @@ pub fn render(app: &App) {
     let form = app.global::<CardForm>();
     let editor = app.card.borrow();
     let (draft, problems) = (&editor.draft, &editor.problems);
-    let notices = Notice::of(draft);
+    let data = app.data();
+    let notices = Notice::of(draft, |who| match who.kind {
+        WhoKind::User => [who.name.clone()].into(),
+        WhoKind::Group => data.group(&who.name).into_iter().flat_map(|group| group.members.iter().cloned()).collect(),
+    });
     let errors = |field| {
         join(problems.iter().filter(|problem| problem.field == field).map(|problem| problem.error.localized()), " ")
     };
@@ -71,7 +78,11 @@ pub fn render(app: &App) {
         code: or(beside(Field::Code), bad_code.as_ref().map(|error| message(error.localized(), Tone::Warning))),
         name: beside(Field::Name),
         address: beside(Field::Address),
-        key: or(beside(Field::Key), key_message(&draft.key, &app.machine.environment)),
+        key: or(
+            beside(Field::Key),
+            key_message(&draft.key, &app.machine.environment)
+                .map(|shown| with_sharers(shown, &draft.key, editor.id(), &data)),
+        ),
         command: beside(Field::Command),
         arguments: or(beside(Field::Arguments), split_message(&draft.arguments)),
         allowed_tools: beside(Field::AllowedTools),
@@ -97,7 +108,8 @@ pub fn render(app: &App) {
     }
     show_guesses(&form, shown_guesses(draft).iter().map(|guess| guess_row(guess, draft)).collect());
     drop(editor);
-    super::connection_test::render(app);
+    super::card_options::render(app);
+    super::tools::render(app);
 }
 
 /// Row by row while their number stays, so that a check box keeps the keyboard.
@@ -170,4 +182,22 @@ fn key_message(typed: &str, environment: &Environment) -> Option<Message> {
         None => tr!("This key goes to the keyring; the card keeps only a reference."),
     };
     Some(message(text, Tone::Accent))
+}
+
+/// Adds the other cards that refer to the same key.
+fn with_sharers(shown: Message, typed: &str, own: Option<CardId>, data: &Data) -> Message {
+    let Ok(Template(parts)) = Template::parse_value(typed.trim()) else { return shown };
+    let is_shared = |part: &Part| !matches!(part, Part::Text(_)) && parts.contains(part);
+    let uses_key = |stored: &&StoredCard| {
+        Some(stored.id) != own
+            && stored.card.connection.templates().iter().any(|(_, template)| template.0.iter().any(is_shared))
+    };
+    let others: Vec<_> = data.cards.iter().filter(uses_key).map(|stored| &stored.card.code).collect();
+    if others.is_empty() {
+        return shown;
+    }
+    message(
+        format!("{} {}", shown.text, tr!("These cards use it too: {}.", super::people::some_of(&others, 5))),
+        shown.tone,
+    )
 }

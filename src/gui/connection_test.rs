@@ -1,30 +1,23 @@
-//! Bağlantıyı Sına, and the Araçlar tab that it fills.
-
-use slint::SharedString;
+//! Bağlantıyı Sına, and signing in to a server.
 use tokio::sync::oneshot;
 use tr::tr;
 
-use super::app::{List, bind, message};
-use super::grid::{Record, badge, column, text};
-use super::view::{CardFields, CardForm, Message, Tone};
-use super::{App, card, card_messages, dialogs, matrix, people};
-use crate::access::extent;
+use super::app::{bind, message};
+use super::view::{CardForm, Message, Tone};
+use super::{App, card, card_messages, dialogs, tools};
 use crate::card::text::printable;
-use crate::card::tools::{Tool, ToolChange, toggled};
-use crate::card::{CardId, Connection, Name, SecretId};
-use crate::company::tools::{AcceptTools, ConsentToCommand, KeepTools, ListTools, ToolReview};
+use crate::card::tools::Tool;
+use crate::card::{CardId, Connection};
+use crate::company::tools::{ConsentToCommand, KeepTools, ListTools};
 use crate::desk::connection_test::ConnectionTest;
 use crate::machine::browse;
-use crate::wording::card::hint;
-use crate::wording::text::each;
-use crate::wording::{Localized, current_language};
+use crate::wording::Localized;
 
 #[derive(Default)]
 pub struct State {
     pub tools: Option<Vec<Tool>>,
     /// The connection that they were read from, while they are not stored.
     pub unsaved_for: Option<Connection>,
-    user: Option<Name>,
     /// Dropping it cancels the test.
     running: Option<oneshot::Sender<()>>,
     /// Tells the latest test's answer from an earlier one's.
@@ -32,28 +25,18 @@ pub struct State {
 }
 
 pub fn bind(app: &App) {
-    app.global::<CardForm>().set_tools_grid(List::Tools as i32);
     bind!(app, CardForm.on_sign_in, |app| with_test(app, sign_in));
-    bind!(app, CardForm.on_accept_tools, |app| accept(app));
-    bind!(app, CardForm.on_pick_tools_user, |app| {
-        let (columns, records) = people::user_list(app);
-        dialogs::look_up(app, &tr!("Select a user"), columns, records, |app, names| {
-            app.card.borrow_mut().test.user = names.first().and_then(|name| Name::login(name).ok());
-            render(app);
-        });
-    });
 }
 
 pub fn open(app: &App, card: Option<CardId>) {
     let form = app.global::<CardForm>();
     form.set_testing(false);
     form.set_test_result(Message::default());
-    app.change_grid(List::Tools, |grid| grid.reset([""; 0]));
     let Some(card) = card else { return };
     app.request(ListTools { card }, move |app, tools| {
         if app.card.borrow().id() == Some(card) {
             app.card.borrow_mut().test.tools = tools.ok().flatten();
-            render(app);
+            tools::render(app);
         }
     });
 }
@@ -69,7 +52,7 @@ fn with_test(app: &App, run: fn(&App, ConnectionTest)) {
     app.read(
         move |desk| desk.test_of_draft(&draft, saved),
         move |app, test| match test {
-            Ok(test) => run_with_consent(app, test, run),
+            Ok(test) => with_consent(app, test.needs_consent.clone(), move |app| run(app, test)),
             Err(error) => match error.problems() {
                 Some(problems) => card_messages::show_problems(app, problems.to_vec()),
                 None => dialogs::refusal(app, &error),
@@ -78,15 +61,16 @@ fn with_test(app: &App, run: fn(&App, ConnectionTest)) {
     );
 }
 
-fn run_with_consent(app: &App, test: ConnectionTest, run: fn(&App, ConnectionTest)) {
-    let Some(command) = test.needs_consent.clone() else { return run(app, test) };
+/// Goes on at once unless there is a `command` that nobody has yet agreed to run.
+pub fn with_consent(app: &App, command: Option<String>, run: impl FnOnce(&App) + 'static) {
+    let Some(command) = command else { return run(app) };
     let question = tr!(
         "This command came from a preset or a file, and will run on this computer with your rights:\n\n{}",
         printable(&command)
     );
     dialogs::ask(app, &tr!("Run the command?"), &question, &tr!("Run"), move |app| {
         app.request(ConsentToCommand { command }, |_, _| {});
-        run(app, test);
+        run(app);
     });
 }
 
@@ -134,13 +118,6 @@ fn sign_in(app: &App, test: ConnectionTest) {
     });
 }
 
-fn accept(app: &App) {
-    let Some((card, tools)) = app.card.borrow().id().zip(app.card.borrow().test.tools.clone()) else { return };
-    app.apply_after_review(AcceptTools { card, tools }, None, |app, result| {
-        app.conclude(&tr!("The tools are accepted as they are now."), result);
-    });
-}
-
 fn run(app: &App, test: ConnectionTest) {
     let (saved, connection) = (test.card, app.card.borrow().draft.connection().ok());
     in_background(
@@ -166,90 +143,7 @@ fn run(app: &App, test: ConnectionTest) {
             drop(editor);
             form.set_tab(card::TOOLS_TAB);
             app.focus_page();
-            render(app);
+            tools::render(app);
         },
     );
-}
-
-fn review(app: &App) -> ToolReview {
-    let (editor, data) = (app.card.borrow(), app.data());
-    let saved = data.cards.iter().find(|stored| Some(stored.id) == editor.id());
-    ToolReview::new(&editor.draft, saved, editor.test.tools.as_deref())
-}
-
-pub fn render(app: &App) {
-    let (form, editor, data) = (app.global::<CardForm>(), app.card.borrow(), app.data());
-    let tools = editor.test.tools.as_deref().unwrap_or_default();
-    let ToolReview { allowed: list, pins, warnings, can_accept } = review(app);
-    form.set_signs_in(editor.draft.connection().is_ok_and(|connection| connection.options().oauth.is_some()));
-    form.set_can_accept(can_accept && !form.get_read_only());
-    form.set_tool_warnings(printable(&each(warnings, current_language()).join("\n")).as_ref().into());
-    let user = data.users.iter().map(|stored| &stored.user).find(|user| Some(&user.name) == editor.test.user.as_ref());
-    form.set_tools_user(user.map_or("", |user| user.name.as_str()).into());
-    if form.get_tab() != card::TOOLS_TAB {
-        return;
-    }
-    let typed = user.and_then(|_| editor.draft.check(|| SecretId(uuid::Uuid::nil())).ok());
-    let record = |tool: &Tool| {
-        let tagged = |label: String, tone| if label.is_empty() { text("") } else { badge(label, tone) };
-        let answer = match (&typed, user) {
-            (Some(typed), Some(user)) if tool.is_offered() => {
-                Some(matrix::cell(extent(&typed.card, pins.as_ref(), user, Some(tool), data.settings.tool_use).0))
-            }
-            _ => None,
-        };
-        let cells = [
-            text(printable(&tool.name)),
-            tagged(hint(tool, current_language()), if tool.read_only { Tone::Good } else { Tone::Danger }),
-            tagged(tool.change.localized(), if tool.change == ToolChange::Gone { Tone::Muted } else { Tone::Warning }),
-            answer.map_or_else(|| text(""), |answer| badge(answer.text.into(), answer.tone)),
-            text(printable(&tool.description)),
-        ];
-        Record::new(&tool.name, tool.is_on(list.as_ref()), cells)
-    };
-    let columns = vec![
-        column(tr!("Tool"), 240.0),
-        column(tr!("Hint"), 110.0),
-        column(tr!("Difference"), 100.0),
-        column(tr!("For the user"), 120.0),
-        column(tr!("Description"), 200.0),
-    ];
-    let (records, ticked): (_, Vec<_>) = (
-        tools.iter().map(record).collect(),
-        tools.iter().filter(|tool| tool.is_on(list.as_ref())).map(|tool| tool.name.clone()).collect(),
-    );
-    drop(editor);
-    app.change_grid(List::Tools, |grid| {
-        grid.tick(ticked);
-        grid.fill(columns, records);
-    });
-}
-
-fn tool_called(app: &App, name: &str) -> Option<Tool> {
-    app.card.borrow().test.tools.iter().flatten().find(|tool| tool.name == name).cloned()
-}
-
-pub fn show_detail(app: &App) {
-    let tool = app.grid(List::Tools).current().and_then(|name| tool_called(app, &name));
-    app.global::<CardForm>()
-        .set_tool_detail(tool.map(|tool| printable(&tool.description).replace('\n', " ")).unwrap_or_default().into());
-}
-
-/// The ticks follow the list, so a click changes the list.
-pub fn toggle(app: &App, name: Option<SharedString>) {
-    let form = app.global::<CardForm>();
-    let Some(tool) =
-        name.and_then(|name| tool_called(app, &name)).filter(|tool| tool.is_offered() && !form.get_read_only())
-    else {
-        return;
-    };
-    let list =
-        toggled(review(app).allowed.as_ref(), app.card.borrow().test.tools.as_deref().unwrap_or_default(), &tool);
-    match list {
-        Ok(list) => {
-            form.set_fields(CardFields { allowed_tools: list.into(), ..form.get_fields() });
-            form.invoke_edited();
-        }
-        Err(error) => app.set_status(error.localized(), Tone::Warning),
-    }
 }

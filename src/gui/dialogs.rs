@@ -6,15 +6,22 @@ use std::path::PathBuf;
 use slint::SharedString;
 use tr::tr;
 
-use super::App;
-use super::app::List;
 use super::grid::Record;
-use super::view::{Action, GridColumn, Lookup, Modal, Question, Shell, Tone};
-use super::work::Alternative;
+use super::lists::List;
+use super::view::{Action, GridColumn, Lookup, Modal, Question, Shell, TableForm, Tone};
+use super::{App, commands};
 use crate::i18n::Localize;
 use crate::wording::Localized;
 
-type Callback = Box<dyn FnOnce(&App)>;
+pub type Callback = Box<dyn FnOnce(&App)>;
+
+/// Another way out of a question: its button, and what it does.
+pub type Alternative = (String, Callback);
+
+pub struct Table {
+    pub columns: Vec<GridColumn>,
+    pub records: Vec<Record>,
+}
 
 /// The open boxes, the topmost last. Only that one is shown.
 #[derive(Default)]
@@ -33,24 +40,26 @@ struct Open {
     modal: Modal,
     question: Question,
     confirmed: Option<Callback>,
-    alternative: Option<fn(&App)>,
+    alternative: Option<Callback>,
     return_to: SharedString,
 }
 
-fn open(app: &App, modal: Modal, question: Question, confirmed: Option<Callback>) {
-    app.dialogs.0.borrow_mut().push(Open {
-        modal,
-        question,
-        confirmed,
-        alternative: None,
-        return_to: SharedString::new(),
-    });
+fn open(
+    app: &App,
+    modal: Modal,
+    mut question: Question,
+    alternative: Option<Alternative>,
+    confirmed: Option<Callback>,
+) {
+    let (button, alternative) = alternative.unzip();
+    question.alternative = button.unwrap_or_default().into();
+    app.dialogs.0.borrow_mut().push(Open { modal, question, confirmed, alternative, return_to: SharedString::new() });
     show_topmost(app);
 }
 
 /// For a box whose own binder answers its buttons.
 pub fn open_form(app: &App, modal: Modal) {
-    open(app, modal, Question::default(), None);
+    open(app, modal, Question::default(), None, None);
 }
 
 pub fn close(app: &App) {
@@ -72,19 +81,25 @@ fn show_topmost(app: &App) {
     match modal {
         Modal::None => app.focus_page(),
         Modal::Lookup => app.focus("lookup-search"),
-        Modal::Person => app.focus("person-name"),
+        Modal::Trial => app.focus("argument-0"),
         Modal::Question if wants_text => app.focus("answer"),
         // The safe answer has the keyboard.
-        Modal::Question | Modal::About => app.focus("dismiss"),
+        Modal::Question | Modal::Table | Modal::About => app.focus("dismiss"),
     }
+    commands::render(app);
 }
 
 pub fn act(app: &App, action: Action) {
     if !matches!(action, Action::Save | Action::Alternative | Action::Cancel) {
         return;
     }
-    let (confirmed, alternative) =
-        app.dialogs.0.borrow_mut().last_mut().map(|open| (open.confirmed.take(), open.alternative)).unwrap_or_default();
+    let (confirmed, alternative) = app
+        .dialogs
+        .0
+        .borrow_mut()
+        .last_mut()
+        .map(|open| (open.confirmed.take(), open.alternative.take()))
+        .unwrap_or_default();
     close(app);
     match (action, confirmed, alternative) {
         (Action::Save, Some(confirmed), _) => confirmed(app),
@@ -93,7 +108,7 @@ pub fn act(app: &App, action: Action) {
     }
 }
 
-fn question(title: &str, text: &str, confirm: &str) -> Question {
+pub fn question(title: &str, text: &str, confirm: &str) -> Question {
     Question { title: title.into(), text: text.into(), confirm: confirm.into(), ..Question::default() }
 }
 
@@ -109,44 +124,38 @@ pub fn ask_with(
     alternative: Option<Alternative>,
     confirmed: impl FnOnce(&App) + 'static,
 ) {
-    let (button, alternative) = alternative.unzip();
-    open(
-        app,
-        Modal::Question,
-        Question { alternative: button.unwrap_or_default().into(), ..question(title, text, confirm) },
-        Some(Box::new(confirmed)),
-    );
-    if let Some(open) = app.dialogs.0.borrow_mut().last_mut() {
-        open.alternative = alternative;
-    }
+    open(app, Modal::Question, question(title, text, confirm), alternative, Some(Box::new(confirmed)));
 }
 
-/// What was typed is in `Shell.answer`.
-pub fn ask_for_text(
+pub fn show_table(
     app: &App,
-    title: &str,
-    text: &str,
-    offered: &str,
-    confirm: &str,
+    question: Question,
+    table: Table,
+    alternative: Option<Alternative>,
     confirmed: impl FnOnce(&App) + 'static,
 ) {
-    app.global::<Shell>().set_answer(offered.into());
-    open(
-        app,
-        Modal::Question,
-        Question { wants_text: true, ..question(title, text, confirm) },
-        Some(Box::new(confirmed)),
-    );
+    app.global::<TableForm>().set_grid(List::Table as i32);
+    app.change_grid(List::Table, |grid| {
+        grid.reset(false);
+        grid.fill(table.columns, table.records);
+    });
+    open(app, Modal::Table, question, alternative, Some(Box::new(confirmed)));
 }
 
-pub fn ask_to_discard(app: &App, confirmed: impl FnOnce(&App) + 'static) {
-    ask(
-        app,
-        &tr!("Unsaved changes"),
-        &tr!("Your changes are not saved. Discard them?"),
-        &tr!("Discard changes"),
-        confirmed,
-    );
+/// `confirmed` gets what was typed.
+pub fn ask_for_text(
+    app: &App,
+    question: Question,
+    offered: &str,
+    confirmed: impl FnOnce(&App, SharedString) + 'static,
+) {
+    app.global::<Shell>().set_answer(offered.into());
+    let take_answer = |app: &App| {
+        let typed = app.global::<Shell>().get_answer();
+        app.global::<Shell>().set_answer(SharedString::new());
+        confirmed(app, typed);
+    };
+    open(app, Modal::Question, Question { wants_text: true, ..question }, None, Some(Box::new(take_answer)));
 }
 
 pub fn tell(app: &App, title: &str, text: &str) {
@@ -161,31 +170,47 @@ pub fn about(app: &App) {
     open_form(app, Modal::About);
 }
 
-/// `chosen` gets the keys of the selected records.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choose {
+    One,
+    /// Those that are ticked or, with none, the current one.
+    Several,
+}
+
+/// `chosen` gets the keys of the records, and is not called with none.
 pub fn look_up(
     app: &App,
     title: &str,
-    columns: Vec<GridColumn>,
-    records: Vec<Record>,
+    choose: Choose,
+    table: Table,
     chosen: impl FnOnce(&App, Vec<SharedString>) + 'static,
 ) {
     let lookup = app.global::<Lookup>();
-    lookup.set_title(title.into());
+    lookup.set_title(title.trim_end_matches('…').into());
+    lookup.set_text(match choose {
+        Choose::One => SharedString::new(),
+        Choose::Several => tr!("Enter takes the current row. For several, tick each with Ins or a click first.").into(),
+    });
     lookup.set_grid(List::Lookup as i32);
     lookup.set_choices(Default::default());
     lookup.set_chosen(0);
     lookup.set_option("".into());
     lookup.set_option_checked(false);
     app.change_grid(List::Lookup, |grid| {
-        grid.reset([""; 0]);
-        grid.fill(columns, records);
+        grid.reset(choose == Choose::Several);
+        grid.fill(table.columns, table.records);
     });
-    open(
-        app,
-        Modal::Lookup,
-        Question::default(),
-        Some(Box::new(|app| chosen(app, app.grid(List::Lookup).selection()))),
-    );
+    let confirmed = move |app: &App| {
+        let grid = app.grid(List::Lookup);
+        let mut keys = if choose == Choose::Several { grid.selection() } else { Vec::new() };
+        if keys.is_empty() {
+            keys.extend(grid.current());
+        }
+        if !keys.is_empty() {
+            chosen(app, keys);
+        }
+    };
+    open(app, Modal::Lookup, Question::default(), None, Some(Box::new(confirmed)));
 }
 
 /// The system's chooser, which some Linux desktops lack; a path can always be typed instead.

@@ -10,8 +10,9 @@ use tr::tr;
 
 use super::app::{bind, index, message, number, typed_path};
 use super::card::{chosen, labels, position};
-use super::view::{ExportForm, ExportedCard, Message, Shell, Tone};
-use super::{App, dialogs, people, targets};
+use super::review::Review;
+use super::view::{ExportForm, ExportedCard, Message, Tone};
+use super::{App, dialogs, lookups, targets};
 use crate::card::text::{join, printable};
 use crate::card::{Client, Field, Name, Routing, Scope, Word};
 use crate::clients::{FileKind, Route};
@@ -37,11 +38,9 @@ pub struct State {
 
 pub fn bind(app: &App, project: &Path) {
     let form = app.global::<ExportForm>();
-    point_at(app, FileKind::from(Scope::Project));
     form.set_folder(project.display().to_string().into());
     bind!(app, ExportForm.on_client_chosen, |app| {
-        let client = chosen(app.global::<ExportForm>().get_client());
-        point_at(app, FileKind { client, scope: FileKind::usual_scope(client) });
+        choose_assistant(app, assistant(app));
         preview(app);
     });
     bind!(app, ExportForm.on_edited, |app| preview(app));
@@ -65,16 +64,19 @@ pub fn bind(app: &App, project: &Path) {
             Err(error) => form.set_via_message(message(error.localized(), Tone::Danger)),
         }
     }));
-    bind!(app, ExportForm.on_pick_user, |app| {
-        let (columns, records) = people::user_list(app);
-        dialogs::look_up(app, &tr!("Select a user"), columns, records, |app, names| {
-            if let Some(name) = names.into_iter().next() {
-                app.global::<ExportForm>().set_user(name);
-            }
-            app.focus("export-user");
-            preview(app);
-        });
-    });
+    bind!(app, ExportForm.on_pick_user, |app| lookups::user(app, &tr!("Select a user"), |app, name| {
+        app.global::<ExportForm>().set_user(name.as_str().into());
+        app.focus("export-user");
+        preview(app);
+    }));
+}
+
+pub fn assistant(app: &App) -> Client {
+    chosen(app.global::<ExportForm>().get_client())
+}
+
+pub fn choose_assistant(app: &App, client: Client) {
+    point_at(app, FileKind { client, scope: FileKind::usual_scope(client) });
 }
 
 /// Puts a remembered file's choices in the form.
@@ -95,13 +97,12 @@ pub fn choose(app: &App, request: &ExportRequest) {
 }
 
 pub fn scope_label(scope: Scope) -> String {
-    let meaning = match scope {
-        Scope::Global => tr!("personal, for all projects"),
-        Scope::PiGlobal => tr!("personal, for Pi"),
-        Scope::Project => tr!("the project's .mcp.json"),
-        Scope::PiProject => tr!("the project's .pi/mcp.json"),
-    };
-    format!("{} – {meaning}", scope.word())
+    match scope {
+        Scope::Global => tr!("Personal, for all projects"),
+        Scope::PiGlobal => tr!("Personal, for Pi"),
+        Scope::Project => tr!("The project's .mcp.json"),
+        Scope::PiProject => tr!("The project's .pi/mcp.json"),
+    }
 }
 
 fn scopes_of(client: Client) -> impl Iterator<Item = Scope> {
@@ -112,11 +113,12 @@ fn point_at(app: &App, FileKind { client, scope }: FileKind) {
     let form = app.global::<ExportForm>();
     let label = |scope: Scope| match client {
         Client::Piagent => scope_label(scope),
-        _ if scope.is_repository() => format!("{} – {}", scope.word(), tr!("the project's file")),
+        _ if scope.is_repository() => tr!("The project's file"),
         _ => scope_label(scope),
     };
     form.set_clients(labels(|client: Client| client.product_name().to_owned()));
     form.set_client(position(client));
+    form.set_is_piagent(client == Client::Piagent);
     form.set_scopes(ModelRc::new(scopes_of(client).map(|scope| label(scope).into()).collect::<VecModel<_>>()));
     form.set_scope(scopes_of(client).position(|own| own == scope).map_or(0, number));
 }
@@ -261,23 +263,28 @@ pub fn write_for_each_user(app: &App) {
     let offered = app.machine.home.join(format!("mcpdesk-{}", kind(app).client.word())).display().to_string();
     let question =
         tr!("Each active user gets a file of their own, which then follows every change. They go to this folder:");
-    dialogs::ask_for_text(app, &tr!("For each user"), &question, &offered, &tr!("Export"), |app| {
-        let (request, folder) = (request(app), typed_path(&app.global::<Shell>().get_answer()));
-        let place = tr!("Written: {}", folder.display());
-        let request = match request {
-            Ok(request) => ExportRequest { user: None, out: None, ..request },
-            Err(error) => return dialogs::refusal(app, &error),
-        };
-        let job = move |desk: &desk::Desk, mode| desk.export_each_user(&request, &folder, mode);
-        app.write_after_review(job, None, move |app, result| {
-            match result.map(|outcome| remarks_on_many(&outcome.files, current_language())) {
-                Ok(remarks) => dialogs::tell(
-                    app,
-                    &tr!("Exported."),
-                    &join([&place].into_iter().chain(remarks.iter().rev().take(100)), "\n"),
-                ),
-                Err(error) => dialogs::refusal(app, &error),
-            }
-        });
-    });
+    dialogs::ask_for_text(
+        app,
+        dialogs::question(&tr!("For each user"), &question, &tr!("Export")),
+        &offered,
+        |app, typed| {
+            let (request, folder) = (request(app), typed_path(&typed));
+            let place = tr!("Written: {}", folder.display());
+            let request = match request {
+                Ok(request) => ExportRequest { user: None, out: None, ..request },
+                Err(error) => return dialogs::refusal(app, &error),
+            };
+            let job = move |desk: &desk::Desk, mode| desk.export_each_user(&request, &folder, mode);
+            app.write_after_review(job, Review::default(), move |app, result| {
+                match result.map(|outcome| remarks_on_many(&outcome.files, current_language())) {
+                    Ok(remarks) => dialogs::tell(
+                        app,
+                        &tr!("Exported."),
+                        &join([&place].into_iter().chain(remarks.iter().rev().take(100)), "\n"),
+                    ),
+                    Err(error) => dialogs::refusal(app, &error),
+                }
+            });
+        },
+    );
 }

@@ -1,23 +1,23 @@
 //! Ağ Geçidi: starting and stopping it, and its load.
 
+use jiff::SignedDuration;
+use jiff::tz::TimeZone;
 use slint::{ModelRc, SharedString, VecModel};
 use tr::tr;
 
-use super::app::{List, bind, message, typed_path};
-use super::view::{Action, GatewayFields, GatewayForm, ServerLoad, Tone};
-use super::{App, calls, dialogs, tokens};
-use crate::company::calls::CountCallsByHour;
-use crate::company::tokens::USUAL_DAYS;
+use super::app::{bind, message, strings, typed_path};
+use super::lists::List;
+use super::view::{GatewayFields, GatewayForm, HourLoad, ServerLoad, Tone};
+use super::{App, calls, dialogs, pager, tokens};
+use crate::company::calls::{CountCallsByHour, DayOfCalls};
 use crate::desk;
 use crate::desk::Desk;
 use crate::gateway::HttpOptions;
-use crate::wording::current_language;
+use crate::store::HourlyCalls;
+use crate::wording::text::Count;
+use crate::wording::{Localized, current_language};
 
 pub fn bind(app: &App) {
-    let form = app.global::<GatewayForm>();
-    form.set_tokens_grid(List::Tokens as i32);
-    form.set_calls_grid(List::Calls as i32);
-    form.set_days(USUAL_DAYS.to_string().into());
     bind!(app, GatewayForm.on_browse_certificate, |app| browse(app, |fields| &mut fields.certificate));
     bind!(app, GatewayForm.on_browse_key, |app| browse(app, |fields| &mut fields.key));
 }
@@ -38,13 +38,13 @@ pub fn render(app: &App) {
     match list(app) {
         Some(List::Tokens) => tokens::render(app),
         Some(_) => calls::render(app),
-        None => app.read(
-            |desk| (desk.gateway_url(), desk.gateway_options(), desk.request(&CountCallsByHour)),
-            |app, (url, options, loads)| {
-                show_state(app, url, options.ok().flatten().unwrap_or_default());
-                show_loads(app, &loads.unwrap_or_default());
-            },
-        ),
+        None => {
+            app.read(
+                |desk| (desk.gateway_url(), desk.gateway_options()),
+                |app, (url, options)| show_state(app, url, options.ok().flatten().unwrap_or_default()),
+            );
+            pager::read_for_screen(app, |desk| desk.request(&CountCallsByHour), |app, day| show_loads(app, &day));
+        }
     }
 }
 
@@ -68,45 +68,51 @@ fn show_state(app: &App, url: Option<String>, options: HttpOptions) {
     }
 }
 
-fn show_loads(app: &App, loads: &[(String, [u32; 24])]) {
-    let busiest = loads.iter().flat_map(|(_, hours)| hours).copied().max().unwrap_or(1) as f32;
-    let load = |(server, hours): &(String, [u32; 24])| ServerLoad {
-        server: server.into(),
-        total: hours.iter().sum::<u32>().cast_signed(),
-        hours: hours.map(|calls| calls as f32 / busiest).into(),
+fn show_loads(app: &App, DayOfCalls { first_hour, servers }: &DayOfCalls) {
+    let count = |calls: u32| SharedString::from(Count(calls as usize).localized());
+    // Each server has a scale of its own, so that a quiet one's failures show beside a busy one.
+    let load = |HourlyCalls { server, all, failed }: &HourlyCalls| {
+        let (top, failures) = (all.iter().copied().max().unwrap_or(1), failed.iter().sum());
+        let hours = all
+            .iter()
+            .zip(failed)
+            .map(|(all, failed)| HourLoad { all: *all as f32 / top as f32, failed: *failed as f32 / top as f32 });
+        ServerLoad {
+            server: server.into(),
+            total: count(all.iter().sum()),
+            failed: if failures > 0 { count(failures) } else { SharedString::new() },
+            top: count(top),
+            hours: ModelRc::new(hours.collect::<VecModel<_>>()),
+        }
     };
-    app.global::<GatewayForm>().set_loads(ModelRc::new(loads.iter().map(load).collect::<VecModel<_>>()));
+    let label = |hour: i64| {
+        let start = (*first_hour + SignedDuration::from_hours(hour)).to_zoned_datetime(TimeZone::system());
+        if hour % 3 == 0 { start.strftime("%H:%M").to_string() } else { String::new() }
+    };
+    let form = app.global::<GatewayForm>();
+    form.set_hours(strings((0..24).map(label)));
+    form.set_loads(ModelRc::new(servers.iter().map(load).collect::<VecModel<_>>()));
 }
 
-pub fn act(app: &App, action: Action) {
-    match (list(app), action) {
-        (Some(List::Tokens), _) => tokens::act(app, action),
-        (None, Action::Save) if app.global::<GatewayForm>().get_is_running() => {
-            let question = tr!("Every assistant that uses the gateway loses its servers until it is started again.");
-            dialogs::ask(app, &tr!("Stop the gateway?"), &question, &tr!("Stop"), |app| {
-                switch(app, |desk| desk.stop_gateway().map(|_| tr!("The gateway has stopped.")));
-            });
-        }
-        (None, Action::Save) => {
-            let GatewayFields { address, certificate, key, hosts, behind_proxy } =
-                app.global::<GatewayForm>().get_fields();
-            let files = [certificate, key].map(|typed| std::path::absolute(typed_path(&typed)).unwrap_or_default());
-            let options = HttpOptions {
-                address: address.trim().to_owned(),
-                certificate: Some(files)
-                    .filter(|files| files.iter().any(|file| !file.as_os_str().is_empty()))
-                    .map(Into::into),
-                behind_proxy,
-                hosts: hosts.split([',', ';', ' ']).filter(|host| !host.is_empty()).map(str::to_owned).collect(),
-                ..HttpOptions::default()
-            };
-            switch(app, move |desk| {
-                desk.start_gateway(&options, current_language())
-                    .map(|_| tr!("The gateway goes on when this window is closed."))
-            });
-        }
-        _ => {}
+pub fn start_or_stop(app: &App) {
+    if app.global::<GatewayForm>().get_is_running() {
+        let question = tr!("Every assistant that uses the gateway loses its servers until it is started again.");
+        return dialogs::ask(app, &tr!("Stop the gateway?"), &question, &tr!("Stop"), |app| {
+            switch(app, |desk| desk.stop_gateway().map(|_| tr!("The gateway has stopped.")));
+        });
     }
+    let GatewayFields { address, certificate, key, hosts, behind_proxy } = app.global::<GatewayForm>().get_fields();
+    let files = [certificate, key].map(|typed| std::path::absolute(typed_path(&typed)).unwrap_or_default());
+    let options = HttpOptions {
+        address: address.trim().to_owned(),
+        certificate: Some(files).filter(|files| files.iter().any(|file| !file.as_os_str().is_empty())).map(Into::into),
+        behind_proxy,
+        hosts: hosts.split([',', ';', ' ']).filter(|host| !host.is_empty()).map(str::to_owned).collect(),
+        ..HttpOptions::default()
+    };
+    switch(app, move |desk| {
+        desk.start_gateway(&options, current_language()).map(|_| tr!("The gateway goes on when this window is closed."))
+    });
 }
 
 fn switch(app: &App, job: impl FnOnce(&Desk) -> desk::Result<String> + Send + 'static) {

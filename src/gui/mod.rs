@@ -6,6 +6,8 @@ mod backups;
 mod calls;
 mod card;
 mod card_messages;
+mod card_options;
+mod commands;
 mod connection_test;
 mod dialogs;
 mod export;
@@ -14,18 +16,28 @@ mod grid;
 mod help;
 mod history;
 mod import;
+mod keys;
 mod libraries;
+mod lists;
+mod lookups;
 mod matrix;
 mod navigation;
+mod pager;
 mod people;
+mod person;
 mod preferences;
 mod presets;
+mod profile;
+mod review;
+mod server_tests;
 mod servers;
 mod settings;
 mod spreadsheet;
 mod states;
 mod targets;
 mod tokens;
+mod tools;
+mod trial;
 mod work;
 mod worker;
 
@@ -129,7 +141,8 @@ pub fn demo(machine: Machine, language: Option<Language>) -> Result<(), WindowEr
 pub fn open(Start { database, project, language, machine, vault }: Start) -> Result<App, WindowError> {
     let desk = Desk::open(&database, machine, vault)?;
     let language = window_language(language.or(desk.request(&ReadSettings)?.language));
-    Ok(App::new(desk, &project, language)?)
+    let reader = desk.reader()?;
+    Ok(App::new(desk, reader, &project, language)?)
 }
 
 fn window_language(chosen: Option<Language>) -> Language {
@@ -153,7 +166,7 @@ impl WindowError {
                 "This system has no font, so the window can show no text. Install one. On Debian or Ubuntu: sudo apt install fonts-dejavu-core"
             ),
             Self::Platform(error) => tr!("The window could not be opened: {}", error),
-            Self::NoFolder(error) => tr!("A temporary folder could not be made: {}", error),
+            Self::NoFolder(error) => tr!("A temporary folder could not be made: {}", error.localized()),
             Self::Desk(error) => error.localized(),
         }
     }

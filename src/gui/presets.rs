@@ -1,15 +1,17 @@
 //! Hazır tanımdan ekle.
 
-use slint::{ModelRc, SharedString, VecModel};
+use slint::SharedString;
 use tr::tr;
 
-use super::app::{index, typed_path};
+use super::app::{index, strings, typed_path};
+use super::dialogs::{Choose, Table};
 use super::grid::{Record, column, text};
+use super::review::Review;
 use super::view::{ExportForm, Lookup};
 use super::{App, dialogs, export};
 use crate::card::presets::PRESETS;
 use crate::card::text::join;
-use crate::card::{Field, Scope, Word};
+use crate::card::{Client, Field, Scope, Word};
 use crate::company::project_folder;
 use crate::desk::{Desk, Destination};
 use crate::wording::card::prerequisites;
@@ -24,11 +26,19 @@ pub fn choose(app: &App) {
     let groups = groups.map(|preset| {
         Record::new(preset.name, true, [text(preset.name), text(tr!("Group")), text(preset.servers.join(", "))])
     });
-    dialogs::look_up(app, &tr!("Add from a preset"), columns, servers.chain(groups).collect(), apply);
+    dialogs::look_up(
+        app,
+        &tr!("Add from a preset"),
+        Choose::Several,
+        Table { columns, records: servers.chain(groups).collect() },
+        apply,
+    );
     let lookup = app.global::<Lookup>();
     let places =
         [tr!("Only the cards; no file")].into_iter().chain(Scope::ALL.iter().copied().map(export::scope_label));
-    lookup.set_choices(ModelRc::new(places.map(SharedString::from).collect::<VecModel<_>>()));
+    if export::assistant(app) == Client::Piagent {
+        lookup.set_choices(strings(places));
+    }
     lookup.set_option(tr!("Reset the connection of those that exist").into());
 }
 
@@ -41,7 +51,7 @@ fn apply(app: &App, names: Vec<SharedString>) {
         let into = scope.map(|scope| Destination { scope, project, out: None, replace });
         desk.apply_presets(&names.iter().map(SharedString::as_str).collect::<Vec<_>>(), into.as_ref(), replace, mode)
     };
-    app.write_after_review(job, None, |app, result| {
+    app.write_after_review(job, Review::default(), |app, result| {
         if let Ok(outcome) = &result {
             let new = outcome.value.added.iter().chain(&outcome.value.replaced);
             let needs = join(

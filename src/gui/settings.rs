@@ -6,6 +6,7 @@ use tr::tr;
 
 use super::app::{bind, index};
 use super::card::{chosen, position};
+use super::review::Review;
 use super::view::{SettingsForm, Tone};
 use super::{App, dialogs};
 use crate::company::settings::ChangeSetting;
@@ -22,14 +23,25 @@ pub fn speak(language: Language) {
     _ = slint::select_bundled_translation(language.tag());
 }
 
+pub fn switch_to(app: &App, language: Language) {
+    speak(language);
+    app.language.set(language);
+    app.render();
+    app.apply(ChangeSetting::Language(Some(language)), |app, result| app.conclude("", result));
+}
+
+/// Losing this loses no work.
+pub fn keep_language(app: &App) {
+    let language = app.language.get();
+    app.read(move |desk| desk.keep_window_language(language), |_, _| {});
+}
+
 pub fn bind(app: &App, database: &Path) {
     app.global::<SettingsForm>().set_database(database.display().to_string().into());
     bind!(app, SettingsForm.on_choose_language, |app, choice| {
-        let Some(language) = LANGUAGES.get(index(choice)).copied() else { return };
-        speak(language);
-        app.language.set(language);
-        app.render();
-        app.apply(ChangeSetting::Language(Some(language)), |app, result| app.conclude("", result));
+        if let Some(language) = LANGUAGES.get(index(choice)) {
+            switch_to(app, *language);
+        }
     });
     bind!(app, SettingsForm.on_install_pi_extension, |app| {
         app.write(
@@ -46,7 +58,7 @@ pub fn bind(app: &App, database: &Path) {
     bind!(app, SettingsForm.on_choose_tool_use, |app, choice| {
         // The list shows the saved choice until the new one is agreed to.
         render(app);
-        app.apply_after_review(ChangeSetting::ToolUse(chosen(choice)), None, |app, result| {
+        app.apply_after_review(ChangeSetting::ToolUse(chosen(choice)), Review::default(), |app, result| {
             app.conclude(&tr!("Saved the setting."), result);
         });
     });

@@ -1,25 +1,29 @@
 //! The servers that are visible from a project: their states, the doctor's findings, and approvals.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use slint::{ModelRc, VecModel};
 use tr::tr;
 
-use super::app::{List, bind, message, typed_path};
+use super::app::{bind, message, typed_path};
 use super::grid::{Record, badge, column, text};
-use super::view::{Action, Finding, Message, ServerAction, ServerDetail, StatesForm, Tone};
-use super::{App, dialogs};
+use super::lists::List;
+use super::review::Review;
+use super::view::{Action, Finding, Message, ServerDecision, ServerDetail, StatesForm, Tone};
+use super::{App, dialogs, export, people};
 use crate::card::text::{join, printable};
-use crate::card::{Field, Word};
+use crate::card::{Client, Field};
 use crate::company::project_folder;
 use crate::desk;
 use crate::desk::doctor::{Diagnosis, Trouble};
+use crate::desk::finding::FindingSubject;
 use crate::desk::piagent::{ApprovalChoice, Origin, Server, State as ServerState};
 use crate::desk::servers::RemoveFrom;
 use crate::desk::{Desk, Mode};
 use crate::wording::desk::remedy;
-use crate::wording::piagent::server_remarks;
+use crate::wording::piagent::{server_remarks, state_label};
 use crate::wording::{Localized, current_language};
 
 #[derive(Default)]
@@ -29,7 +33,7 @@ pub fn bind(app: &App, project: &Path) {
     let form = app.global::<StatesForm>();
     form.set_grid(List::States as i32);
     form.set_folder(project.display().to_string().into());
-    bind!(app, StatesForm.on_act, |app, action| act_on_server(app, action));
+    bind!(app, StatesForm.on_decide, |app, decision| decide(app, decision));
     bind!(app, StatesForm.on_browse, |app| {
         dialogs::choose_folder(app, &app.global::<StatesForm>().get_folder(), |app, folder| {
             app.global::<StatesForm>().set_folder(folder.display().to_string().into());
@@ -60,9 +64,9 @@ pub fn render(app: &App) {
         app.states.0.replace(diagnosis);
         let columns = vec![
             column(Field::Code.localized(), 130.0),
-            column(tr!("State"), 140.0),
+            column(tr!("State"), 150.0),
             column(tr!("What it needs"), 220.0),
-            column(tr!("Scope"), 110.0),
+            column(if export::assistant(app) == Client::Piagent { tr!("Scope") } else { tr!("File") }, 130.0),
             column(Field::Transport.localized(), 145.0),
             column(tr!("Origin"), 135.0),
             column(tr!("Address or command"), 160.0),
@@ -75,6 +79,10 @@ fn key(server: &Server) -> String {
     format!("{:?} {:?}", server.name, server.file)
 }
 
+fn place_of(server: &Server) -> String {
+    server.scope.map_or_else(|| tr!("card only"), |scope| scope.localized())
+}
+
 fn tone_of(state: &ServerState) -> Tone {
     match state {
         ServerState::Ready | ServerState::Oauth => Tone::Good,
@@ -84,7 +92,7 @@ fn tone_of(state: &ServerState) -> Tone {
     }
 }
 
-/// The state words are piagent's, and a server that is `ready` by them may still lack its key.
+/// The states are piagent's, and a server that is ready by them may still lack its key.
 fn needs(server: &Server, diagnosis: &Diagnosis) -> Vec<String> {
     let state = (!server.state.is_usable()).then(|| server.state.localized());
     state.into_iter().chain(diagnosis.troubles_of(server).map(Trouble::localized)).collect()
@@ -93,17 +101,28 @@ fn needs(server: &Server, diagnosis: &Diagnosis) -> Vec<String> {
 fn record(server: &Server, diagnosis: &Diagnosis) -> Record {
     let needs = needs(server, diagnosis);
     let tone = if server.state.is_usable() && !needs.is_empty() { Tone::Warning } else { tone_of(&server.state) };
-    let origin = server.card().map(|_| tr!("card")).into_iter().chain(server_remarks(server, current_language()));
+    let origin = server.card().map(|_| tr!("card")).into_iter().chain(server_remarks(
+        server,
+        |scope| scope.localized(),
+        current_language(),
+    ));
     let cells = [
         text(&server.name),
-        badge(server.state.word().to_owned(), tone),
+        badge(state_label(&server.state, current_language()), tone),
         text(join(needs, " ")),
-        text(server.scope.map_or_else(|| tr!("card only"), |scope| scope.word().to_owned())),
+        text(place_of(server)),
         text(server.transport.localized()),
         text(join(origin, ", ")),
         text(&server.target),
     ];
     Record::new(key(server), server.state != ServerState::Disabled, cells)
+}
+
+fn subject_of(subject: &FindingSubject) -> String {
+    match subject {
+        FindingSubject::Entry { name, scope } => format!("{name} ({})", scope.localized()),
+        other => other.to_string(),
+    }
 }
 
 fn findings(diagnosis: &Diagnosis) -> Vec<Finding> {
@@ -114,11 +133,11 @@ fn findings(diagnosis: &Diagnosis) -> Vec<Finding> {
     };
     let waiting = diagnosis.inventory.servers.iter().filter(|server| !server.state.is_usable());
     let waiting = waiting.map(|server| {
-        finding(format!("{} ({})", server.name, server.location().word()), server.state.localized(), server.remedy())
+        finding(format!("{} ({})", server.name, place_of(server)), server.state.localized(), server.remedy())
     });
     waiting
         .chain(diagnosis.findings.iter().map(|found| {
-            finding(found.subject.to_string(), found.trouble.localized(), remedy(found, current_language()))
+            finding(subject_of(&found.subject), found.trouble.localized(), remedy(found, current_language()))
         }))
         .collect()
 }
@@ -135,10 +154,20 @@ fn with_focused<T>(app: &App, read: impl FnOnce(&Server, &Diagnosis, &Path) -> T
         .map(|server| read(server, diagnosis, project))
 }
 
+/// Without those that an import brings, which are changed in their own file. The project comes with them.
+fn selected(app: &App) -> (Vec<Server>, PathBuf) {
+    let (keys, state): (HashSet<_>, _) =
+        (app.grid(List::States).selection().into_iter().collect(), app.states.0.borrow());
+    let Some((diagnosis, project)) = state.as_ref() else { return Default::default() };
+    let is_meant =
+        |server: &&Server| !matches!(server.origin, Origin::Imported(_)) && keys.contains(key(server).as_str());
+    (diagnosis.inventory.servers.iter().filter(is_meant).cloned().collect(), project.clone())
+}
+
 pub fn show_detail(app: &App) {
+    let (selected, _) = selected(app);
     let detail = with_focused(app, |server, diagnosis, _| {
         let needs = Some(needs(server, diagnosis)).filter(|needs| !needs.is_empty());
-        let is_editable = !matches!(server.origin, Origin::Imported(_));
         let file = server.file.iter().map(|file| tr!("File: {}", file.display()));
         ServerDetail {
             summary: message(
@@ -146,16 +175,16 @@ pub fn show_detail(app: &App) {
                 Tone::Plain,
             ),
             entry: printable(&format!("{:#}", server.masked_entry())).as_ref().into(),
-            can_enable: is_editable && server.is_switched_off(),
-            can_disable: is_editable && server.state != ServerState::Disabled,
-            can_remove: is_editable,
+            can_enable: selected.iter().any(Server::is_switched_off),
+            can_disable: selected.iter().any(|server| server.state != ServerState::Disabled),
+            can_remove: !selected.is_empty(),
             needs_approval: server.needs_approval,
         }
     });
     app.global::<StatesForm>().set_detail(detail.unwrap_or_default());
 }
 
-fn act_on_server(app: &App, action: ServerAction) {
+fn decide(app: &App, decision: ServerDecision) {
     let focused = with_focused(app, |server, Diagnosis { inventory, .. }, project| {
         (
             server.clone(),
@@ -170,25 +199,8 @@ fn act_on_server(app: &App, action: ServerAction) {
         Ok(()) => app.set_status(tr!("The decision is saved in piagent's approval store."), Tone::Good),
         Err(error) => dialogs::refusal(app, &error),
     };
-    match action {
-        ServerAction::Enable | ServerAction::Disable => {
-            let on = action == ServerAction::Enable;
-            app.write_after_review(
-                move |desk, mode| desk.switch(&name, scope, on, &project, mode),
-                None,
-                move |app, result| {
-                    let warning = server.warning_when_disabled().filter(|_| !on && result.is_ok());
-                    app.conclude(
-                        &if on { tr!("Enabled: {}.", server.name) } else { tr!("Disabled: {}.", server.name) },
-                        result,
-                    );
-                    if let Some(warning) = warning {
-                        dialogs::tell(app, &server.name, &warning.localized());
-                    }
-                },
-            );
-        }
-        ServerAction::Approve => {
+    match decision {
+        ServerDecision::Approve => {
             let question = tr!(
                 "piagent will let assistants run this, on this computer and with your rights:\n\n{}",
                 printable(&format!("{merged:#}"))
@@ -203,33 +215,53 @@ fn act_on_server(app: &App, action: ServerAction) {
                 );
             });
         }
-        ServerAction::Reject => app.write(
+        ServerDecision::Reject => app.write(
             move |desk| desk.decide_on(&name, scope, &ApprovalChoice::Reject, &project, Mode::Apply).map(drop),
             saved,
         ),
-        ServerAction::Reset => {
+        ServerDecision::Reset => {
             app.write(move |desk| desk.reset_approvals(Some(&name), &project, Mode::Apply).map(drop), saved);
         }
     }
 }
 
 pub fn act(app: &App, action: Action) {
-    let focused = with_focused(app, |server, _, project| (server.name.clone(), server.location(), project.to_owned()));
-    let Some((name, location, project)) = focused.filter(|_| action == Action::Delete) else { return };
-    let question = tr!(
-        "{} will be taken out of its {} file for good. A card that no file holds any more is deleted.",
-        name,
-        location.word()
-    );
-    dialogs::ask(app, &tr!("Remove {}?", name), &question, &tr!("Remove"), move |app| {
-        app.write(
-            move |desk| desk.remove(&name, RemoveFrom::One(location), &project, Mode::Apply),
-            |app, result| {
-                app.conclude(
-                    &result.as_ref().map(|outcome| outcome.value.localized().replace('\n', ". ")).unwrap_or_default(),
-                    result,
-                );
-            },
-        );
-    });
+    let (servers, project) = selected(app);
+    let listed = people::few_of(&servers.iter().map(|server| &server.name).collect::<Vec<_>>());
+    match action {
+        _ if servers.is_empty() => {}
+        Action::Activate | Action::Deactivate => {
+            let on = action == Action::Activate;
+            let named: Vec<_> = servers.iter().map(|server| (server.name.clone(), Some(server.location()))).collect();
+            let warning = servers.iter().find_map(Server::warning_when_disabled).filter(|_| !on);
+            app.write_after_review(
+                move |desk, mode| desk.switch(&named, on, &project, mode),
+                Review::default(),
+                move |app, result| {
+                    let warning = warning.filter(|_| result.is_ok());
+                    app.conclude(&if on { tr!("Enabled: {}.", listed) } else { tr!("Disabled: {}.", listed) }, result);
+                    if let Some(warning) = warning {
+                        dialogs::tell(app, &listed, &warning.localized());
+                    }
+                },
+            );
+        }
+        Action::Delete => {
+            let named: Vec<_> =
+                servers.iter().map(|server| (server.name.clone(), RemoveFrom::One(server.location()))).collect();
+            let question = tr!(
+                "These will be taken out of their files for good: {}. A card that no file holds any more is deleted.",
+                listed
+            );
+            let review = Review::asking(&tr!("Remove"), &question, &tr!("Remove"));
+            app.write_after_review(
+                move |desk, mode| desk.remove(&named, &project, mode),
+                review,
+                move |app, result| {
+                    app.conclude(&tr!("Removed: {}.", listed), result);
+                },
+            );
+        }
+        _ => {}
+    }
 }

@@ -1,14 +1,17 @@
 //! The list of exported files, with the state of each.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use tr::tr;
 
-use super::app::{List, bind, message};
-use super::grid::{Record, badge, column, number_column, text};
+use super::app::{bind, message};
+use super::grid::{Record, badge, column, count, number_column, text};
+use super::lists::List;
+use super::review::Review;
 use super::view::{Action, ExportForm, Page, TargetAction, Tone};
-use super::{App, dialogs, export};
+use super::{App, dialogs, export, people};
 use crate::card::text::join;
 use crate::desk::export::TargetSummary;
 use crate::desk::{Desk, Mode};
@@ -22,11 +25,7 @@ pub struct State(RefCell<Vec<TargetSummary>>);
 
 pub fn bind(app: &App) {
     app.global::<ExportForm>().set_targets_grid(List::Targets as i32);
-    bind!(app, ExportForm.on_act_on_target, |app, action| {
-        if let Some(target) = focused(app) {
-            act_on_file(app, action, target.report.path);
-        }
-    });
+    bind!(app, ExportForm.on_act_on_target, |app, action| act_on_files(app, action));
 }
 
 pub fn is_shown(app: &App) -> bool {
@@ -47,7 +46,7 @@ pub fn render(app: &App) {
         let columns = vec![
             column(tr!("File"), 420.0),
             column(tr!("State"), 130.0),
-            column(tr!("Scope"), 170.0),
+            column(tr!("Assistant"), 220.0),
             number_column(tr!("Servers"), 90.0),
             column(tr!("For whom"), 160.0),
         ];
@@ -68,7 +67,13 @@ fn record(TargetSummary { report, .. }: &TargetSummary) -> Record {
     Record::new(
         report.path.display(),
         true,
-        [text(report.path.display()), state, text(report.kind.label()), text(servers), text(report.user.localized())],
+        [
+            text(report.path.display()),
+            state,
+            text(format!("{} ({})", report.kind.client.product_name(), report.kind.scope.localized())),
+            count(servers),
+            text(report.user.localized()),
+        ],
     )
 }
 
@@ -78,57 +83,66 @@ fn focused(app: &App) -> Option<TargetSummary> {
 }
 
 pub fn show_detail(app: &App) {
-    let has_drift = focused(app).is_some_and(|target| target.report.has_drift());
+    let paths: HashSet<_> = selected(app).into_iter().collect();
+    let has_drift =
+        app.targets.0.borrow().iter().any(|target| target.report.has_drift() && paths.contains(&target.report.path));
     app.global::<ExportForm>().set_target_has_drift(has_drift);
     let warnings = focused(app).map(|target| file_warnings(&target.report, current_language())).unwrap_or_default();
     app.global::<ExportForm>().set_target_detail(message(join(warnings.iter().take(4), "\n"), Tone::Warning));
 }
 
-fn act_on_file(app: &App, action: TargetAction, path: PathBuf) {
-    let question = match action {
-        TargetAction::Refresh => None,
-        TargetAction::Overwrite => Some((
+fn selected(app: &App) -> Vec<PathBuf> {
+    app.grid(List::Targets).selection().iter().map(|key| key.as_str().into()).collect()
+}
+
+/// Taking and undoing are for one file at a time.
+fn act_on_files(app: &App, action: TargetAction) {
+    let paths = selected(app);
+    let Some(first) = paths.first().cloned() else { return };
+    let listed = people::few_of(&paths);
+    let asking = |title: String, text: String| Review::asking(&title, &text, &tr!("Yes"));
+    let review = match action {
+        TargetAction::Refresh => Review::default(),
+        TargetAction::Overwrite => asking(
             tr!("Overwrite hand edits"),
-            tr!("The entries of {} will be written again from the cards. A backup is kept.", path.display()),
-        )),
-        TargetAction::Take => Some((
+            tr!("The entries of {} will be written again from the cards. A backup is kept.", listed),
+        ),
+        TargetAction::Take => asking(
             tr!("Take the file's version"),
             tr!(
                 "The cards will change to what {} says, for everyone who uses them, even where that gives more.",
-                path.display()
+                listed
             ),
-        )),
-        TargetAction::Undo => Some((
+        ),
+        TargetAction::Undo => asking(
             tr!("Undo the last write"),
-            tr!("{} will go back to how it was before the last write. The cards stay as they are.", path.display()),
-        )),
+            tr!("{} will go back to how it was before the last write. The cards stay as they are.", listed),
+        ),
     };
     let job = move |desk: &Desk, mode| match action {
-        TargetAction::Refresh | TargetAction::Overwrite => desk.refresh(&path, action == TargetAction::Overwrite, mode),
-        TargetAction::Take => desk.take_from_file(&path, &[], mode).map(|outcome| outcome.map(drop)),
-        TargetAction::Undo => desk.undo_write(&path, mode),
+        TargetAction::Refresh | TargetAction::Overwrite => {
+            desk.refresh(&paths, action == TargetAction::Overwrite, mode)
+        }
+        TargetAction::Take => desk.take_from_file(&first, &[], mode).map(|outcome| outcome.map(drop)),
+        TargetAction::Undo => desk.undo_write(&first, mode),
     };
-    let run = |app: &App| app.write_after_review(job, None, |app, result| app.conclude(&tr!("Done."), result));
-    match question {
-        Some((title, text)) => dialogs::ask(app, &title, &text, &tr!("Yes"), run),
-        None => run(app),
-    }
+    app.write_after_review(job, review, |app, result| app.conclude(&tr!("Done."), result));
 }
 
 pub fn act(app: &App, action: Action) {
     match (action, focused(app)) {
         (Action::Edit, Some(target)) => export::choose(app, &target.request),
-        (Action::Delete, Some(target)) => {
-            let path = target.report.path;
+        (Action::Delete, Some(_)) => {
+            let paths = selected(app);
+            let listed = people::few_of(&paths);
             let question = tr!(
                 "{} will no longer follow the cards. The file stays as it is, with the access that it gives now.",
-                path.display()
+                listed
             );
-            dialogs::ask(app, &tr!("Forget the file?"), &question, &tr!("Forget"), |app| {
-                let summary = tr!("{} is no longer kept up to date.", path.display());
+            dialogs::ask(app, &tr!("Forget the file?"), &question, &tr!("Forget"), move |app| {
                 app.write(
-                    move |desk| desk.forget_target(&path, Mode::Apply),
-                    move |app, result| app.conclude(&summary, result),
+                    move |desk| desk.forget_targets(&paths, Mode::Apply),
+                    move |app, result| app.conclude(&tr!("{} is no longer kept up to date.", listed), result),
                 );
             });
         }

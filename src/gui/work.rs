@@ -7,23 +7,20 @@ use slint::ComponentHandle;
 use tr::tr;
 
 use super::app::Data;
-use super::view::{MainWindow, Shell, Tone};
+use super::review::Review;
+use super::view::{MainWindow, Modal, Page, Shell, Tone};
 use super::{App, dialogs};
-use crate::card::text::printable;
 use crate::company::cards::ListCards;
 use crate::company::groups::ListGroups;
 use crate::company::settings::ReadSettings;
+use crate::company::undo::UndoChanges;
 use crate::company::users::ListUsers;
 use crate::company::{Operation, Request};
 use crate::desk;
 use crate::desk::{Desk, Mode, Outcome};
-use crate::wording::access::review_lines;
 use crate::wording::current_language;
 use crate::wording::files::file_warnings;
 use crate::wording::text::{each, first_of};
-
-/// Another way out of the review: its button, and what it does.
-pub type Alternative = (String, fn(&App));
 
 impl Data {
     fn read(desk: &Desk) -> desk::Result<Self> {
@@ -62,6 +59,15 @@ impl App {
         self.worker.call(job, self.with_app(then));
     }
 
+    /// For reading that may take long. It never holds up a change.
+    pub(super) fn read_aside<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Desk) -> T + Send + 'static,
+        then: impl FnOnce(&App, T) + 'static,
+    ) {
+        self.worker.call_aside(job, self.with_app(then));
+    }
+
     pub(super) fn request<R: Request<Reply: Send> + Send + 'static>(
         &self,
         request: R,
@@ -77,15 +83,6 @@ impl App {
         then: impl FnOnce(&App, desk::Result<Outcome<O::Reply>>) + 'static,
     ) {
         self.write(move |desk| desk.apply(&operation, Mode::Apply), then);
-    }
-
-    pub(super) fn apply_after_review<O: Operation<Reply: Send> + Send + 'static>(
-        &self,
-        operation: O,
-        alternative: Option<Alternative>,
-        then: impl FnOnce(&App, desk::Result<Outcome<O::Reply>>) + 'static,
-    ) {
-        self.write_after_review(move |desk, mode| desk.apply(&operation, mode), alternative, then);
     }
 
     /// A callback must not keep the window alive.
@@ -135,40 +132,6 @@ impl App {
         );
     }
 
-    /// Tries the change first. If other people would gain or lose by it, shows who and asks.
-    pub(super) fn write_after_review<T: Send + 'static>(
-        &self,
-        job: impl Fn(&Desk, Mode) -> desk::Result<Outcome<T>> + Send + 'static,
-        alternative: Option<Alternative>,
-        then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
-    ) {
-        self.review(job, then, move |app, changes, apply| {
-            if changes.is_empty() {
-                return apply(app);
-            }
-            let title = tr!("This changes what other people get");
-            dialogs::ask_with(app, &title, &printable(&changes.join("\n")), &tr!("Save"), alternative, apply);
-        });
-    }
-
-    /// Tries the job without saving. `ask` gets who would gain and lose what, and the step that saves.
-    pub(super) fn review<T: Send + 'static>(
-        &self,
-        job: impl Fn(&Desk, Mode) -> desk::Result<Outcome<T>> + Send + 'static,
-        then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
-        ask: impl FnOnce(&App, Vec<String>, Box<dyn FnOnce(&App)>) + 'static,
-    ) {
-        let dry_run = move |desk: &Desk| {
-            let review =
-                |outcome: Outcome<T>| review_lines(&outcome.effects, Some(&desk.machine().login), current_language());
-            (job(desk, Mode::DryRun).map(review), job)
-        };
-        self.read_while_busy(dry_run, move |app, (changes, job)| match changes {
-            Ok(changes) => ask(app, changes, Box::new(move |app| app.write(move |desk| job(desk, Mode::Apply), then))),
-            Err(error) => app.write(|_| Err(error), then),
-        });
-    }
-
     pub(super) fn reload(&self) {
         self.read(Data::read, Self::take_data);
     }
@@ -197,13 +160,19 @@ impl App {
             Ok(data) => _ = self.data.replace(Arc::new(data)),
             Err(error) => dialogs::refusal(self, &error),
         }
-        self.global::<Shell>().set_loaded(true);
+        let (shell, has_no_cards) = (self.global::<Shell>(), self.data().cards.is_empty());
+        let has_turned = shell.get_has_no_cards() != has_no_cards;
+        shell.set_has_no_cards(has_no_cards);
         self.render();
+        if has_turned && self.page() == Page::Servers && shell.get_modal() == Modal::None {
+            self.focus_page();
+        }
     }
 
     /// Says in the status line what a change did, and in a box what needs attention.
     pub(super) fn report<T>(&self, summary: &str, outcome: &Outcome<T>) {
         const MOST_NAMED: usize = 20;
+        self.undoable.take();
         let modified = outcome.files.iter().filter(|file| file.modified);
         let language = current_language();
         let named = first_of(modified.map(|file| tr!("File modified: {}", file.path.display())), MOST_NAMED, language);
@@ -213,6 +182,32 @@ impl App {
         if !warnings.is_empty() {
             dialogs::tell(self, &tr!("Some files need attention"), &[warnings, named].concat().join("\n\n"));
         }
+    }
+
+    /// For a change to cards and users alone.
+    pub(super) fn report_undoably<T>(&self, summary: &str, outcome: &Outcome<T>) {
+        self.report(summary, outcome);
+        self.undoable.replace(outcome.effects.history.clone());
+    }
+
+    pub(super) fn conclude_undoably<T>(&self, summary: &str, result: desk::Result<Outcome<T>>) {
+        match result {
+            Ok(outcome) => self.report_undoably(summary, &outcome),
+            Err(error) => dialogs::refusal(self, &error),
+        }
+    }
+
+    /// Not in a form, where Ctrl+Z is the text's own.
+    pub(super) fn can_undo(&self) -> bool {
+        let is_on_list =
+            matches!(self.page(), Page::Servers | Page::Users | Page::Groups | Page::Matrix | Page::History);
+        is_on_list && !self.undoable.borrow().is_empty()
+    }
+
+    pub(super) fn undo(&self, numbers: Vec<i64>) {
+        let review =
+            Review::asking(&tr!("Undo the change?"), &tr!("This is recorded too, and can be undone."), &tr!("Undo"));
+        self.apply_undoably(UndoChanges { numbers }, review, tr!("The change is undone."));
     }
 
     pub(super) fn conclude<T>(&self, summary: &str, result: desk::Result<Outcome<T>>) {

@@ -14,6 +14,8 @@ type Job = Box<dyn FnOnce(&Desk) + Send>;
 
 pub struct Worker {
     jobs: Sender<Job>,
+    /// For long reading, which must not hold up a change.
+    reading_jobs: Sender<Job>,
     /// Each of its tasks waits for one job's result, and then runs a callback on the window's thread.
     callbacks: RefCell<LocalPool>,
     spawner: LocalSpawner,
@@ -22,15 +24,28 @@ pub struct Worker {
 
 impl Worker {
     /// `wake` is called on another thread after each job.
-    pub fn start(desk: Desk, wake: impl Fn() + Send + Sync + 'static) -> Self {
-        let (jobs, queue) = mpsc::channel::<Job>();
-        std::thread::spawn(move || {
-            for job in queue {
-                job(&desk);
-            }
+    pub fn start(desk: Desk, reader: Desk, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        let [jobs, reading_jobs] = [desk, reader].map(|desk| {
+            let (jobs, queue) = mpsc::channel::<Job>();
+            std::thread::spawn(move || {
+                for job in queue {
+                    job(&desk);
+                }
+            });
+            jobs
         });
         let callbacks = LocalPool::new();
-        Self { jobs, spawner: callbacks.spawner(), callbacks: callbacks.into(), wake: Arc::new(wake) }
+        Self { jobs, reading_jobs, spawner: callbacks.spawner(), callbacks: callbacks.into(), wake: Arc::new(wake) }
+    }
+
+    /// Like [`Worker::call`], on the thread that only reads.
+    pub fn call_aside<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Desk) -> T + Send + 'static,
+        then: impl FnOnce(T) + 'static,
+    ) {
+        let finish = self.await_result(then);
+        _ = self.reading_jobs.send(Box::new(move |desk| finish(job(desk))));
     }
 
     /// Runs the job on the one thread that owns the desk, in the order given.

@@ -1,7 +1,7 @@
 //! What the headings of a table of users mean.
 
 use super::table::Row;
-use super::{CellFault, RosterError};
+use super::{CellFault, ColumnName, ColumnUse, RosterError, TableOptions, TableShape, column_letters};
 use crate::card::text::fold_loosely;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +56,33 @@ pub const HEADER_WITHIN: usize = 50;
 pub struct Columns {
     /// The header's index among the rows.
     pub header: usize,
+    /// As the file has them, without case, accents, spaces or marks.
+    written: Vec<String>,
+    /// The same, with a known heading in the place of each that was assigned.
     headings: Vec<String>,
+    assigned: Vec<(usize, ColumnUse)>,
+    pub is_remembered: bool,
+}
+
+impl ColumnUse {
+    fn meaning(self) -> Option<Meaning> {
+        Some(match self {
+            Self::Login => Meaning::Login,
+            Self::Name => Meaning::FullName,
+            Self::GivenName => Meaning::GivenName,
+            Self::Surname => Meaning::Surname,
+            Self::Groups => Meaning::Groups,
+            Self::Active => Meaning::Active,
+            Self::Inactive => Meaning::Inactive,
+            Self::Ignore => return None,
+        })
+    }
+
+    /// The heading that outranks all others of its meaning.
+    fn best_heading(self) -> &'static str {
+        let known = HEADINGS.iter().find(|(meaning, _)| Some(*meaning) == self.meaning());
+        known.and_then(|(_, headings)| headings.split(' ').next()).unwrap_or_default()
+    }
 }
 
 pub fn key(heading: &str) -> String {
@@ -71,12 +97,104 @@ fn rank(meaning: Meaning, heading: &str) -> Option<usize> {
 }
 
 impl Columns {
+    fn candidates(rows: &[Row]) -> impl DoubleEndedIterator<Item = Self> {
+        rows.iter().take(HEADER_WITHIN).enumerate().map(|(header, row)| {
+            let mut written: Vec<_> = row.cells.iter().map(|cell| key(&cell.text)).collect();
+            written.truncate(row.cells.iter().rposition(|cell| !cell.text.is_empty()).map_or(0, |last| last + 1));
+            Self { header, headings: written.clone(), written, assigned: Vec::new(), is_remembered: false }
+        })
+    }
+
     /// The header is the earliest row that has a login heading and the most other known ones.
     pub fn find(rows: &[Row]) -> Option<Self> {
-        let candidates = rows.iter().take(HEADER_WITHIN).enumerate();
-        let candidates = candidates
-            .map(|(header, row)| Self { header, headings: row.cells.iter().map(|cell| key(&cell.text)).collect() });
-        candidates.rev().filter(|columns| columns.all(Meaning::Login).next().is_some()).max_by_key(Self::known)
+        Self::candidates(rows)
+            .rev()
+            .filter(|columns| columns.all(Meaning::Login).next().is_some())
+            .max_by_key(Self::known)
+    }
+
+    /// With no known heading, the header is the earliest of the widest rows: a title above it has few cells.
+    pub fn guess(rows: &[Row]) -> Option<Self> {
+        Self::find(rows).or_else(|| Self::candidates(rows).rev().max_by_key(|columns| columns.written.len()))
+    }
+
+    /// The columns as they were remembered for this shape, and then as `options` has them.
+    pub fn of(rows: &[Row], options: &TableOptions, shapes: &[TableShape]) -> Result<Self, RosterError> {
+        let shape_of = |columns: &Self| shapes.iter().find(|shape| shape.headings == columns.written);
+        let is_named = |columns: &Self| {
+            let has =
+                |name: &ColumnName| matches!(name, ColumnName::Typed(typed) if columns.written.contains(&key(typed)));
+            !options.columns.is_empty() && options.columns.iter().all(|(name, _)| has(name))
+        };
+        let found = Self::candidates(rows)
+            .find(|columns| options.has_no_header || shape_of(columns).is_some() || is_named(columns));
+        let mut columns = found.or_else(|| Self::guess(rows)).ok_or(RosterError::NoHeader)?;
+        if let Some(shape) = shape_of(&columns) {
+            columns.is_remembered = true;
+            for (at, usage) in &shape.uses {
+                columns.assign(*at, *usage);
+            }
+        }
+        for (name, usage) in &options.columns {
+            columns.assign(columns.index_of(name, &rows[columns.header])?, *usage);
+        }
+        // In the window a later choice replaces an earlier one. Of two that are typed together, neither is the later.
+        for (name, usage) in &options.columns {
+            if let ColumnName::Typed(typed) = name
+                && columns.assigned(columns.index_of(name, &rows[columns.header])?) != Some(*usage)
+            {
+                return Err(RosterError::AssignedTwice(typed.clone()));
+            }
+        }
+        Ok(columns)
+    }
+
+    fn index_of(&self, name: &ColumnName, header: &Row) -> Result<usize, RosterError> {
+        let typed = match name {
+            ColumnName::Typed(typed) => typed.trim(),
+            ColumnName::Index(at) => return Ok(*at),
+        };
+        let mut called = (0..self.written.len()).filter(|at| self.written[*at] == key(typed));
+        let by_letters = || (0..self.written.len()).find(|at| column_letters(*at).eq_ignore_ascii_case(typed));
+        match (called.next(), called.next()) {
+            (Some(_), Some(twin)) => Err(CellFault::SecondColumn.at(header.number, twin)),
+            (first, _) => first.or_else(by_letters).ok_or_else(|| RosterError::NoSuchColumn {
+                typed: typed.to_owned(),
+                headings: header.cells.iter().map(|cell| cell.text.clone()).collect(),
+            }),
+        }
+    }
+
+    /// Any other column that would be read in its place is left unread. Only groups may come from several.
+    fn assign(&mut self, at: usize, usage: ColumnUse) {
+        if at >= self.headings.len() {
+            return;
+        }
+        let best = usage.best_heading();
+        let is_part_of_name = matches!(usage, ColumnUse::GivenName | ColumnUse::Surname);
+        for (other, heading) in self.headings.iter_mut().enumerate() {
+            let is_whole_name = rank(Meaning::FullName, heading).is_some() && rank(Meaning::Login, heading).is_none();
+            let is_twin = *heading == best && !matches!(usage, ColumnUse::Groups | ColumnUse::Ignore);
+            if other == at || is_twin || (is_part_of_name && is_whole_name) {
+                heading.clear();
+                self.assigned.retain(|(own, _)| *own != other);
+            }
+        }
+        best.clone_into(&mut self.headings[at]);
+        self.assigned.push((at, usage));
+    }
+
+    pub fn assigned(&self, at: usize) -> Option<ColumnUse> {
+        self.assigned.iter().find(|(own, _)| *own == at).map(|(_, usage)| *usage)
+    }
+
+    /// `None` when nothing was assigned.
+    pub fn shape(&self) -> Option<TableShape> {
+        (!self.assigned.is_empty()).then(|| TableShape { headings: self.written.clone(), uses: self.assigned.clone() })
+    }
+
+    pub fn width(&self) -> usize {
+        self.written.len()
     }
 
     pub fn known(&self) -> usize {
@@ -107,6 +225,6 @@ impl Columns {
 
     /// A long report repeats its header on each page.
     pub fn is_repeated_in(&self, row: &Row) -> bool {
-        self.headings.iter().zip(&row.cells).all(|(heading, cell)| *heading == key(&cell.text))
+        self.written.iter().zip(&row.cells).all(|(heading, cell)| *heading == key(&cell.text))
     }
 }

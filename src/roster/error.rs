@@ -15,6 +15,12 @@ pub enum RosterError {
         fault: CellFault,
     },
     NoHeader,
+    NoSuchColumn {
+        typed: String,
+        headings: Vec<String>,
+    },
+    /// This column, or its use, is in another assignment too.
+    AssignedTwice(String),
     UnclosedQuote(usize),
     SeveralSheets(Vec<String>),
     NoSuchSheet(String),

@@ -1,5 +1,6 @@
 //! People as a company already has them: in a table, or in its directory.
 
+mod assignment;
 mod columns;
 mod directory;
 mod entries;
@@ -13,9 +14,10 @@ mod table;
 
 use std::collections::HashSet;
 
+pub use assignment::{ColumnName, ColumnUse, PreviewColumn, TableOptions, TablePreview, TableShape, column_letters};
 pub use directory::{Directory, DirectoryError};
 pub use error::{CellFault, RosterError, Shortfall};
-pub use rows::read_file;
+pub use rows::UserTable;
 use serde::{Deserialize, Serialize};
 
 use crate::card::Name;
@@ -41,6 +43,8 @@ pub struct Roster {
     /// What a directory says about each of them, and about its other groups.
     pub directory_groups: Vec<DirectoryGroup>,
     pub notes: Vec<RosterNote>,
+    /// For a table whose columns were assigned by hand.
+    pub shape: Option<TableShape>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,6 +71,7 @@ pub enum RosterNote {
     RowPassedOver(usize),
     GarbledNames(usize),
     UnjoinedGroups,
+    RememberedColumns,
     UnreadColumns(Vec<String>),
     /// The directory does not show whether these accounts are disabled.
     StatesHidden(Vec<String>),

@@ -8,8 +8,11 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::columns::{Columns, Meaning, key};
 use super::states::{Suspicion, is_active, names_a_state, needs_a_value};
-use super::table::{self, Row};
-use super::{CellFault, Person, Roster, RosterError, RosterNote, RosterSource, groups};
+use super::table::{self, Cell, Row, Table};
+use super::{
+    CellFault, ColumnUse, Person, PreviewColumn, Roster, RosterError, RosterNote, RosterSource, TableOptions,
+    TablePreview, TableShape, groups,
+};
 use crate::card::text::{fold_loosely, join};
 use crate::card::{Name, User, one_line};
 use crate::file::{FileFault, read_bytes};
@@ -30,97 +33,139 @@ struct Layout<'a> {
     known_groups: &'a HashSet<Name>,
 }
 
-/// `users` and `known_groups` are what the database has, which settles some doubts and raises others.
-pub fn read_file(
-    path: &Path,
-    sheet: Option<&str>,
-    users: &[User],
-    known_groups: &HashSet<Name>,
-    progress: &Progress,
-) -> Result<Roster, RosterError> {
-    let table = table::read(&read_bytes(path, LARGEST_MIB)?.ok_or(FileFault::Missing)?, sheet, progress)?;
-    let columns = Columns::find(&table.rows).ok_or(RosterError::NoHeader)?;
-    let layout = Layout::of(&columns, &table.rows, known_groups)?;
-    if let Some(last) = table
-        .rows
-        .last()
-        .filter(|last| table.may_be_cut && layout.used().any(|at| at >= last.cells.len()) && !is_total(last))
-    {
-        return Err(CellFault::ShortRow.at(last.number, last.cells.len() - 1));
+/// A file of users, read into cells.
+pub struct UserTable {
+    table: Table,
+    columns: Columns,
+    shape: Option<TableShape>,
+}
+
+impl UserTable {
+    /// `shapes` are those that were remembered from earlier files.
+    pub fn open(
+        path: &Path,
+        options: &TableOptions,
+        shapes: &[TableShape],
+        progress: &Progress,
+    ) -> Result<Self, RosterError> {
+        let bytes = read_bytes(path, LARGEST_MIB)?.ok_or(FileFault::Missing)?;
+        let mut table = table::read(&bytes, options.sheet.as_deref(), progress)?;
+        if options.has_no_header {
+            let width = table.rows.iter().map(|row| row.cells.len()).max().unwrap_or_default();
+            let cells = (0..width).map(|at| Cell { text: format!("({})", at + 1), is_converted: false }).collect();
+            table.rows.insert(0, Row { number: 0, cells });
+        }
+        let columns = Columns::of(&table.rows, options, shapes)?;
+        // With no headings, nothing tells that the next file is of the same kind.
+        Ok(Self { shape: columns.shape().filter(|_| !options.has_no_header), table, columns })
     }
-    let (mut roster, mut seen) = (Roster::default(), HashMap::new());
-    let padded: HashMap<_, _> = users
-        .iter()
-        .map(|user| &user.name)
-        .filter(|name| is_number(name.as_str()))
-        .map(|name| (name.as_str().trim_start_matches('0'), name))
-        .collect();
-    let has_user = |login: &Name| users.iter().any(|user| user.name == *login);
-    let body =
-        table.rows[columns.header + 1..].iter().filter(|row| !columns.is_repeated_in(row) && layout.is_person(row));
-    let unread: Vec<_> = (0..layout.header.cells.len())
-        .filter(|at| !layout.used().any(|used| used == *at))
-        .map(|at| (at, layout.suspicion_of(at)))
-        .collect();
-    let never_empty = layout.columns_that_need_a_value(&table.rows);
-    let mut garbled_names = 0;
-    progress.begin(table.rows.len());
-    for row in body {
-        progress.step()?;
-        if is_total(row) {
-            roster.notes.push(RosterNote::RowPassedOver(row.number));
-            continue;
-        }
-        let mut person = layout.person(row)?;
-        if person.full_name.as_deref().is_some_and(has_lost_letters) {
-            person.full_name = None;
-            garbled_names += 1;
-        }
-        let may_bar = |(at, suspicion): &&(usize, Suspicion)| {
-            row.cells.get(*at).is_some_and(|cell| suspicion.may_bar(&cell.text))
+
+    pub fn preview(&self) -> TablePreview {
+        const ROWS: usize = 3;
+        let (no_groups, rows) = (HashSet::new(), &self.table.rows[self.columns.header..]);
+        let layout = Layout::of(&self.columns, &self.table.rows, &no_groups).ok();
+        let text = |row: &Row, at: usize| row.cells.get(at).map(|cell| cell.text.clone()).unwrap_or_default();
+        let column = |at| PreviewColumn {
+            heading: text(&rows[0], at),
+            cells: rows[1..].iter().take(ROWS).map(|row| text(row, at)).collect(),
+            usage: self.columns.assigned(at).or_else(|| layout.as_ref()?.use_of(at)),
         };
-        if person.active != Some(false)
-            && let Some((at, _)) = unread.iter().find(may_bar)
+        TablePreview { columns: (0..self.columns.width()).map(column).collect() }
+    }
+
+    /// `users` and `known_groups` are what the database has, which settles some doubts and raises others.
+    pub fn roster(
+        &self,
+        users: &[User],
+        known_groups: &HashSet<Name>,
+        progress: &Progress,
+    ) -> Result<Roster, RosterError> {
+        let Self { table, columns, .. } = self;
+        let layout = Layout::of(columns, &table.rows, known_groups)?;
+        if let Some(last) = table
+            .rows
+            .last()
+            .filter(|last| table.may_be_cut && layout.used().any(|at| at >= last.cells.len()) && !is_total(last))
         {
-            return Err(CellFault::MayBeInactive(layout.header.cells[*at].text.clone()).at(row.number, *at));
+            return Err(CellFault::ShortRow.at(last.number, last.cells.len() - 1));
         }
-        if person.active.is_none()
-            && !seen.contains_key(&person.login)
-            && let Some(at) = never_empty.first()
-        {
-            return Err(CellFault::NoState.at(row.number, *at));
-        }
-        if let Some(twin) =
-            padded.get(person.login.as_str()).filter(|twin| ***twin != person.login && !has_user(&person.login))
-        {
-            return Err(CellFault::LostZeros(twin.to_string()).at(row.number, layout.login));
-        }
-        roster.groups.extend(person.groups.iter().flatten().cloned());
-        match seen.entry(person.login.clone()) {
-            Entry::Vacant(free) => {
-                free.insert((roster.people.len(), row));
-                roster.people.push(person);
+        let (mut roster, mut seen) = (Roster { shape: self.shape.clone(), ..Roster::default() }, HashMap::new());
+        let padded: HashMap<_, _> = users
+            .iter()
+            .map(|user| &user.name)
+            .filter(|name| is_number(name.as_str()))
+            .map(|name| (name.as_str().trim_start_matches('0'), name))
+            .collect();
+        let has_user = |login: &Name| users.iter().any(|user| user.name == *login);
+        let body =
+            table.rows[columns.header + 1..].iter().filter(|row| !columns.is_repeated_in(row) && layout.is_person(row));
+        let unread: Vec<_> = (0..layout.header.cells.len())
+            .filter(|at| !layout.used().any(|used| used == *at))
+            .map(|at| (at, if columns.assigned(at).is_some() { Suspicion::Harmless } else { layout.suspicion_of(at) }))
+            .collect();
+        let never_empty = layout.columns_that_need_a_value(&table.rows);
+        let mut garbled_names = 0;
+        progress.begin(table.rows.len());
+        for row in body {
+            progress.step()?;
+            if is_total(row) {
+                roster.notes.push(RosterNote::RowPassedOver(row.number));
+                continue;
             }
-            Entry::Occupied(first) => {
-                let (at, first) = *first.get();
-                layout
-                    .join(&mut roster.people[at], person, first, row)
-                    .map_err(|column| CellFault::Contradicts(first.number).at(row.number, column))?;
+            let mut person = layout.person(row)?;
+            if person.full_name.as_deref().is_some_and(has_lost_letters) {
+                person.full_name = None;
+                garbled_names += 1;
+            }
+            let may_bar = |(at, suspicion): &&(usize, Suspicion)| {
+                row.cells.get(*at).is_some_and(|cell| suspicion.may_bar(&cell.text))
+            };
+            if person.active != Some(false)
+                && let Some((at, _)) = unread.iter().find(may_bar)
+            {
+                return Err(CellFault::MayBeInactive(layout.header.cells[*at].text.clone()).at(row.number, *at));
+            }
+            if person.active.is_none()
+                && !seen.contains_key(&person.login)
+                && let Some(at) = never_empty.first()
+            {
+                return Err(CellFault::NoState.at(row.number, *at));
+            }
+            if let Some(twin) =
+                padded.get(person.login.as_str()).filter(|twin| ***twin != person.login && !has_user(&person.login))
+            {
+                return Err(CellFault::LostZeros(twin.to_string()).at(row.number, layout.login));
+            }
+            roster.groups.extend(person.groups.iter().flatten().cloned());
+            match seen.entry(person.login.clone()) {
+                Entry::Vacant(free) => {
+                    free.insert((roster.people.len(), row));
+                    roster.people.push(person);
+                }
+                Entry::Occupied(first) => {
+                    let (at, first) = *first.get();
+                    layout
+                        .join(&mut roster.people[at], person, first, row)
+                        .map_err(|column| CellFault::Contradicts(first.number).at(row.number, column))?;
+                }
             }
         }
+        if columns.is_remembered {
+            roster.notes.push(RosterNote::RememberedColumns);
+        }
+        if garbled_names > 0 {
+            roster.notes.push(RosterNote::GarbledNames(garbled_names));
+        }
+        if layout.has_unjoined_groups {
+            roster.notes.push(RosterNote::UnjoinedGroups);
+        }
+        let mut unread: Vec<_> = unread.iter().map(|(at, _)| layout.header.cells[*at].text.to_string()).collect();
+        unread.retain(|heading| !heading.is_empty());
+        if !unread.is_empty() {
+            roster.notes.push(RosterNote::UnreadColumns(unread));
+        }
+        Ok(roster)
     }
-    if garbled_names > 0 {
-        roster.notes.push(RosterNote::GarbledNames(garbled_names));
-    }
-    if layout.has_unjoined_groups {
-        roster.notes.push(RosterNote::UnjoinedGroups);
-    }
-    let mut unread: Vec<_> = unread.iter().map(|(at, _)| layout.header.cells[*at].text.to_string()).collect();
-    unread.retain(|heading| !heading.is_empty());
-    if !unread.is_empty() {
-        roster.notes.push(RosterNote::UnreadColumns(unread));
-    }
-    Ok(roster)
 }
 
 /// A column headed State may be part of an address, where `ON` is a province. The first of the `rows` is the header.
@@ -171,7 +216,9 @@ impl<'a> Layout<'a> {
         };
         let addresses: Vec<_> = columns
             .all(Meaning::Active)
-            .filter(|at| is_address(*at, &rows[columns.header..], columns.has_address()))
+            .filter(|at| {
+                columns.assigned(*at).is_none() && is_address(*at, &rows[columns.header..], columns.has_address())
+            })
             .collect();
         let mut states = Vec::new();
         for meaning in
@@ -198,6 +245,19 @@ impl<'a> Layout<'a> {
     fn used(&self) -> impl Iterator<Item = usize> {
         let states = self.states.iter().map(|(_, at)| at);
         [&self.login].into_iter().chain(&self.names).chain(&self.groups).chain(states).chain(&self.class).copied()
+    }
+
+    fn use_of(&self, column: usize) -> Option<ColumnUse> {
+        Some(match (self.names.as_slice(), self.states.iter().find(|(_, at)| *at == column)) {
+            _ if column == self.login => ColumnUse::Login,
+            _ if self.groups.contains(&column) => ColumnUse::Groups,
+            ([whole], _) if *whole == column => ColumnUse::Name,
+            ([given, _], _) if *given == column => ColumnUse::GivenName,
+            ([_, surname], _) if *surname == column => ColumnUse::Surname,
+            (_, Some((Meaning::Inactive | Meaning::DeletedAt, _))) => ColumnUse::Inactive,
+            (_, Some(_)) => ColumnUse::Active,
+            (_, None) => return None,
+        })
     }
 
     fn suspicion_of(&self, unread: usize) -> Suspicion {

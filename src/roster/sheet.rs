@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io::{Seek, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use rust_xlsxwriter::{Format, Workbook};
@@ -18,16 +19,35 @@ pub enum Cell {
     Number(f64),
 }
 
-pub struct Sheet {
-    pub header: Vec<String>,
-    pub rows: Box<dyn Iterator<Item = Vec<Cell>> + Send>,
+pub struct Sheet<'a> {
+    header: Vec<String>,
+    /// An error, which is in words already, leaves no file.
+    rows: Box<dyn Iterator<Item = Result<Vec<Cell>, String>> + 'a>,
 }
 
 pub(super) fn starts_formula(c: char) -> bool {
     "=+-@\t\r".contains(c)
 }
 
-impl Sheet {
+impl<'a> Sheet<'a> {
+    pub fn new(header: Vec<String>, rows: impl IntoIterator<Item = Vec<Cell>> + 'a) -> Self {
+        Self { header, rows: Box::new(rows.into_iter().map(Ok)) }
+    }
+
+    /// `read` gives the rows of a range, and is asked until it gives `None`. Only one page is held at a time.
+    pub fn paged(
+        header: Vec<String>,
+        mut read: impl FnMut(Range<usize>) -> Result<Option<Vec<Vec<Cell>>>, String> + 'a,
+    ) -> Self {
+        const PAGE: usize = 20_000;
+        let pages = (0..).map_while(move |page| read(page * PAGE..(page + 1) * PAGE).transpose());
+        let rows = pages.flat_map(|page| match page {
+            Ok(rows) => rows.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        Self { header, rows: Box::new(rows) }
+    }
+
     /// The import reads this sheet back.
     pub fn of_users(users: Vec<User>, language: Language) -> Self {
         let row = move |User { name, full_name, groups, active }| {
@@ -35,7 +55,7 @@ impl Sheet {
         };
         let header =
             [Field::Login, Field::FullName, Field::Groups, Field::Active].map(|field| field.localize(language)).into();
-        Self { header, rows: Box::new(users.into_iter().map(row)) }
+        Self::new(header, users.into_iter().map(row))
     }
 
     /// Writes CSV when the name ends so, and else a workbook. It never replaces a file.
@@ -44,9 +64,11 @@ impl Sheet {
             Cell::Text(text) => Cell::Text(printable(&text).into_owned()),
             number => number,
         };
-        let sheet = Self { rows: Box::new(self.rows.map(move |row| row.into_iter().map(harmless).collect())), ..self };
+        let sheet =
+            Self { rows: Box::new(self.rows.map(move |row| Ok(row?.into_iter().map(harmless).collect()))), ..self };
         let write = || -> Result<(), Box<dyn Error>> {
-            let mut beside = tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
+            let folder = std::path::absolute(path)?.parent().unwrap_or(path).canonicalize()?;
+            let mut beside = tempfile::NamedTempFile::new_in(folder)?;
             if is_csv(path) { sheet.write_csv(&mut beside) } else { sheet.write_workbook(&mut beside) }?;
             Ok(beside.persist_noclobber(path).map(drop).map_err(|error| error.error)?)
         };
@@ -59,7 +81,7 @@ impl Sheet {
         let mut writer = csv::WriterBuilder::new().delimiter(b';').terminator(csv::Terminator::CRLF).from_writer(file);
         writer.write_record(self.header)?;
         for cells in self.rows {
-            writer.write_record(cells.into_iter().map(|cell| match cell {
+            writer.write_record(cells?.into_iter().map(|cell| match cell {
                 Cell::Text(text) if text.starts_with(starts_formula) => format!("'{text}"),
                 Cell::Text(text) => text,
                 Cell::Number(number) => number.to_string(),
@@ -77,7 +99,7 @@ impl Sheet {
         }
         sheet.set_freeze_panes(1, 1)?;
         for (cells, row) in self.rows.zip(1..) {
-            for (cell, column) in cells.into_iter().zip(0..) {
+            for (cell, column) in cells?.into_iter().zip(0..) {
                 match cell {
                     Cell::Text(text) => sheet.write_string_with_format(
                         row,

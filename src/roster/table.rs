@@ -45,10 +45,11 @@ pub fn read(bytes: &[u8], sheet: Option<&str>, progress: &Progress) -> Result<Ta
     if text.contains('\0') {
         return Err(RosterError::NotATable);
     }
-    // The separator is the one under which most headings are known.
+    // The separator is the one under which most headings are known or, with none, under which there are most.
     let known = |separator: &u8| {
         let start: Vec<_> = records(&text, *separator).take(HEADER_WITHIN).collect();
-        Columns::find(&start).map(|columns| (columns.known(), start[columns.header].cells.len()))
+        Columns::guess(&start)
+            .map(|columns| (Columns::find(&start).map(|known| known.known()), start[columns.header].cells.len()))
     };
     let separator = (*b"|\t,;").into_iter().max_by_key(known).unwrap_or_default();
     // The parser lets an open quote run to the end, where it swallows this mark.
@@ -134,9 +135,12 @@ fn workbook(bytes: &[u8], wanted: Option<&str>, progress: &Progress) -> Result<V
     let mut sheets = Vec::new();
     for name in names {
         let rows = sheet(&mut workbook, &name, progress)?;
-        if Columns::find(&rows).is_some() {
+        if !rows.is_empty() {
             sheets.push((name, rows));
         }
+    }
+    if sheets.iter().any(|(_, rows)| Columns::find(rows).is_some()) {
+        sheets.retain(|(_, rows)| Columns::find(rows).is_some());
     }
     if sheets.len() > 1 {
         return Err(RosterError::SeveralSheets(sheets.into_iter().map(|(name, _)| name).collect()));

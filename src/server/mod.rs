@@ -18,6 +18,7 @@ use tr::tr;
 
 use crate::gateway::GatewayError;
 use crate::wording::Localized;
+use crate::wording::cause::Cause;
 
 #[derive(Debug, From)]
 pub enum ServerError {
@@ -59,10 +60,10 @@ impl ServerError {
             }
             Self::Certificate(cause) => tr!(
                 "The certificate or its key cannot be used: {}. Both must be in PEM form, and belong together.",
-                cause
+                Cause(cause).localized()
             ),
             Self::Address(address, error) => {
-                tr!("Nothing can listen on {}: {}. Choose another address or port.", address, error)
+                tr!("Nothing can listen on {}: {}. Choose another address or port.", address, error.localized())
             }
             Self::Gateway(error) => error.localized(),
         }

@@ -111,7 +111,7 @@ impl Store {
     pub fn is_daily_due(&self) -> Result<bool> {
         let today = format!("{}{}", self.backup_place()?.1, jiff::ZonedDateTime::now().date());
         let is_todays = |path: &PathBuf| is_of(path, DAILY) && path.to_string_lossy().contains(&today);
-        Ok(!self.backups()?.iter().any(is_todays) && !self.read()?.history(1)?.is_empty())
+        Ok(!self.backups()?.iter().any(is_todays) && self.read()?.has_history()?)
     }
 
     /// Through a connection of its own, which does not see a change that is under way.

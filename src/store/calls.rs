@@ -1,6 +1,10 @@
 //! The gateway's call log. It is a database of its own, so that writing it never holds up a change, nor looks like one.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -8,10 +12,12 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
+use super::search::{Column, Condition, Page, Search, stop_when_cancelled, teach_turkish};
 use super::{BUSY_TIMEOUT, Identity, Result, StoreError, Tx, create_if_missing, invalid, migrations, word};
 use crate::access::Decision;
 use crate::card::Word;
 use crate::card::text::fold;
+use crate::progress::Progress;
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
 const MOST_CALLS: i64 = 1_000_000;
@@ -46,22 +52,92 @@ pub struct LoggedCall {
     pub reason: String,
     pub duration: Duration,
     pub outcome: CallOutcome,
+    /// The administrator who made it as a trial.
+    pub tried_by: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum CallColumn {
+    Time,
+    User,
+    Server,
+    Tool,
+    Decision,
+    Outcome,
+    Milliseconds,
+    Reason,
+}
+
+impl Column for CallColumn {
+    const TABLE: &str = "calls";
+    const USUAL_ORDER: &str = "at DESC, id DESC";
+
+    fn value(self) -> &'static str {
+        match self {
+            Self::Time => "at",
+            Self::User => "user",
+            Self::Server => "server",
+            Self::Tool => "tool",
+            Self::Decision => "decision",
+            Self::Outcome => "outcome",
+            Self::Milliseconds => "CAST(micros / 1000 AS TEXT)",
+            Self::Reason => "reason",
+        }
+    }
+
+    fn order(self) -> &'static str {
+        match self {
+            Self::User => "user COLLATE turkish",
+            Self::Server => "server COLLATE NOCASE",
+            Self::Tool => "tool COLLATE NOCASE",
+            Self::Milliseconds => "micros",
+            Self::Reason => "reason COLLATE turkish",
+            Self::Time | Self::Decision | Self::Outcome => self.value(),
+        }
+    }
+}
+
+/// Whose calls, to which server. What is `None` leaves none out.
+#[derive(Default)]
+pub struct CallScope {
+    pub people: Option<Vec<Identity>>,
+    /// For the calls that name no identity or, where `people` is `None`, for all.
+    pub login: Option<String>,
+    /// Each code that the server has had, and when.
+    pub codes: Option<Vec<(String, Range<Timestamp>)>>,
+}
+
+impl CallScope {
+    fn condition(&self) -> Result<Condition> {
+        let by_login = self.login.as_deref().map(|login| Condition::new("fold(user) = ?", [fold(login).into()]));
+        let mut conditions = Vec::new();
+        match &self.people {
+            Some(people) => {
+                let unidentified =
+                    by_login.map(|login| Condition::all(vec![Condition::new("identity IS NULL", []), login]));
+                let identified = Condition::one_of("identity", people)?;
+                conditions.push(Condition::any([identified].into_iter().chain(unidentified).collect()));
+            }
+            None => conditions.extend(by_login),
+        }
+        if let Some(codes) = &self.codes {
+            let under = |(code, period): &(String, Range<Timestamp>)| {
+                let is_called = Condition::new("server = ? COLLATE NOCASE", [code.clone().into()]);
+                Condition::all(vec![is_called, Condition::during("+at", period)])
+            };
+            conditions.push(Condition::any(codes.iter().map(under).collect()));
+        }
+        Ok(Condition::all(conditions))
+    }
+}
+
+/// One server's calls in each of the last 24 hours of the clock, the oldest first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct CallFilter {
-    pub user: Option<String>,
-    pub server: Option<String>,
-    pub tool: Option<String>,
-    pub outcome: Option<CallOutcome>,
-    pub since: Option<Timestamp>,
-}
-
-/// Where a reading of the log ended.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct CallPosition {
-    millisecond: i64,
-    id: i64,
+pub struct HourlyCalls {
+    pub server: String,
+    pub all: [u32; 24],
+    /// Those that the server failed, or did not answer in time.
+    pub failed: [u32; 24],
 }
 
 pub struct CallLog(Connection);
@@ -80,7 +156,12 @@ impl CallLog {
             return Err(StoreError::Newer(path));
         }
         migrations::apply(&connection, migrations::CALL_LOG).map_err(|error| cannot_open(&error))?;
+        teach_turkish(&connection)?;
         Ok(Self(connection))
+    }
+
+    pub fn stop_when_cancelled(&mut self, progress: Arc<Progress>) -> Result<()> {
+        stop_when_cancelled(&mut self.0, progress)
     }
 
     fn tx(&self) -> Result<Tx<'_>> {
@@ -90,11 +171,11 @@ impl CallLog {
     /// Also drops the rows that are too old, or too many.
     pub fn append(&self, calls: impl Iterator<Item = LoggedCall>) -> Result<()> {
         let tx = self.tx()?;
-        for LoggedCall { at, user, identity, server, tool, decision, reason, duration, outcome } in calls {
+        for LoggedCall { at, user, identity, server, tool, decision, reason, duration, outcome, tried_by } in calls {
             let micros = i64::try_from(duration.as_micros()).unwrap_or(i64::MAX);
             tx.run(
-                "INSERT INTO calls (at, user, server, tool, decision, reason, micros, outcome, identity) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
-                params![at.as_millisecond(), user, server, tool, decision.word(), reason, micros, outcome.word(), identity.map(|identity| identity.0)],
+                "INSERT INTO calls (at, user, server, tool, decision, reason, micros, outcome, identity, tried_by) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+                params![at.as_millisecond(), user, server, tool, decision.word(), reason, micros, outcome.word(), identity.map(|identity| identity.0), tried_by],
             )?;
         }
         tx.run("DELETE FROM calls WHERE at < ?1", [Timestamp::now().as_millisecond() - KEPT_FOR.as_secs() * 1000])?;
@@ -102,58 +183,33 @@ impl CallLog {
         tx.commit()
     }
 
-    /// The newest `most` calls before `older_than`, and where to go on unless those were the last.
-    /// `person` is who has the filter's login now, if anyone does.
     pub fn calls(
         &self,
-        filter: &CallFilter,
-        person: Option<Identity>,
-        older_than: Option<CallPosition>,
-        most: usize,
-    ) -> Result<(Vec<LoggedCall>, Option<CallPosition>)> {
-        let tx = self.tx()?;
-        let mut statement = tx.0.prepare(
-            "SELECT at, user, server, tool, decision, reason, micros, outcome, identity, id FROM calls
-             WHERE at >= ?1 AND (?2 IS NULL OR server = ?2 COLLATE NOCASE) AND (?3 IS NULL OR tool = ?3) AND (?4 IS NULL OR outcome = ?4)
-                AND (at, id) < (?5, ?6)
-             ORDER BY at DESC, id DESC",
-        )?;
-        let since = filter.since.map_or(0, Timestamp::as_millisecond);
-        let mut position = older_than.unwrap_or(CallPosition { millisecond: i64::MAX, id: i64::MAX });
-        let outcome = filter.outcome.map(CallOutcome::word);
-        let mut rows =
-            statement.query(params![since, filter.server, filter.tool, outcome, position.millisecond, position.id])?;
-        // SQLite's own case folding knows no Turkish letters.
-        let user = filter.user.as_deref().map(fold);
-        let mut calls = Vec::new();
-        while let Some(row) = rows.next()? {
-            if calls.len() == most {
-                return Ok((calls, Some(position)));
-            }
-            position = CallPosition { millisecond: row.get(0)?, id: row.get(9)? };
-            let call = read_call(row)?;
-            let is_asked = match (person, call.identity) {
-                (Some(person), Some(caller)) => person == caller,
-                _ => user.as_ref().is_none_or(|user| fold(&call.user) == *user),
-            };
-            if is_asked {
-                calls.push(call);
-            }
-        }
-        Ok((calls, None))
+        scope: &CallScope,
+        search: &Search<CallColumn>,
+        rows: &Range<usize>,
+    ) -> Result<Page<LoggedCall>> {
+        let selected = "at, user, server, tool, decision, reason, micros, outcome, identity, tried_by";
+        self.tx()?.page(selected, scope.condition()?, search, rows, read_call)
     }
 
-    /// Each server with its calls in each of the last `HOURS` hours, the oldest first. The busiest server comes first.
-    pub fn hourly<const HOURS: usize>(&self) -> Result<Vec<(String, [u32; HOURS])>> {
-        let sql = "SELECT server, (?1 - at) / 3600000, count(*) FROM calls WHERE at > ?1 - ?2 * 3600000 AND server <> '' AND tool <> '' GROUP BY 1, 2";
-        let mut servers = std::collections::BTreeMap::<String, [u32; HOURS]>::new();
-        self.tx()?.each(sql, [Timestamp::now().as_millisecond(), HOURS as i64], |row| {
-            let ago = row.get::<_, i64>(1)?.clamp(0, HOURS as i64 - 1) as usize;
-            servers.entry(row.get(0)?).or_insert([0; HOURS])[HOURS - 1 - ago] += row.get::<_, u32>(2)?;
+    pub fn count(&self, scope: &CallScope, search: &Search<CallColumn>) -> Result<usize> {
+        self.tx()?.count(scope.condition()?, search)
+    }
+
+    /// The assistants' calls in the 24 hours from `first_hour` on. The busiest server comes first.
+    pub fn hourly(&self, first_hour: Timestamp) -> Result<Vec<HourlyCalls>> {
+        let sql = "SELECT server, min((at - ?1) / 3600000, 23), outcome IN ('error', 'timeout', 'failed') FROM calls
+            WHERE at >= ?1 AND server <> '' AND tool <> '' AND tried_by IS NULL";
+        let mut servers = BTreeMap::<String, HourlyCalls>::new();
+        self.tx()?.each(sql, [first_hour.as_millisecond()], |row| {
+            let (calls, hour) = (servers.entry(row.get(0)?).or_default(), usize::from(row.get::<_, u8>(1)?));
+            calls.all[hour] += 1;
+            calls.failed[hour] += row.get::<_, u32>(2)?;
             Ok(())
         })?;
-        let mut servers: Vec<_> = servers.into_iter().collect();
-        servers.sort_by_key(|(_, hours)| std::cmp::Reverse(hours.iter().sum::<u32>()));
+        let mut servers: Vec<_> = servers.into_iter().map(|(server, calls)| HourlyCalls { server, ..calls }).collect();
+        servers.sort_by_key(|calls| Reverse(calls.all.iter().sum::<u32>()));
         Ok(servers)
     }
 }
@@ -169,5 +225,6 @@ fn read_call(row: &rusqlite::Row<'_>) -> rusqlite::Result<LoggedCall> {
         reason: row.get(5)?,
         duration: Duration::from_micros(row.get::<_, i64>(6)?.unsigned_abs()),
         outcome: word(row, 7)?,
+        tried_by: row.get(9)?,
     })
 }

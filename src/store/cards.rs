@@ -223,6 +223,16 @@ impl Tx<'_> {
         self.one("SELECT destination FROM secrets WHERE id = ?1", [id.to_string()], |row| row.get(0))
     }
 
+    /// See the column `outdated`.
+    pub fn mark_secret_outdated(&self, id: SecretId) -> Result<()> {
+        self.run("UPDATE secrets SET outdated = 1 WHERE id = ?1", [id.to_string()])
+    }
+
+    pub fn outdated_secrets(&self) -> Result<HashSet<SecretId>> {
+        let ids = self.all("SELECT id FROM secrets WHERE outdated", [], |row| row.get::<_, String>(0))?;
+        Ok(ids.iter().filter_map(|id| id.parse().ok().map(SecretId)).collect())
+    }
+
     /// Forgets the secret unless a card still refers to it, and says whether it did.
     pub fn retire_secret(&self, id: SecretId) -> Result<bool> {
         let sql = "DELETE FROM secrets WHERE id = ?1

@@ -2,11 +2,15 @@
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-pub(super) const DATABASE: &[&str] =
-    &[include_str!("../../migrations/0001_initial.sql"), include_str!("../../migrations/0002_identities.sql")];
+pub(super) const DATABASE: &[&str] = &[
+    include_str!("../../migrations/0001_initial.sql"),
+    include_str!("../../migrations/0002_identities.sql"),
+    include_str!("../../migrations/0003_outdated_keys.sql"),
+];
 pub(super) const CALL_LOG: &[&str] = &[
     include_str!("../../migrations/calls/0001_initial.sql"),
     include_str!("../../migrations/calls/0002_identities.sql"),
+    include_str!("../../migrations/calls/0003_trials.sql"),
 ];
 
 pub(super) fn version(connection: &Connection) -> rusqlite::Result<usize> {

@@ -9,6 +9,7 @@ mod history;
 mod migrations;
 mod people;
 mod restoring;
+mod search;
 mod settings;
 mod soundness;
 mod sources;
@@ -19,17 +20,19 @@ mod watch;
 
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use backups::{BACKUP_FOLDER, usual_backup_folder};
-pub use calls::{CallFilter, CallLog, CallOutcome, CallPosition, LoggedCall};
+pub use calls::{CallColumn, CallLog, CallOutcome, CallScope, HourlyCalls, LoggedCall};
 pub use cards::{StoredCard, Version};
 use derive_more::From;
-pub use history::{HistoryRow, Subject, SubjectKind};
+pub use history::{HistoryColumn, HistoryRow, HistoryScope, Subject, SubjectKind};
 pub use people::{Group, GroupId, Identity, StoredUser, UserId};
 pub use restoring::AttachedBackup;
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
+pub use search::{Match, Order, Page, Search};
 use serde::{Deserialize, Serialize};
 pub use settings::TOOL_USE;
 pub use soundness::WriteLock;
@@ -40,6 +43,7 @@ pub use watch::{Files, Watch};
 
 use crate::card::{InputError, Problem, Word};
 use crate::machine::{create_private_folder, open_private};
+use crate::progress::Progress;
 
 /// "MCPD", which tells our databases from other SQLite files.
 const APPLICATION_ID: i32 = 0x4D43_5044;
@@ -173,6 +177,7 @@ impl Store {
             .map_err(|error| StoreError::Open { path: path.clone(), cause: error.to_string() })?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(64);
+        search::teach_turkish(&connection)?;
         Ok(Self { connection, named: path.clone(), path })
     }
 
@@ -215,6 +220,11 @@ impl Store {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// For a connection that only reads: cancelling `progress` ends its statement.
+    pub fn stop_when_cancelled(&mut self, progress: Arc<Progress>) -> Result<()> {
+        search::stop_when_cancelled(&mut self.connection, progress)
     }
 
     /// Differs from its last value once another connection has changed the database.

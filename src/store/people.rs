@@ -53,6 +53,23 @@ impl Tx<'_> {
         self.users_where("u.id IN (SELECT value FROM json_each(?1))", [json(ids)?])
     }
 
+    /// Every user is in Herkes.
+    pub fn members_of(&self, group: &Name) -> Result<Vec<StoredUser>> {
+        if group.is_everyone() {
+            return self.users();
+        }
+        let filter =
+            "u.id IN (SELECT user_id FROM memberships JOIN groups ON groups.id = group_id WHERE groups.key = ?1)";
+        self.users_where(filter, [group.key()])
+    }
+
+    /// The same without their names, which is all that the call log needs.
+    pub fn identities_in(&self, group: &Name) -> Result<Vec<Identity>> {
+        let sql = "SELECT identity FROM users WHERE ?1 = 'herkes'
+            OR id IN (SELECT user_id FROM memberships JOIN groups ON groups.id = group_id WHERE groups.key = ?1)";
+        self.all(sql, [group.key()], |row| row.get(0).map(Identity))
+    }
+
     pub fn user_with(&self, identity: Identity) -> Result<Option<StoredUser>> {
         Ok(self.users_where("u.identity = ?1", [identity.0])?.pop())
     }

@@ -1,7 +1,8 @@
 //! Decisions and their reasons.
 
 use super::catalog::say;
-use super::text::{each, first_of, list};
+use super::text::{Count, each, first_of, list};
+use crate::access::editing::{RowAction, RowEdit, Way};
 use crate::access::{ChangeKind, Decision, Extent, Reach, Reason, ToolSet};
 use crate::card::Name;
 use crate::card::text::turkish_order;
@@ -32,8 +33,8 @@ impl Localize for Reason {
             Self::NotIncluded => say!(language, "No Include row names the user or one of their groups."),
             Self::Row(row) => format!("{}.", row.localize(language)),
             Self::NotOnRow(row) => say!(language, "The tool is not on the row's list. {}.", row),
-            Self::CardList(list) => say!(language, "The card allows these tools: {}", list),
-            Self::NotOnCard(list) => say!(language, "The tool is not among the card's allowed tools: {}", list),
+            Self::CardList(list) => say!(language, "The card allows only some tools ({}).", list),
+            Self::NotOnCard(list) => say!(language, "The tool is not among the card's allowed tools ({}).", list),
             Self::NotAccepted => say!(language, "The card has PIN=1, and the tool is not accepted as it is now."),
             Self::Unreadable => say!(language, "A tool list of the card cannot be read. Open the card and correct it."),
             Self::CardAsks => say!(language, "The user is asked before every call."),
@@ -72,22 +73,65 @@ const MOST_LINES: usize = 200;
 
 /// Who gains and who loses what, leaving out what touches only `own`, who is making the change.
 pub fn access_lines(effects: &Effects, own: Option<&Name>, language: Language) -> Vec<String> {
-    let is_own = |person: &Beneficiary| matches!(person, Beneficiary::User(name) | Beneficiary::Login(name) if Some(name) == own);
-    let changes = effects.access.iter().filter(|change| !change.people.iter().all(is_own));
-    let mut lines = first_of(changes, MOST_LINES, language);
-    let released =
-        |command: &String| say!(language, "The gateway will run this command, which came from a file: {}", command);
-    lines.extend(first_of(effects.released_commands.iter().map(released), MOST_LINES, language));
+    let mut lines = first_of(effects.access_of_others(own), MOST_LINES, language);
+    lines.extend(released_commands(effects, language));
     lines
 }
 
-/// What to show before the change is made.
-pub fn review_lines(effects: &Effects, own: Option<&Name>, language: Language) -> Vec<String> {
-    let mut lines = access_lines(effects, own, language);
+fn released_commands(effects: &Effects, language: Language) -> Vec<String> {
+    let released =
+        |command: &String| say!(language, "The gateway will run this command, which came from a file: {}", command);
+    first_of(effects.released_commands.iter().map(released), MOST_LINES, language)
+}
+
+/// What to show before the change is made, where there is no table.
+pub fn review_lines(effects: &Effects, language: Language) -> Vec<String> {
+    [first_of(&effects.access, MOST_LINES, language), review_notes(effects, language)].concat()
+}
+
+/// What to show before the change is made, besides who gains and who loses.
+pub fn review_notes(effects: &Effects, language: Language) -> Vec<String> {
+    let mut lines = released_commands(effects, language);
     if effects.revoked_tokens > 0 {
-        lines.push(say!(language, "Tokens that are revoked for good: {}.", effects.revoked_tokens));
+        lines.push(say!(language, "Tokens that are revoked for good: {}.", Count(effects.revoked_tokens)));
     }
     lines
+}
+
+impl Localize for ChangeKind {
+    fn localize(&self, language: Language) -> String {
+        match self {
+            Self::GainsServer => say!(language, "gains the server"),
+            Self::GainsMore | Self::GainsReach => say!(language, "gains"),
+            Self::LosesSome => say!(language, "loses"),
+            Self::LosesServer => say!(language, "loses the server"),
+        }
+    }
+}
+
+impl Localize for RowEdit {
+    fn localize(&self, language: Language) -> String {
+        let who = &self.who;
+        match (self.action, &self.tool) {
+            (RowAction::Grant, None) => say!(language, "Give the server to {}", who),
+            (RowAction::Grant, Some(tool)) => say!(language, "Give {} to {}", tool, who),
+            (RowAction::Withdraw, None) => say!(language, "Remove the Include row of {}", who),
+            (RowAction::Withdraw, Some(tool)) => say!(language, "Take {} off the Include row of {}", tool, who),
+            (RowAction::Exclude, None) => say!(language, "Add an Exclude row for {}", who),
+            (RowAction::Exclude, Some(tool)) => say!(language, "Exclude {} for {}", tool, who),
+            (RowAction::Readmit, None) => say!(language, "Remove the Exclude row of {}", who),
+            (RowAction::Readmit, Some(tool)) => say!(language, "Lift what excludes {} for {}", tool, who),
+        }
+    }
+}
+
+impl Localize for Way {
+    fn localize(&self, language: Language) -> String {
+        let mut steps: Vec<_> =
+            self.leaves.iter().map(|group| say!(language, "Take the user out of the group {}", group)).collect();
+        steps.extend(each(&self.rows, language));
+        steps.join("; ")
+    }
 }
 
 impl Localize for Beneficiary {
@@ -106,7 +150,7 @@ impl Localize for AccessChange {
         named.sort_by(|a, b| turkish_order(a, b));
         let unnamed = count.saturating_sub(named.len());
         if unnamed > 0 {
-            named.push(say!(language, "and {} more", unnamed));
+            named.push(say!(language, "and {} more", Count(unnamed)));
         }
         let people = named.join(", ");
         let who = match kind {
@@ -122,8 +166,17 @@ impl Localize for AccessChange {
 
 impl Localize for ToolSet {
     fn localize(&self, language: Language) -> String {
-        let some_of = |names: &[String]| first_of(names, MOST_NAMED, language).join(", ");
-        let names = if self.names == ["*"] { say!(language, "All tools") } else { some_of(&self.names) };
-        if self.except.is_empty() { names } else { say!(language, "{}, except {}", names, some_of(&self.except)) }
+        some_tools(self, MOST_NAMED, language)
     }
+}
+
+/// For a table's cell, which is searched and exported whole.
+pub fn every_tool(tools: &ToolSet, language: Language) -> String {
+    some_tools(tools, usize::MAX, language)
+}
+
+fn some_tools(ToolSet { names, except }: &ToolSet, most: usize, language: Language) -> String {
+    let some_of = |names: &[String]| first_of(names, most, language).join(", ");
+    let names = if *names == ["*"] { say!(language, "All tools") } else { some_of(names) };
+    if except.is_empty() { names } else { say!(language, "{}, except {}", names, some_of(except)) }
 }

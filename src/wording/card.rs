@@ -3,10 +3,11 @@
 use super::catalog::say;
 use super::text::list;
 use crate::card::presets::{PresetServer, Translations};
+use crate::card::schema::ArgumentError;
 use crate::card::tools::{TickError, Tool, ToolChange, ToolWarning};
 use crate::card::{
-    Approval, Effect, Field, FieldValue, InputError, Notice, ParameterError, Problem, Routing, Row, Transport, Who,
-    WhoKind,
+    Approval, Effect, Field, FieldValue, InputError, Notice, ParameterError, Problem, Routing, Row, Scope, ToolUse,
+    Transport, Who, WhoKind,
 };
 use crate::i18n::{Language, Localize};
 
@@ -238,6 +239,10 @@ impl Localize for FieldValue {
             Self::Routing(Routing::Auto) => say!(language, "Through the guard where needed"),
             Self::Routing(Routing::Direct) => say!(language, "For a machine without mcpdesk"),
             Self::Routing(Routing::Via(gateway)) => gateway.clone(),
+            Self::Scope(scope) => scope.localize(language),
+            Self::ToolUse(ToolUse::Assistant) => say!(language, "Leave to the assistant"),
+            Self::ToolUse(ToolUse::Ask) => say!(language, "Use with approval"),
+            Self::Date(day) => day.localize(language),
         }
     }
 }
@@ -333,6 +338,9 @@ impl Localize for TickError {
             Self::Unwritable => {
                 say!(language, "This tool's name cannot be written in a list. Allow it with a pattern.")
             }
+            Self::NoneOnlyReads => {
+                say!(language, "The server marks none of its tools as read-only. Tick them by hand.")
+            }
         }
     }
 }
@@ -351,6 +359,34 @@ impl Localize for ToolWarning {
             Self::UnmatchedPatterns(patterns) => {
                 say!(language, "These patterns match no tool of the server: {}", patterns.join(", "))
             }
+        }
+    }
+}
+
+/// What piagent's word for it means.
+impl Localize for Scope {
+    fn localize(&self, language: Language) -> String {
+        match self {
+            Self::Global => say!(language, "personal"),
+            Self::PiGlobal => say!(language, "personal, for Pi"),
+            Self::Project => say!(language, "the project's"),
+            Self::PiProject => say!(language, "the project's, for Pi"),
+        }
+    }
+}
+
+impl Localize for ArgumentError {
+    fn localize(&self, language: Language) -> String {
+        match self {
+            Self::Required => say!(language, "This field cannot be empty."),
+            Self::NotAnInteger => say!(language, "Write a whole number with nothing between its digits, as in 1250."),
+            Self::NotANumber => say!(language, "Write a number with nothing between its thousands, as in 1250.50."),
+            Self::ReadsTwoWays => say!(
+                language,
+                "The last three digits may be thousands or a fraction. Leave the separator out, or add a 0 to the fraction."
+            ),
+            Self::NotJson => say!(language, "This is not valid JSON. Text needs double quotes, as in [\"a\", \"b\"]."),
+            Self::NotAnObject => say!(language, "The arguments are a JSON object, which begins with a brace."),
         }
     }
 }

@@ -6,9 +6,11 @@ use crate::card::FieldValue;
 use crate::company::cards::Saved;
 use crate::company::history::{Event, EventAction, FieldChange};
 use crate::company::restore::RestoredCard;
+use crate::company::settings::Settings;
 use crate::company::users::SavedUser;
 use crate::company::{self, Difference};
 use crate::i18n::{Language, Localize};
+use crate::store::{BACKUP_FOLDER, SubjectKind};
 
 impl Localize for company::Error {
     fn localize(&self, language: Language) -> String {
@@ -75,6 +77,21 @@ impl Localize for company::Error {
             }
             Self::NoRowFor(who) => say!(language, "The card has nothing that matches {} {}.", "--drop", who.name),
             Self::NoSuchParameter(name) => say!(language, "The card has nothing that matches {} {}.", "--unset", name),
+            Self::Tick(error) => error.localize(language),
+            Self::CannotUndo(label) => {
+                say!(
+                    language,
+                    "The change to {} cannot be undone. Only changes to cards and to living users can.",
+                    label
+                )
+            }
+            Self::ChangedSince(label) => {
+                say!(
+                    language,
+                    "{} has been changed again since. Undo the later change first, or change it by hand.",
+                    label
+                )
+            }
         }
     }
 }
@@ -103,8 +120,17 @@ impl Localize for EventAction {
     }
 }
 
+pub fn event_label(event: &Event, language: Language) -> String {
+    match (event.kind, event.label.as_str()) {
+        (SubjectKind::Setting, Settings::TOOL_USE) => say!(language, "Tool use"),
+        (SubjectKind::Setting, Settings::LANGUAGE) => say!(language, "Language"),
+        (SubjectKind::Setting, BACKUP_FOLDER) => say!(language, "Backup folder"),
+        (_, label) => label.to_owned(),
+    }
+}
+
 pub fn event_heading(event: &Event, language: Language) -> String {
-    format!("{} {}: {}", event.kind.localize(language), event.label, event.action.localize(language))
+    format!("{} {}: {}", event.kind.localize(language), event_label(event, language), event.action.localize(language))
 }
 
 /// One line for each field that the event changed.

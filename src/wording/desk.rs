@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::access::review_lines;
 use super::catalog::say;
 use super::company::did_you_mean;
-use super::text::{first_of, list, local_time};
+use super::text::{first_of, list};
 use crate::card::presets::PresetServer;
 use crate::card::{Scope, Word};
 use crate::desk;
@@ -123,7 +123,7 @@ impl Localize for RestoredBackup {
         const MOST_FILES: usize = 5;
         let mut lines = vec![say!(language, "Cards in the backup: {}. Users: {}.", self.cards, self.users)];
         if let Some(time) = self.last_change {
-            lines.push(say!(language, "Its last change was made at {}.", local_time(time)));
+            lines.push(say!(language, "Its last change was made at {}.", time));
         }
         if self.returning_tokens > 0 {
             lines.push(say!(
@@ -157,7 +157,7 @@ impl Localize for RestoredBackup {
 
 /// The access that comes back stands first.
 pub fn review_of_restore(outcome: &Outcome<RestoredBackup>, language: Language) -> String {
-    let mut lines = review_lines(&outcome.effects, None, language);
+    let mut lines = review_lines(&outcome.effects, language);
     lines.push(outcome.value.localize(language));
     lines.join("\n")
 }
@@ -225,6 +225,10 @@ impl Localize for Trouble {
             Self::Stale(Some(error)) => say!(language, "Out of date: {}", error.fault),
             Self::Stale(None) => say!(language, "The file is behind the cards."),
             Self::Drift(card) => card.localize(language),
+            Self::KeyOutdated => say!(
+                language,
+                "Another card that had this key was given a new one. Type the key that this card is to have."
+            ),
             Self::KeyMissing(fault) => fault.localize(language),
             Self::NoBackupFolder => {
                 say!(language, "The backup folder is gone, so no backup is made. Bring it back, or choose another.")

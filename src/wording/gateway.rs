@@ -1,10 +1,11 @@
 //! What goes wrong between an assistant and a server.
 
 use super::catalog::say;
+use super::cause::Cause;
 use super::system::untrusted;
 use crate::gateway::{
     Explanation, Fault, GatewayError, GuardError, MESSAGE_LIMIT, MOST_TOOLS, Probe, ProbeError, Question, SignInError,
-    TooManyTools, UpstreamError,
+    TooManyTools, TrialAnswer, UpstreamError,
 };
 use crate::i18n::{Language, Localize};
 
@@ -44,7 +45,7 @@ impl Localize for UpstreamError {
             Self::NoWorkingFolder(path) => {
                 say!(language, "The working folder {} does not exist. Correct the CWD parameter.", path)
             }
-            Self::NotStarted(cause) => say!(language, "The server could not be started: {}", cause),
+            Self::NotStarted(cause) => say!(language, "The server could not be started: {}", Cause(cause)),
             Self::Exited { status, stderr_tail } => format!(
                 "{}{}",
                 say!(language, "The server stopped ({}).", status),
@@ -54,16 +55,20 @@ impl Localize for UpstreamError {
                 say!(language, "The value of the header {} cannot be sent. Remove line breaks from it.", header)
             }
             Self::Unreachable(cause) => {
-                say!(language, "The server cannot be reached: {}. Check the address and the network.", cause)
+                say!(language, "The server cannot be reached: {}. Check the address and the network.", Cause(cause))
             }
             Self::ProxyFailed { proxy, cause } => say!(
                 language,
                 "The proxy {} gives no connection to the server: {}. Check the proxy, or name the server in NO_PROXY.",
                 proxy,
-                cause
+                Cause(cause)
             ),
             Self::Broken(cause) => {
-                say!(language, "The connection broke before the answer was whole: {}. The request may have run.", cause)
+                say!(
+                    language,
+                    "The connection broke before the answer was whole: {}. The request may have run.",
+                    Cause(cause)
+                )
             }
             Self::OldTls => say!(
                 language,
@@ -246,7 +251,7 @@ impl Localize for SignInError {
                 "The server wants more rights than the sign-in has: {}. Run mcpdesk login for it again.",
                 scopes
             ),
-            Self::Failed(cause) => say!(language, "The sign-in failed: {}", cause),
+            Self::Failed(cause) => say!(language, "The sign-in failed: {}", Cause(cause)),
             Self::Unfinished => say!(language, "The sign-in was not finished in the browser. Try again."),
             Self::NotOAuth => {
                 say!(language, "The card does not sign in with OAuth. Give it an address, and the parameter OAUTH=1.")
@@ -273,5 +278,24 @@ impl Localize for GatewayError {
             Self::Store(error) => error.localize(language),
             Self::System(error) => error.localize(language),
         }
+    }
+}
+
+/// What the model would read: the texts of the result, any other content as JSON, or the error.
+impl Localize for TrialAnswer {
+    fn localize(&self, language: Language) -> String {
+        let message = crate::json::lossy_value(&self.message);
+        if let Some(error) = message["error"]["message"].as_str() {
+            return say!(language, "The server refused: {}", error);
+        }
+        let mut parts = Vec::new();
+        for block in message["result"]["content"].as_array().into_iter().flatten() {
+            parts.push(match (block["text"].as_str(), block["mimeType"].as_str()) {
+                (Some(text), _) => text.to_owned(),
+                (None, Some(kind)) if block["data"].is_string() => format!("[{kind}]"),
+                (None, _) => format!("{block:#}"),
+            });
+        }
+        if parts.is_empty() { format!("{:#}", message["result"]) } else { parts.join("\n") }
     }
 }

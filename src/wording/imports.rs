@@ -2,7 +2,7 @@
 
 use super::catalog::say;
 use super::company::advice_on_leaver;
-use super::text::{each, first_of, list};
+use super::text::{Count, each, first_of, list};
 use crate::card::Field;
 use crate::company::import::{ImportAction, ImportItem, ImportReport, PeopleNote, PeopleRemark};
 use crate::desk::import::{AdoptionObstacle, CardRemark, CardsNote, ConfigSource};
@@ -29,9 +29,9 @@ pub fn import_summary(report: &WordedReport, language: Language) -> String {
     say!(
         language,
         "New: {}. Changed: {}. Skipped: {}.",
-        report.count(ImportAction::Add),
-        report.count(ImportAction::Change),
-        skipped
+        Count(report.count(ImportAction::Add)),
+        Count(report.count(ImportAction::Change)),
+        Count(skipped)
     )
 }
 

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod card;
 mod catalog;
+pub mod cause;
 pub mod clients;
 pub mod company;
 pub mod desk;
@@ -11,7 +12,7 @@ pub mod gateway;
 pub mod imports;
 pub mod piagent;
 mod roster;
-mod store;
+pub mod store;
 mod system;
 pub mod text;
 

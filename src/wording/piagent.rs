@@ -1,7 +1,7 @@
 //! The states of servers in piagent, and what the doctor finds around it.
 
 use super::catalog::say;
-use crate::card::Word;
+use crate::card::Scope;
 use crate::desk::piagent::{Origin, PiagentTrouble, Precedence, Server, State};
 use crate::i18n::{Language, Localize};
 
@@ -47,7 +47,7 @@ impl Localize for PiagentTrouble {
 }
 
 /// Whose a server is, and which of its name counts. A card that stands alone has no remark.
-pub fn server_remarks(server: &Server, language: Language) -> Vec<String> {
+pub fn server_remarks(server: &Server, name_of: impl Fn(Scope) -> String, language: Language) -> Vec<String> {
     let mut remarks = Vec::new();
     match server.origin {
         Origin::Card(_) => {}
@@ -57,7 +57,7 @@ pub fn server_remarks(server: &Server, language: Language) -> Vec<String> {
     match server.precedence {
         Precedence::Alone => {}
         Precedence::Wins => remarks.push(say!(language, "wins")),
-        Precedence::OverriddenBy(scope) => remarks.push(say!(language, "overridden by {}", scope.word())),
+        Precedence::OverriddenBy(scope) => remarks.push(say!(language, "overridden by {}", name_of(scope))),
     }
     remarks
 }
@@ -82,5 +82,19 @@ impl Localize for State {
             Self::Oauth => say!(language, "The assistant signs in to it with OAuth."),
             Self::Ready => say!(language, "It is ready."),
         }
+    }
+}
+
+/// In the place of piagent's word, which scripts get.
+pub fn state_label(state: &State, language: Language) -> String {
+    match state {
+        State::Disabled => say!(language, "Inactive"),
+        State::Rejected => say!(language, "Rejected"),
+        State::ApprovalChanged => say!(language, "Changed since approval"),
+        State::PendingApproval => say!(language, "Awaits approval"),
+        State::NeedsCommand(_) => say!(language, "Command missing"),
+        State::NeedsEnv(_) => say!(language, "Variable missing"),
+        State::Oauth => say!(language, "Needs a sign-in"),
+        State::Ready => say!(language, "Ready"),
     }
 }

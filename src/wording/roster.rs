@@ -1,22 +1,31 @@
 //! What is wrong with a file of users or with a directory.
 
-use rust_xlsxwriter::utility::column_number_to_name;
-
 use super::catalog::say;
+use super::cause::Cause;
 use super::system::untrusted;
 use super::text::first_of;
 use crate::i18n::{Language, Localize};
-use crate::roster::{CellFault, DirectoryError, RosterError, RosterNote, RosterSource, Shortfall};
+use crate::roster::{
+    CellFault, ColumnUse, DirectoryError, RosterError, RosterNote, RosterSource, Shortfall, column_letters,
+};
 
 impl Localize for RosterError {
     fn localize(&self, language: Language) -> String {
         match self {
             Self::Cell { row, column, fault } => {
-                say!(language, "Row {}, column {}: {}", row, column_number_to_name(*column as u16), fault)
+                say!(language, "Row {}, column {}: {}", row, column_letters(*column), fault)
             }
             Self::NoHeader => say!(
                 language,
-                "No row has a heading for the login name, such as Kullanıcı Kodu, Login name or sAMAccountName. Add a row of headings."
+                "No row has a heading for the login name, such as Kullanıcı Kodu, Login name or sAMAccountName. Say which column has it: over its first rows in the window, or with --column login=HEADING."
+            ),
+            Self::NoSuchColumn { typed, headings } => {
+                say!(language, "The file has no column {}. Its headings are: {}", typed, headings.join(", "))
+            }
+            Self::AssignedTwice(typed) => say!(
+                language,
+                "The column {}, or its use, is assigned twice. Give each column one use; only groups may come from several.",
+                typed
             ),
             Self::UnclosedQuote(row) => {
                 say!(language, "Row {}: a quote is opened and never closed. Add the closing quote.", row)
@@ -38,7 +47,11 @@ impl Localize for RosterError {
             ),
             Self::TooManyRows(limit) => say!(language, "The file has more than the limit of {} rows.", limit),
             Self::NotWritten(cause) => {
-                say!(language, "The file could not be written: {}. Choose a new file in a folder that exists.", cause)
+                say!(
+                    language,
+                    "The file could not be written: {}. Choose a new file in a folder that exists.",
+                    Cause(cause)
+                )
             }
             Self::File(fault) => fault.localize(language),
             Self::Cancelled(cancelled) => cancelled.localize(language),
@@ -49,7 +62,9 @@ impl Localize for RosterError {
 impl Localize for CellFault {
     fn localize(&self, language: Language) -> String {
         match self {
-            Self::SecondColumn => say!(language, "An earlier column has the same meaning. Remove or rename one."),
+            Self::SecondColumn => {
+                say!(language, "An earlier column has the same meaning. Assign one of them by its letter.")
+            }
             Self::NoLogin => {
                 say!(language, "The login name is empty. Write it on every row, also where cells are merged.")
             }
@@ -63,7 +78,7 @@ impl Localize for CellFault {
             Self::NotYesOrNo(text) => say!(language, "\"{}\" says neither yes nor no. Write Evet or Hayır.", text),
             Self::MayBeInactive(heading) => say!(
                 language,
-                "\"{}\" may say that this user is inactive, and is not a column that mcpdesk reads. Say so in a column headed Aktif, or remove this one.",
+                "\"{}\" may say that this user is inactive, and is not a column that mcpdesk reads. Assign it as active or inactive, or have it ignored.",
                 heading
             ),
             Self::NoState => {
@@ -112,7 +127,7 @@ impl Localize for DirectoryError {
             Self::Connection(cause) => say!(
                 language,
                 "No encrypted connection to the directory could be made: {}. Check the address, and name the certificate of your own authority if you have one.",
-                cause
+                Cause(cause)
             ),
             Self::Credentials => say!(language, "The directory refused the account or its password. Check both."),
             Self::Filter => say!(language, "The filter cannot be read. Write it as in (department=Muhasebe)."),
@@ -178,6 +193,9 @@ impl Localize for RosterNote {
                 language,
                 "PowerShell wrote the name of a type instead of the groups, so nobody's groups were read. Export them with -join ';'."
             ),
+            Self::RememberedColumns => {
+                say!(language, "The columns are assigned as they were for the last file with these headings.")
+            }
             Self::UnreadColumns(headings) => say!(language, "These columns were not read: {}", headings.join(", ")),
             Self::StatesHidden(accounts) => say!(
                 language,
@@ -192,6 +210,21 @@ impl Localize for RosterNote {
                 "These parts of the directory are on other servers, and were not read: {}",
                 places.join("; ")
             ),
+        }
+    }
+}
+
+impl Localize for ColumnUse {
+    fn localize(&self, language: Language) -> String {
+        match self {
+            Self::Login => say!(language, "Login name"),
+            Self::Name => say!(language, "Full name"),
+            Self::GivenName => say!(language, "Given name"),
+            Self::Surname => say!(language, "Surname"),
+            Self::Groups => say!(language, "Groups"),
+            Self::Active => say!(language, "Active"),
+            Self::Inactive => say!(language, "Inactive"),
+            Self::Ignore => say!(language, "Ignore"),
         }
     }
 }

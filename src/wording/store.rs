@@ -1,9 +1,10 @@
 //! The database and the call log.
 
 use super::catalog::say;
+use super::cause::Cause;
 use super::text::list;
 use crate::i18n::{Language, Localize};
-use crate::store::{CallOutcome, SqlFault, StoreError, SubjectKind, usual_backup_folder};
+use crate::store::{CallOutcome, LoggedCall, SqlFault, StoreError, SubjectKind, Token, usual_backup_folder};
 
 impl Localize for CallOutcome {
     fn localize(&self, language: Language) -> String {
@@ -24,7 +25,12 @@ impl Localize for StoreError {
     fn localize(&self, language: Language) -> String {
         match self {
             Self::Open { path, cause } => {
-                say!(language, "The database {} cannot be opened: {}. Check the path and its permissions.", path, cause)
+                say!(
+                    language,
+                    "The database {} cannot be opened: {}. Check the path and its permissions.",
+                    path,
+                    Cause(cause)
+                )
             }
             Self::NotOurs(path) => say!(
                 language,
@@ -45,7 +51,7 @@ impl Localize for StoreError {
                 language,
                 "The backup could not be written to {}: {}. Check the folder, its permissions and the free space.",
                 path,
-                cause
+                Cause(cause)
             ),
             Self::Sql(fault) => say!(language, "The database could not be read or written: {}", fault),
         }
@@ -57,7 +63,7 @@ impl Localize for SqlFault {
         match self {
             Self::Value(error) => error.localize(language),
             Self::Connection(problems) => list(problems, " ", language),
-            Self::Other(cause) => cause.clone(),
+            Self::Other(cause) => Cause(cause).localize(language),
         }
     }
 }
@@ -73,5 +79,21 @@ impl Localize for SubjectKind {
             Self::Tools => say!(language, "Tools"),
             Self::Token => say!(language, "Token"),
         }
+    }
+}
+
+/// Says so where the call was a trial.
+pub fn call_reason(call: &LoggedCall, language: Language) -> String {
+    match &call.tried_by {
+        Some(administrator) => format!("{} {}", say!(language, "A trial by {}.", administrator), call.reason),
+        None => call.reason.clone(),
+    }
+}
+
+pub fn token_state(token: &Token, language: Language) -> String {
+    match (token.revoked, token.is_valid()) {
+        (true, _) => say!(language, "Revoked"),
+        (false, true) => say!(language, "Valid"),
+        (false, false) => say!(language, "Expired"),
     }
 }

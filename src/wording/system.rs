@@ -1,7 +1,8 @@
 //! Files, the keyring, certificates and this computer.
 
 use super::catalog::say;
-use super::text::list;
+use super::cause::Cause;
+use super::text::{list, local_day};
 use crate::card::VaultError;
 use crate::file::{FileError, FileFault};
 use crate::i18n::{Language, Localize};
@@ -85,9 +86,9 @@ impl Localize for FileFault {
                 say!(language, "The file's folder is gone. Bring it back, or have mcpdesk forget the file.")
             }
             Self::NoBackup(cause) => {
-                say!(language, "The file could not be backed up, so it was left as it is: {}", cause)
+                say!(language, "The file could not be backed up, so it was left as it is: {}", Cause(cause))
             }
-            Self::Io(cause) => say!(language, "The file could not be read or written: {}", cause),
+            Self::Io(cause) => say!(language, "The file could not be read or written: {}", Cause(cause)),
         }
     }
 }
@@ -137,8 +138,8 @@ pub(super) fn untrusted(certificate: &Untrusted, how_to_trust: &str, language: L
         "Issued to: {}\nIssued by: {}\nValid: {} to {}\nSHA-256: {}",
         names.join(", "),
         issuer,
-        from,
-        until,
+        local_day(*from),
+        local_day(*until),
         fingerprint
     );
     format!("{cause}\n{shown}")
@@ -156,7 +157,7 @@ impl Localize for VaultError {
                 language,
                 "The key was saved for another address or command, and is not released to this one. Type it on the card again."
             ),
-            Self::Refused(cause) => say!(language, "The keyring refused: {}.", cause),
+            Self::Refused(cause) => say!(language, "The keyring refused: {}.", Cause(cause)),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{self, Path, PathBuf};
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::catalog::say;
@@ -19,7 +20,7 @@ macro_rules! localize_by_display {
     };
 }
 
-localize_by_display!(str, String, char, u16, u32, u64, u128, i64, f64, usize, path::Display<'_>, std::io::Error);
+localize_by_display!(str, String, char, u16, u32, u64, u128, i64, f64, usize, path::Display<'_>);
 localize_by_display!(Code, Name, ToolList, VariableName);
 
 impl Localize for Path {
@@ -60,11 +61,46 @@ pub fn first_of(facts: impl IntoIterator<Item = impl Localize>, most: usize, lan
     let mut lines = each(facts.by_ref().take(most), language);
     let left = facts.count();
     if left > 0 {
-        lines.push(say!(language, "and {} more", left));
+        lines.push(say!(language, "and {} more", Count(left)));
     }
     lines
 }
 
-pub fn local_time(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+impl Localize for Date {
+    fn localize(&self, language: Language) -> String {
+        match language {
+            Language::Turkish => self.strftime("%d.%m.%Y").to_string(),
+            Language::English => self.to_string(),
+        }
+    }
+}
+
+/// In this computer's time zone.
+impl Localize for Timestamp {
+    fn localize(&self, language: Language) -> String {
+        let local = self.to_zoned_datetime(TimeZone::system());
+        format!("{} {}", local.date().localize(language), local.strftime("%H:%M:%S"))
+    }
+}
+
+pub fn local_day(time: Timestamp) -> Date {
+    time.to_zoned_datetime(TimeZone::system()).date()
+}
+
+/// Reads a day as either language writes it.
+pub fn parse_day(text: &str) -> Option<Date> {
+    Date::strptime("%d.%m.%Y", text).ok().filter(|day| day.year() >= 1000).or_else(|| text.parse().ok())
+}
+
+/// A quantity, with its thousands set apart. An id, a port or a row's number is no quantity.
+pub struct Count(pub usize);
+
+impl Localize for Count {
+    fn localize(&self, language: Language) -> String {
+        let mut digits = self.0.to_string();
+        for at in (1..=digits.len().saturating_sub(3)).rev().step_by(3) {
+            digits.insert(at, if language == Language::Turkish { '.' } else { ',' });
+        }
+        digits
+    }
 }

@@ -25,6 +25,15 @@ pub fn answer(request: &Value, call: impl FnOnce(&str, &Value) -> Value) -> Opti
         "tools/list" if std::env::args().any(|argument| argument == "--endless-pages") => {
             json!({ "tools": [], "nextCursor": id.to_string() })
         }
+        "tools/list" if std::env::args().any(|argument| argument == "--described") => {
+            let properties = json!({ "message": { "type": "string" }, "amount": { "type": "number" }, "urgent": { "type": "boolean" } });
+            json!({ "tools": [
+                { "name": "echo", "inputSchema": { "properties": properties, "required": ["message"] } },
+                { "name": "read_note", "annotations": { "readOnlyHint": true } },
+                { "name": "list_notes", "annotations": { "readOnlyHint": true } },
+                { "name": "read_and_delete", "annotations": { "readOnlyHint": false } },
+            ] })
+        }
         "tools/list" if params["cursor"] == "" => json!({ "tools": listed(&TOOLS[3..]) }),
         "tools/list" => json!({ "tools": listed(&TOOLS[..3]), "nextCursor": "" }),
         "tools/call" => call(params["name"].as_str()?, &params["arguments"]),

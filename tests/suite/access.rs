@@ -1,7 +1,11 @@
 //! The access rule against a naive model of it, its laws, and the export and the guard against the same model.
 
+use mcpdesk::access::editing::{Cell, Toggle};
 use mcpdesk::access::{Decision, Reach, Reason, UserLimits, decide};
-use mcpdesk::card::{Approval, Card, Draft, Effect, LimitsDraft, Name, RowDraft, Scope, ToolUse, User, WhoKind, Word};
+use mcpdesk::card::tools::Tool;
+use mcpdesk::card::{
+    Approval, Card, Draft, Effect, LimitsDraft, Name, RowDraft, Scope, ToolUse, User, Who, WhoKind, Word,
+};
 use mcpdesk::clients::GuardLine;
 use mcpdesk::company::settings::ChangeSetting;
 use mcpdesk::company::users::{SaveUser, UserEdit};
@@ -276,4 +280,37 @@ fn a_folder_that_climbs_out_of_the_old_one_is_more_reach() {
     let added = |folder| Reach::added(&serving("/srv/ortak"), &serving(folder));
     assert_eq!(added("/srv/ortak/2027"), None);
     assert_eq!(added("/srv/ortak/../bordro"), Some(Reach::Folders(vec!["/srv/ortak/../bordro".to_owned()])));
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn each_way_to_turn_a_cell_turns_it_and_a_withdrawal_gives_nothing(case in case(), tool in select(TOOLS.to_vec())) {
+        let (card, user) = (case.card(), case.user());
+        let tested = TOOLS.map(|name| Tool { name: name.to_owned(), ..Tool::default() });
+        let (who, own) = (Who::user(user.name.clone()), tested.iter().find(|own| own.name == tool));
+        let cell = Cell { card: &card, pins: None, who: &who, user: &user, tool: own, tested: &tested, setting: case.setting };
+        let gives = |card: &Card, user: &User, tool| decide(card, Some(user), Some(tool), case.setting).decision != Decision::Deny;
+        let (had, toggle) = (gives(&card, &user, tool), cell.toggle());
+        let is_direct = matches!(toggle, Toggle::Direct(_));
+        let ways = match toggle {
+            Toggle::Direct(way) => vec![way],
+            Toggle::Choice(ways) => ways,
+        };
+        prop_assert!(!had || !ways.is_empty(), "whatever is given can be taken away");
+        for way in ways {
+            let (mut changed, mut member) = (card.clone(), user.clone());
+            for edit in &way.rows {
+                edit.apply(&mut changed.limits, &tested).unwrap();
+            }
+            changed.limits.settle_users();
+            member.groups.retain(|group| !way.leaves.contains(group));
+            prop_assert_ne!(gives(&changed, &member, tool), had);
+            for other in TOOLS.into_iter().filter(|other| *other != tool && way.leaves.is_empty()) {
+                let (before, after) = (gives(&card, &user, other), gives(&changed, &member, other));
+                prop_assert!(before || !after || !(had || is_direct), "{} came with {}", other, tool);
+            }
+        }
+    }
 }

@@ -76,7 +76,7 @@ fn can_answers_with_the_rows_that_decided() {
         .ok("add notes --allow read_*;list_* --include group:muhasebe --exclude user:mehmet --approval ask -- server");
     let reasons = [
         "Include: group Muhasebe.",
-        "The card allows these tools: read_*;list_*",
+        "The card allows only some tools (read_*;list_*).",
         "The user is asked before every call.",
     ];
     let answer = sandbox.ok(r"can FIRMA\AYSE notes read_note --json").json();

@@ -4,6 +4,7 @@ use mcpdesk::company;
 use mcpdesk::company::groups::ListGroups;
 use mcpdesk::company::import::ImportUsers;
 use mcpdesk::desk::{Error, Mode};
+use mcpdesk::roster::TableOptions;
 use rust_xlsxwriter::{Format, Workbook};
 use serde_json::{Value, json};
 
@@ -138,7 +139,8 @@ fn a_cancelled_import_changes_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("project/a.csv", CLEAN);
     let desk = desk(&sandbox).0;
-    let roster = desk.read_user_file(&sandbox.path("project/a.csv"), None).unwrap();
+    let table = desk.open_user_table(&sandbox.path("project/a.csv"), &TableOptions::default()).unwrap();
+    let roster = desk.read_users_in(&table).unwrap();
     desk.progress().set_cancelled(true);
     let outcome = desk.apply(&ImportUsers { roster, keep_groups: false }, Mode::Apply);
     assert!(matches!(outcome, Err(Error::Company(company::Error::Cancelled(_)))));

@@ -10,6 +10,7 @@ use mcpdesk::company::history::ListHistory;
 use mcpdesk::company::restore::RestoreCard;
 use mcpdesk::desk::import::{CardImport, ConfigInput};
 use mcpdesk::desk::{Desk, Mode};
+use mcpdesk::store::{HistoryScope, SubjectKind};
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::json;
@@ -100,7 +101,8 @@ fn assert_survives(limits: LimitsDraft) {
         assert_import_keeps(&grant);
     }
 
-    let version = desk.request(&ListHistory { card: Some(saved.id), most: 1 }).unwrap()[0].number;
+    let version =
+        desk.request(&ListHistory::newest(HistoryScope::Of(SubjectKind::Card, saved.id.0), 1)).unwrap().rows[0].number;
     save_card(&desk, &local("notes"), Some(saved.version())).unwrap();
     desk.apply(&RestoreCard { version }, Mode::Apply).unwrap();
     assert_eq!(now().limits, saved.card.limits, "history and restore");
@@ -148,6 +150,6 @@ fn an_operation_and_its_reply_are_the_same_after_a_trip_as_json() {
     assert_eq!(after_trip(&outcome.value).stored.card, cards(&desk)[0].card);
     assert!(!outcome.effects.access.is_empty());
     assert_eq!(format!("{:?}", after_trip(&outcome.effects.access)), format!("{:?}", outcome.effects.access));
-    let history = desk.request(&after_trip(&ListHistory { card: None, most: 100 })).unwrap();
+    let history = desk.request(&after_trip(&ListHistory::newest(HistoryScope::Everything, 100))).unwrap().rows;
     assert_eq!(after_trip(&history), history);
 }

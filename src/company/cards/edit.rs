@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{SaveCard, Saved, find_card};
 use crate::card::{CardEdit, Code, Draft, Field, Notice, Who};
+use crate::company::keys::OtherHolders;
+use crate::company::users::names_under;
 use crate::company::{Change, Error, Operation, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -56,6 +58,7 @@ pub struct EditCard {
     pub open_to_all: bool,
     pub drop_rows_of: Vec<Who>,
     pub unset_parameters: Vec<String>,
+    pub other_holders: OtherHolders,
     pub edit: CardEdit,
 }
 
@@ -82,8 +85,14 @@ impl Operation for EditCard {
             }
         }
         self.edit.apply(&mut draft).map_err(|_| Error::KeyForLocalServer)?;
-        let known_notices = if draft.limits.rows == before.limits.rows { Notice::of(&before) } else { Vec::new() };
-        let mut saved = SaveCard::new(draft, Some(stored.version())).apply(change)?;
+        let known_notices = if draft.limits.rows == before.limits.rows {
+            Notice::of(&before, |who| names_under(&change.tx, who))
+        } else {
+            Vec::new()
+        };
+        let save =
+            SaveCard { other_holders: self.other_holders.clone(), ..SaveCard::new(draft, Some(stored.version())) };
+        let mut saved = save.apply(change)?;
         saved.notices.retain(|notice| !known_notices.contains(notice));
         Ok(saved)
     }

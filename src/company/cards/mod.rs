@@ -11,7 +11,8 @@ pub use put::{delete_card, put_card};
 use serde::{Deserialize, Serialize};
 
 use super::exclusions::check_exclusions;
-use super::users::find_user;
+use super::keys::{OtherHolders, settle_other_holders};
+use super::users::{find_user, names_under};
 use super::{Change, Company, Error, Operation, Request, Result, SecretIds, project_folder};
 use crate::access::{Answer, decide};
 use crate::card::text::closest;
@@ -69,13 +70,14 @@ impl Request for CheckAccess {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SaveCard {
     pub draft: Draft,
     /// `None` adds a card.
     pub replaces: Option<Version>,
     /// What a test of the unsaved card has found.
     pub tested: Option<Vec<Tool>>,
+    pub other_holders: OtherHolders,
 }
 
 impl Operation for SaveCard {
@@ -96,19 +98,24 @@ impl Operation for SaveCard {
         let tools = change.tx.tools(stored.id)?.unwrap_or_default();
         let idle_exclusions =
             check_exclusions(&stored.card, before.as_ref(), &tools, self.tested.is_some() || is_same_server)?;
+        let left_with_old_key = match &before {
+            Some(old) => settle_other_holders(change, &old.connection, &checked, &self.other_holders)?,
+            None => Vec::new(),
+        };
         Ok(Saved {
+            left_with_old_key,
             stored,
             is_new: before.is_none(),
             new_secrets: checked.secrets.len(),
             idle_exclusions,
-            notices: Notice::of(&self.draft),
+            notices: Notice::of(&self.draft, |who| names_under(&change.tx, who)),
         })
     }
 }
 
 impl SaveCard {
     pub fn new(draft: Draft, replaces: Option<Version>) -> Self {
-        Self { draft, replaces, tested: None }
+        Self { draft, replaces, tested: None, other_holders: OtherHolders::default() }
     }
 
     /// A taken code is reported together with the other mistakes, so that a form shows them all at once.
@@ -136,6 +143,8 @@ pub struct Saved {
     /// Newly typed Exclude patterns that match none of the server's tools.
     pub idle_exclusions: Vec<String>,
     pub notices: Vec<Notice>,
+    /// The cards that still have the key which this one has just had replaced.
+    pub left_with_old_key: Vec<Code>,
 }
 
 /// Their secrets stay in the keyring, because their history still refers to them.

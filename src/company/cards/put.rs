@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::card_with_id;
-use crate::card::{Card, CardId, CardLimits, Checked, Code, Connection, Draft, Field, InputError, Problem, SecretId};
+use crate::card::{Card, CardId, Checked, Code, Connection, Draft, Field, InputError, Problem, SecretId};
 use crate::company::{Change, Difference, Error, NewSecret, Result, project_folder};
 use crate::store::{StoredCard, Subject, Tx, Version};
 
@@ -40,7 +40,7 @@ pub(in crate::company) fn write_card(
         });
     }
     let mut card = checked.card.clone();
-    settle_users(&mut card.limits);
+    card.limits.settle_users();
     check_against_database(&change.tx, &mut card, before)?;
     if checked.card.limits.awaits_users && !card.limits.awaits_users {
         change.release_command(connection)?;
@@ -65,15 +65,6 @@ pub fn delete_card(change: &mut Change<'_>, id: CardId) -> Result<()> {
     change.tx.delete_card(id)?;
     change.record(Subject::Card(id), card.code.as_str(), Some(&Draft::from(&card)), None)?;
     Ok(())
-}
-
-/// An imported card waits no longer once it says who gets it.
-fn settle_users(limits: &mut CardLimits) {
-    if limits.includes_anyone() {
-        limits.awaits_users = false;
-    } else if limits.awaits_users && limits.all_users {
-        limits.open_to_all();
-    }
 }
 
 fn unchanged_since(tx: &Tx<'_>, version: Version, yours: &Card) -> Result<StoredCard> {

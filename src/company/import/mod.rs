@@ -3,11 +3,13 @@
 mod directory;
 mod people;
 mod renames;
+mod shapes;
 mod sync;
 
 pub use directory::{DirectoryReading, DirectorySettings, ReadDirectory, ReadDirectorySettings, SyncUsers};
 pub use people::{ImportUsers, PeopleNote, PeopleRemark, PeopleReport};
 use serde::{Deserialize, Serialize};
+pub use shapes::ListTableShapes;
 pub use sync::MatchBy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

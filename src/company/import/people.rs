@@ -58,6 +58,9 @@ impl Operation for ImportUsers {
     type Reply = PeopleReport;
 
     fn apply(&self, change: &mut Change<'_>) -> Result<Self::Reply> {
+        if let Some(shape) = &self.roster.shape {
+            super::shapes::remember(&change.tx, shape)?;
+        }
         let mut merger = Merger::new(change, &self.roster)?;
         for person in &self.roster.people {
             // The file may be older than their leaving.

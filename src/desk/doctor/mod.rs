@@ -138,20 +138,24 @@ impl Desk {
 }
 
 fn findings_of_cards(tx: &Tx<'_>, cards: &[StoredCard], project: &Path) -> Result<Vec<Finding<Trouble>>> {
-    let held = tx.held_commands()?;
+    let (held, outdated) = (tx.held_commands()?, tx.outdated_secrets()?);
+    let has_old_key =
+        |card: &Card| !outdated.is_empty() && card.connection.secrets().iter().any(|(_, id)| outdated.contains(id));
     let is_held = |card: &Card| {
         card.active && !card.limits.awaits_users && !held.is_empty() && held.contains(&card.connection.destination())
     };
     let mut findings = Vec::new();
     for StoredCard { id, card, fault, .. } in cards.iter().filter(|stored| stored.card.applies_in(Some(project))) {
-        let (trouble, verb) = match fault.clone() {
-            Some(cause) => {
-                (Trouble::DamagedCard(company::Error::DamagedCard { code: card.code.clone(), cause }), "restore")
-            }
-            None if is_held(card) => (Trouble::CommandHeld, "test"),
+        let (trouble, command) = match fault.clone() {
+            Some(cause) => (
+                Trouble::DamagedCard(company::Error::DamagedCard { code: card.code.clone(), cause }),
+                format!("restore {}", card.code),
+            ),
+            None if is_held(card) => (Trouble::CommandHeld, format!("test {}", card.code)),
+            None if has_old_key(card) => (Trouble::KeyOutdated, format!("edit {} --key-stdin", card.code)),
             None => continue,
         };
-        let remedy = format!("mcpdesk {verb} {}", card.code);
+        let remedy = format!("mcpdesk {command}");
         findings.push(Finding::new(FindingSubject::Card(*id, card.code.clone()), trouble).with_remedy(remedy));
     }
     Ok(findings)

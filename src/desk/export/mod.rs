@@ -111,11 +111,13 @@ impl Desk {
         })
     }
 
-    /// Brings a remembered file up to date as it is set up, for its own user and with its own cards.
-    pub fn refresh(&self, path: &Path, overwrite_drift: bool, mode: Mode) -> Result<Outcome> {
+    /// Brings remembered files up to date as they are set up, each for its own user and with its own cards.
+    pub fn refresh(&self, paths: &[PathBuf], overwrite_drift: bool, mode: Mode) -> Result<Outcome> {
         self.change(mode, |change, files| {
-            let (id, _) = change.tx.target_at(path)?.ok_or_else(|| Error::NoSuchTarget(path.to_owned()))?;
-            files.request(id, whole_file(overwrite_drift));
+            for path in paths {
+                let (id, _) = change.tx.target_at(path)?.ok_or_else(|| Error::NoSuchTarget(path.clone()))?;
+                files.request(id, whole_file(overwrite_drift));
+            }
             Ok(())
         })
     }
@@ -134,12 +136,14 @@ impl Desk {
         Ok(self.store().read()?.stale_targets()?.len())
     }
 
-    /// Stops keeping a file up to date. The file itself is left as it is.
-    pub fn forget_target(&self, path: &Path, mode: Mode) -> Result<Outcome> {
+    /// Stops keeping these files up to date. The files themselves are left as they are.
+    pub fn forget_targets(&self, paths: &[PathBuf], mode: Mode) -> Result<Outcome> {
         self.change(mode, |change, _| {
-            let (id, target) = change.tx.target_at(path)?.ok_or_else(|| Error::NoSuchTarget(path.to_owned()))?;
-            change.tx.delete_target(id)?;
-            change.record(Subject::Target(id), &path.to_string_lossy(), Some(&target), None)?;
+            for path in paths {
+                let (id, target) = change.tx.target_at(path)?.ok_or_else(|| Error::NoSuchTarget(path.clone()))?;
+                change.tx.delete_target(id)?;
+                change.record(Subject::Target(id), &path.to_string_lossy(), Some(&target), None)?;
+            }
             Ok(())
         })
     }

@@ -31,6 +31,15 @@ impl Intent {
     pub fn about(cards: Vec<CardId>, force: Force) -> Self {
         Self { force, cards: Some(cards), edits: Vec::new() }
     }
+
+    /// Both, for one change that asks for a file twice.
+    pub fn after(self, earlier: Self) -> Self {
+        Self {
+            force: self.force.max(earlier.force),
+            cards: earlier.cards.zip(self.cards).map(|(earlier, own)| [earlier, own].concat()),
+            edits: [earlier.edits, self.edits].concat(),
+        }
+    }
 }
 
 pub struct Plan {

@@ -25,7 +25,8 @@ impl<'a> FileWork<'a> {
 
     /// Makes the operation stand or fall with this file.
     pub fn request(&mut self, target: TargetId, intent: Intent) {
-        self.requested.insert(target, intent);
+        let earlier = self.requested.remove(&target);
+        self.requested.insert(target, earlier.into_iter().fold(intent, Intent::after));
     }
 
     /// Has this file written as planned, whatever the cards say.

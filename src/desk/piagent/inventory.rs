@@ -37,7 +37,7 @@ impl Desk {
         rank(&mut servers);
 
         let mut unfiled = tx.card_ids()?;
-        let mut targets = Vec::new();
+        let (mut targets, tool_use) = (Vec::new(), tx.tool_use()?);
         for &scope in Scope::ALL {
             let Some((id, target)) = tx.target_at(&scope_file(scope, machine, project))? else { continue };
             let ours = tx.entry_names(id)?;
@@ -56,7 +56,7 @@ impl Desk {
                 continue;
             }
             let homes = homes_of_inactive(id, &card, &targets, &servers);
-            let server = Server::unfiled(id, card, &machine.program, &mut states);
+            let server = Server::unfiled(id, card, tool_use, &machine.program, &mut states);
             for target in &homes {
                 servers.push(Server { scope: Some(target.scope), file: Some(target.path.clone()), ..server.clone() });
             }

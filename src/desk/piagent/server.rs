@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::layers::Listed;
 use super::state::{State, StateReader};
-use crate::access::{Grant, UserLimits};
-use crate::card::{Card, CardId, CardLimits, Code, Scope, Transport, VariableName, Word};
+use crate::access::{Grant, UserLimits, approval_of};
+use crate::card::{Card, CardId, CardLimits, Code, Scope, ToolUse, Transport, VariableName, Word};
 use crate::clients::mask::{masked_entry, masked_words};
 use crate::clients::{Dialect, Entry, EntrySummary, Lint, has_folder, is_switched_off};
 use crate::system::System;
@@ -97,12 +97,19 @@ impl Server {
     }
 
     /// A card that no file holds, as it would stand in one.
-    pub(super) fn unfiled(id: CardId, card: Card, program: &Path, states: &mut StateReader<'_>) -> Self {
+    pub(super) fn unfiled(
+        id: CardId,
+        card: Card,
+        setting: ToolUse,
+        program: &Path,
+        states: &mut StateReader<'_>,
+    ) -> Self {
         let Card { code, connection, limits, active, project, .. } = card;
-        // It is for nobody in particular, so what depends on a person or on a setting is left out.
-        let CardLimits { allowed_tools, timeout, approval: _, all_users: _, awaits_users: _, rows: _ } = limits;
+        // It is for nobody in particular, so what depends on a person is left out.
+        let CardLimits { allowed_tools, timeout, approval, all_users: _, awaits_users: _, rows: _ } = limits;
         let has_folder = has_folder(&connection, project.as_deref());
-        let limits = UserLimits { allowed: allowed_tools, timeout, has_folder, ..UserLimits::NONE };
+        let (approval, _) = approval_of(approval, setting);
+        let limits = UserLimits { allowed: allowed_tools, approval, timeout, has_folder, ..UserLimits::NONE };
         let grant = Grant { code, connection, limits };
         let entry = Entry::safest(&grant, &Dialect::ADAPTER, &program.to_string_lossy()).json;
         let listed = Listed {

@@ -101,5 +101,6 @@ fn explained(
         reason: cause.unwrap_or(reason),
         duration: ended - started,
         outcome,
+        tried_by: None,
     }
 }

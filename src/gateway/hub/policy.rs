@@ -59,6 +59,23 @@ struct Content {
     tokens: HashMap<[u8; 32], Token>,
 }
 
+impl Content {
+    /// A renamed card still answers to its old code, which is in files on other computers, until another card takes it.
+    fn add_earlier_codes(&mut self, latest_first: Vec<(String, CardId)>) {
+        let mut seen = HashSet::new();
+        for (code, card) in latest_first {
+            let key = Code::key_of(&code);
+            if seen.insert(key.clone())
+                && !self.by_code.contains_key(&key)
+                && let Some(at) = self.by_id.get(&card)
+            {
+                self.by_code.insert(key, *at);
+                self.by_prefix.entry(names::prefix(&code)).or_insert(*at);
+            }
+        }
+    }
+}
+
 impl UserPolicy {
     pub fn user(&self) -> Option<&User> {
         if let Self::User(stored) = self { Some(&stored.user) } else { None }
@@ -106,8 +123,8 @@ impl Policy {
     fn read(&mut self) -> Result<(), StoreError> {
         self.content = Content::default();
         self.files = self.watch.reopen()?;
-        let (tool_use, held_commands, cards) =
-            self.watch.read(|tx| Ok((tx.tool_use()?, tx.held_commands()?, tx.cards()?)))?;
+        let (tool_use, held_commands, cards, codes) =
+            self.watch.read(|tx| Ok((tx.tool_use()?, tx.held_commands()?, tx.cards()?, tx.codes_ever_used()?)))?;
         let mut content = Content { tool_use, held_commands, ..Content::default() };
         let served = cards.into_iter().filter(|stored| stored.card.applies_in(self.project.as_deref()));
         for (at, stored) in served.enumerate() {
@@ -116,6 +133,7 @@ impl Policy {
             content.by_prefix.entry(names::prefix(stored.card.code.as_str())).or_insert(at);
             content.cards.push(Arc::new(stored));
         }
+        content.add_earlier_codes(codes);
         self.content = content;
         Ok(())
     }

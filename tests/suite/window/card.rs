@@ -126,7 +126,7 @@ fn rows_are_added_changed_and_removed() {
     window.click("add-row-1").write("MEH").click("confirm");
     assert_eq!(window.labels("row-name"), ["Muhasebe", "mehmet"]);
     window.fill("row-tools", "a b").press(Key::F2).shows("row-message", "Boşluk");
-    window.fill("row-tools", "").press(Key::F2).shows("question-text", "notes sunucusuna erişimi kalkanlar");
+    window.fill("row-tools", "").press(Key::F2).shows("table-row", "notes");
     window.click("confirm").shows("status", "mcp.json");
     let answers = ["ayse notes read_a", "ayse notes delete_a", "mehmet notes", "zeynep notes"]
         .map(|question| sandbox.run(&format!("can {question}")).code);
@@ -143,7 +143,7 @@ fn unsaved_work_is_not_dropped_unasked_nor_saved_over_someone_elses() {
     assert_eq!(window.value("note"), "mine");
     sandbox.ok("edit notes --allow read_*");
     window.press(Key::F2).shows("question-text", "İzinli araçlar: kayıtlı değer \"read_*\"");
-    window.press(Key::Escape).press(Key::Escape).click("confirm").press(Key::Return);
+    window.press(Key::Escape).press(Key::Escape).click("alternative").press(Key::Return);
     assert_eq!([window.value("note"), window.value("allowed-tools")], ["", "read_*"]);
 }
 

@@ -9,7 +9,10 @@ use crate::support::Sandbox;
 fn a_preset_is_added_only_after_the_review() {
     let sandbox = Sandbox::with_company();
     let window = Window::turkish(&sandbox);
-    window.click("add-preset").write("context7").click("confirm").shows("question-text", "ayse, mehmet, zeynep");
+    assert_eq!(
+        window.click("add-preset").write("context7").click("confirm").rows("table"),
+        ["ayse", "mehmet", "zeynep"]
+    );
     sandbox.run("get context7").exits(2);
     window.click("confirm");
     sandbox.ok("can ayse context7");
@@ -20,7 +23,8 @@ fn the_tool_use_setting_is_relaxed_only_after_the_review() {
     let sandbox = company_with_a_card();
     sandbox.ok("config tool-use ask");
     let window = Window::turkish(&sandbox);
-    window.click("go-settings").click("tool-use").press(Key::UpArrow).shows("question-text", "ayse, mehmet (echo)");
+    window.click("go-settings").click("tool-use").press(Key::UpArrow);
+    assert_eq!(window.rows("table"), ["ayse", "mehmet"]);
     window.press(Key::Escape);
     assert_eq!(sandbox.ok("config tool-use").out, "ask\n");
     window.click("tool-use").press(Key::UpArrow).click("confirm");
@@ -32,7 +36,8 @@ fn pinned_tools_are_accepted_only_after_the_review() {
     let sandbox = company_with_a_card();
     sandbox.ok("edit own --param PIN=1");
     let window = Window::turkish(&sandbox);
-    window.press(Key::Return).press(Key::F6).click("tools-accept").shows("question-text", "ayse, mehmet (echo)");
+    window.press(Key::Return).press(Key::F6).click("tools-accept");
+    window.reviews(&["ayse | own | kazanır | echo", "mehmet | own | kazanır | echo"]);
     sandbox.run("can ayse own echo").exits(1);
     window.click("confirm");
     sandbox.ok("can ayse own echo");

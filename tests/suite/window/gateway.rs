@@ -26,13 +26,8 @@ fn the_gateway_is_started_given_a_token_watched_and_stopped() {
     window.shows("call-detail", "izinli araçları");
 
     window.click("go-servers").shows("question-text", "bir daha gösterilemez");
-    window
-        .click("confirm")
-        .press(Key::Return)
-        .click("active")
-        .press(Key::F2)
-        .shows("question-text", "own sunucusuna erişimi kalkanlar: ayse");
-    window.press(Key::Escape).press(Key::Escape).click("confirm").click("go-gateway").click("gateway-tab-1");
+    window.click("confirm").press(Key::Return).click("active").press(Key::F2).shows("table-row", "zeynep, own");
+    window.press(Key::Escape).press(Key::Escape).click("alternative").click("go-gateway").click("gateway-tab-1");
     assert!(!window.has("token-text"));
     window.click("token-revoke").click("confirm");
     assert_eq!(client.begin("ping", json!({})).status, 401);
@@ -66,7 +61,7 @@ fn saved_tokens_are_not_asked_about_and_a_leavers_are_named_before_they_go() {
 }
 
 #[test]
-fn the_search_and_the_spreadsheet_reach_calls_that_the_list_has_no_room_for() {
+fn the_list_the_search_and_the_spreadsheet_reach_the_oldest_call() {
     let sandbox = company_with_a_card();
     let gateway = Gateway::start(&sandbox, "");
     gateway.client(&sandbox, "ayse", "/mcp").greeted(json!({})).call("own__crash", json!({}));
@@ -77,9 +72,9 @@ fn the_search_and_the_spreadsheet_reach_calls_that_the_list_has_no_room_for() {
     rusqlite::Connection::open(sandbox.path(&format!("{DATABASE}.calls"))).unwrap().execute_batch(newer).unwrap();
 
     let (window, file) = (Window::turkish(&sandbox), sandbox.path("calls.csv"));
-    window.click("go-gateway").click("gateway-tab-2").shows("calls-notice", "10000");
+    window.click("go-gateway").click("gateway-tab-2").shows("calls-count", "10.001 kayıt");
+    assert!(window.click("calls-row").press(Key::End).table("calls").last().unwrap().contains("| crash |"));
     window.click("excel").fill("answer", file.to_str().unwrap()).click("confirm");
     assert_eq!(sandbox.read("calls.csv").lines().count(), 1 + 10_001);
     assert_eq!(window.fill("calls-search", "crash").rows("calls").len(), 1);
-    assert!(!window.has("calls-notice"));
 }

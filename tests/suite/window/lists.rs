@@ -9,7 +9,7 @@ use crate::support::{GLOBAL, Sandbox, eventually};
 fn users_and_groups_are_added_changed_and_deleted() {
     let sandbox = Sandbox::new();
     let window = Window::turkish(&sandbox);
-    window.click("go-groups").chord(Key::Control, "n").write("Muhasebe").press(Key::Return);
+    window.click("go-groups").chord(Key::Control, "n").write("Muhasebe").press(Key::F2);
     window
         .click("go-users")
         .click("add")
@@ -23,7 +23,7 @@ fn users_and_groups_are_added_changed_and_deleted() {
         .click("go-groups")
         .press(Key::End)
         .press(Key::Return)
-        .fill("memberships-search", "ali")
+        .fill("members-search", "ali")
         .press(Key::Return)
         .press(Key::F2);
     let users = json!([
@@ -33,7 +33,7 @@ fn users_and_groups_are_added_changed_and_deleted() {
     assert_eq!(sandbox.ok("user list --json").json()["users"], users);
 
     sandbox.ok("add notes --exclude group:Muhasebe -- server");
-    window.press(Key::Delete).click("confirm").shows("question-text", "notes");
+    window.press(Key::Delete).shows("question-text", "notes");
     window.press(Key::Escape).click("go-users").chord(Key::Control, "a").press(Key::Delete).click("confirm");
     assert!(window.rows("users").is_empty());
 }
@@ -71,6 +71,7 @@ fn a_list_is_searched_sorted_and_filtered_in_turkish() {
 #[test]
 fn the_language_switches_while_running_and_is_remembered() {
     let sandbox = Sandbox::new();
+    sandbox.ok("add notes --scope none -- server");
     sandbox.ok("config lang tr");
     let window = Window::open(&sandbox, None);
     assert_eq!([window.label("add"), window.label("servers-column-0")], ["Ekle", "Sunucu kodu"]);
@@ -89,7 +90,7 @@ fn a_deleted_card_comes_back_from_history() {
     sandbox.ok("remove own");
     let window = Window::turkish(&sandbox);
     window.click("go-history").click("history-search").write("silindi").click("history-row");
-    window.click("restore").shows("question-text", "ayse, mehmet (echo)");
+    assert_eq!(window.click("restore").rows("table"), ["ayse", "mehmet"]);
     window.click("confirm");
     sandbox.ok("can ayse own echo");
 }

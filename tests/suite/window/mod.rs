@@ -4,19 +4,27 @@ mod card;
 mod export;
 mod gains;
 mod gateway;
+mod history;
 mod import;
+mod keyboard;
+mod keys;
 mod lists;
 mod matrix;
+mod options;
+mod people;
 mod secrets;
+mod selection;
 mod settings;
 mod shell;
 mod states;
 mod tools;
+mod trial;
+mod turkish;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use i_slint_backend_testing::{ElementHandle, ElementQuery};
+use i_slint_backend_testing::{AccessibleRole, ElementHandle, ElementQuery};
 use mcpdesk::gui::{App, Start};
 use mcpdesk::i18n::Language;
 use slint::fontique_011::fontique::{Blob, GenericFamily};
@@ -120,6 +128,42 @@ impl Window {
     #[track_caller]
     pub fn shows(&self, id: &str, text: &str) {
         assert!(self.label(id).contains(text), "{id} says {:?}, not {text:?}", self.label(id));
+    }
+
+    /// Every cell of each row in sight.
+    pub fn table(&self, grid: &str) -> Vec<String> {
+        let cells = |row: &ElementHandle| {
+            let texts = row.query_descendants().match_accessible_role(AccessibleRole::Text).find_all();
+            let cells: Vec<_> = texts.iter().filter_map(ElementHandle::accessible_label).collect();
+            cells.join(" | ")
+        };
+        self.all(&format!("{grid}-row")).iter().map(cells).collect()
+    }
+
+    /// Who gains and loses what, in the review that is open.
+    #[track_caller]
+    pub fn reviews(&self, rows: &[&str]) -> &Self {
+        assert_eq!(self.table("table"), rows);
+        self
+    }
+
+    /// All the text in the window, a line for each piece.
+    pub fn everything(&self) -> String {
+        let elements = ElementQuery::from_root(self.app.window()).match_predicate(|_| true).find_all();
+        let texts = elements.iter().flat_map(|element| {
+            [
+                element.accessible_label(),
+                element.accessible_value(),
+                element.accessible_description(),
+                element.accessible_placeholder_text(),
+            ]
+        });
+        texts.flatten().map(|text| format!("{text}\n")).collect()
+    }
+
+    /// From the safe answer, which has the keyboard, to the first.
+    pub fn confirm(&self) -> &Self {
+        self.press(Key::LeftArrow).press(Key::LeftArrow).press(Key::Return)
     }
 
     #[track_caller]

@@ -1,6 +1,5 @@
 //! The search for planted secrets on every screen and in every command.
 
-use i_slint_backend_testing::ElementQuery;
 use mcpdesk::card::Draft;
 use mcpdesk::i18n::{Language, Localize};
 use slint::platform::Key;
@@ -8,14 +7,6 @@ use slint::platform::Key;
 use super::Window;
 use crate::in_process::{desk, local, remote, save_card};
 use crate::support::{Sandbox, test_server};
-
-fn everything(window: &Window) -> String {
-    let elements = ElementQuery::from_root(window.app.window()).match_predicate(|_| true).find_all();
-    let texts = elements
-        .iter()
-        .flat_map(|element| [element.accessible_label(), element.accessible_value(), element.accessible_description()]);
-    texts.flatten().map(|text| format!("{text}\n")).collect()
-}
 
 #[test]
 fn secrets_planted_in_every_field_are_on_no_screen_in_no_output_and_in_no_file() {
@@ -52,7 +43,7 @@ fn secrets_planted_in_every_field_are_on_no_screen_in_no_output_and_in_no_file()
         add more --url https://example.com --key @AD; edit db --order 2; edit erp --order 3 --dry-run; list; get erp; get db; doctor; disable db; enable db;
         approve db --scope project; reject db --scope project; reset; test erp; test live; login erp; can ayse db; remove more; restore more; history;
         import .mcp.json --dry-run; user export users.csv; group list; config; token issue ayse; serve --user ayse; guard --param ENV.A=@AD -- missing;
-        log; backup copy.db; restore --from copy.db --yes; pi-extension; completions bash; demo";
+        call live leak; call erp a; user get ayse; group get Muhasebe; log; backup copy.db; restore --from copy.db --yes; pi-extension; completions bash; demo";
     let lines: Vec<_> = lines.split(';').map(str::trim).collect();
     for command in sandbox.ok("--help").commands() {
         assert!(lines.iter().any(|line| line.split(' ').next() == Some(command)), "{command} is not tried");
@@ -69,7 +60,7 @@ fn secrets_planted_in_every_field_are_on_no_screen_in_no_output_and_in_no_file()
         }
         window.press(Key::Return).press(Key::F6);
         for _ in 0..5 {
-            seen += &everything(window.chord(Key::Control, Key::PageDown));
+            seen += &window.chord(Key::Control, Key::PageDown).everything();
         }
         window.press(Key::Escape);
     }
@@ -77,7 +68,7 @@ fn secrets_planted_in_every_field_are_on_no_screen_in_no_output_and_in_no_file()
     for page in ["1", "2", "3", "4", "5", "9", "e", "o", "g", "h"] {
         window.chord(Key::Control, page);
         for _ in 0..3 {
-            seen += &everything(window.chord(Key::Control, Key::PageDown));
+            seen += &window.chord(Key::Control, Key::PageDown).everything();
         }
     }
     assert_eq!(seen.lines().find(|line| line.contains("planted")), None);

@@ -18,7 +18,7 @@ fn a_backup_is_made_and_restored_after_a_review() {
     assert!(backup.starts_with(sandbox.path("disk")));
     sandbox.ok("user disable ayse");
     window.fill("backup-file", backup.to_str().unwrap()).click("restore-backup");
-    window.shows("question-text", ": ayse");
+    window.shows("table-row", "ayse, erp");
     sandbox.run("can ayse erp").exits(1);
     window.click("confirm");
     sandbox.ok("can ayse erp");

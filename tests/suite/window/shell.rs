@@ -3,16 +3,25 @@
 use slint::platform::Key;
 use slint::{ComponentHandle, LogicalSize};
 
-use super::Window;
+use super::{Window, company_with_a_card};
 use crate::in_process::desk;
-use crate::support::{PROJECT, Sandbox, test_server};
+use crate::support::{GLOBAL, PROJECT, Sandbox, test_server};
 
 #[test]
-fn an_empty_database_offers_the_first_steps_and_each_field_has_help() {
+fn a_first_run_offers_three_ways_on() {
+    let sandbox = Sandbox::new();
+    sandbox.write(GLOBAL, r#"{"mcpServers": {"notes": {"command": "server"}}}"#);
+    let window = Window::turkish(&sandbox);
+    assert!(window.has("first-sample") && window.click("first-preset").has("lookup"));
+    assert_eq!(window.press(Key::Escape).press(Key::Return).rows("import"), ["notes"]);
+    assert!(!window.press(Key::F2).click("go-servers").has("first-import"));
+}
+
+#[test]
+fn a_field_has_help() {
     let sandbox = Sandbox::new();
     let window = Window::turkish(&sandbox);
-    window.press(Key::F1).shows("question-text", "Ctrl+N");
-    window.press(Key::Escape).click("first-server").click("key").press(Key::F1).shows("question-text", "Bearer");
+    window.click("add").click("key").press(Key::F1).shows("question-text", "Bearer");
     window.press(Key::Escape).write("@AD");
     assert_eq!(window.value("key"), "@AD");
 }
@@ -29,7 +38,7 @@ fn a_card_is_made_tested_saved_and_exported_without_the_mouse() {
 
 #[test]
 fn the_size_the_theme_and_the_columns_are_remembered() {
-    let sandbox = Sandbox::new();
+    let sandbox = company_with_a_card();
     let window = Window::turkish(&sandbox);
     let width = |window: &Window| window.find("servers-column-0").size().width;
     let (heading, before) = (window.find("servers-column-0").absolute_position(), width(&window));

@@ -15,7 +15,7 @@ fn a_repositorys_server_is_approved_switched_and_removed() {
         json!({ "mcpServers": { "theirs": { "command": "sh", "env": { "API_KEY": "planted" } } } }).to_string(),
     );
     let window = Window::turkish(&sandbox);
-    window.click("go-states").shows("states-row", "theirs, pending-approval");
+    window.click("go-states").shows("states-row", "theirs, Onay bekliyor");
     assert!(window.value("state-entry").contains("••••"));
     window.click("states-tab-1").shows("finding", "gizli bilgi");
     window.click("states-tab-0").click("state-approve").shows("question-text", "\"command\": \"sh\"");
@@ -24,8 +24,8 @@ fn a_repositorys_server_is_approved_switched_and_removed() {
     window.click("confirm").shows("question-text", "değişti");
     window.press(Key::Escape).click("state-approve").click("confirm");
     assert_eq!(sandbox.states(), ["theirs project ready"]);
-    window.click("state-reject").shows("states-row", "rejected");
-    window.click("state-reset").shows("states-row", "pending-approval");
+    window.click("state-reject").shows("states-row", "Reddedildi");
+    window.click("state-reset").shows("states-row", "Onay bekliyor");
     window.click("state-disable").shows("question-text", "Claude Code");
     window.press(Key::Escape).click("state-enable").click("state-remove").click("confirm");
     assert!(sandbox.names(PROJECT).is_empty() && window.rows("states").is_empty());
@@ -67,6 +67,6 @@ fn a_card_whose_key_is_lost_says_so_beside_its_state() {
     let sandbox = Sandbox::new();
     save_card(&desk(&sandbox).0, &Draft { key: "typed".into(), ..remote("erp") }, None).unwrap();
     let window = Window::turkish(&sandbox);
-    window.click("go-states").fill("states-search", "yalnızca kart anahtarlığında").shows("states-row", "erp, ready");
+    window.click("go-states").fill("states-search", "yalnızca kart anahtarlığında").shows("states-row", "erp, Hazır");
     assert!(window.label("state-summary").starts_with("Anahtar") && !window.label("state-summary").contains("hazır"));
 }
