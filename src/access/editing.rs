@@ -49,10 +49,10 @@ impl RowEdit {
             }
             RowAction::Exclude => add(&mut limits.rows, &self.who, Effect::Exclude, tool),
             RowAction::Withdraw => {
-                limits.rows.retain_mut(|row| !self.is_own(row, Effect::Include) || withdraw(row, tool, tested))
+                limits.rows.retain_mut(|row| !self.is_own(row, Effect::Include) || withdraw(row, tool, tested));
             }
             RowAction::Readmit => {
-                limits.rows.retain_mut(|row| !self.is_own(row, Effect::Exclude) || readmit(row, tool))
+                limits.rows.retain_mut(|row| !self.is_own(row, Effect::Exclude) || readmit(row, tool));
             }
         }
         Ok(())

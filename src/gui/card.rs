@@ -333,9 +333,9 @@ fn review_and_save(app: &App, operation: SaveCard) {
             let summary = tr!("Saved the card {}.", stored.card.code);
             // A key that was replaced is gone from the keyring.
             if outcome.value.new_secrets == 0 {
-                app.report_undoably(&summary, &outcome)
+                app.report_undoably(&summary, &outcome);
             } else {
-                app.report(&summary, &outcome)
+                app.report(&summary, &outcome);
             }
             if let Some(notice) = idle_exclusions(&outcome.value, current_language()) {
                 dialogs::tell(app, stored.card.code.as_str(), &notice);

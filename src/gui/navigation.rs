@@ -185,10 +185,10 @@ impl App {
             (Action::Import, Page::Servers, _) => import::find_on_this_computer(self),
             (Action::Import, ..) => import::show(self, import::USERS_TAB),
             (Action::Restore | Action::Alternative, _, Some(List::History | List::OwnHistory)) => {
-                history::act(self, action)
+                history::act(self, action);
             }
             (Action::Add | Action::Delete | Action::Alternative, _, Some(List::Tokens | List::OwnTokens)) => {
-                tokens::act(self, action)
+                tokens::act(self, action);
             }
             (_, Page::Servers, _) => servers::act(self, action),
             (_, Page::Card, _) => card::act(self, action),

@@ -159,7 +159,7 @@ fn delete_users(app: &App, users: Vec<Name>) {
     );
     let review = Review::asking(&title, &question, &tr!("Delete")).noting(|saved: &Vec<_>| advice(saved));
     app.apply_after_review(DeleteUsers { names: users }, review, move |app, result| {
-        app.conclude(&tr!("Deleted: {}.", listed), result)
+        app.conclude(&tr!("Deleted: {}.", listed), result);
     });
 }
 

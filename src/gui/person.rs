@@ -188,9 +188,9 @@ fn save_like(app: &App, model: Option<Name>) {
             let Some(outcome) = close_if_saved(app, result, Name::clone) else { return };
             let summary = tr!("Saved the group {}.", outcome.value);
             if is_undoable {
-                app.report_undoably(&summary, &outcome)
+                app.report_undoably(&summary, &outcome);
             } else {
-                app.report(&summary, &outcome)
+                app.report(&summary, &outcome);
             }
             app.go_on();
         });

@@ -119,7 +119,7 @@ pub fn render_files(app: &App, who: Who) {
         ];
         match files {
             Ok(files) => {
-                app.change_grid(List::OwnFiles, |grid| grid.fill(columns, files.into_iter().map(record).collect()))
+                app.change_grid(List::OwnFiles, |grid| grid.fill(columns, files.into_iter().map(record).collect()));
             }
             Err(error) => app.show_error(&error),
         }

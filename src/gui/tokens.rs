@@ -75,7 +75,7 @@ pub fn act(app: &App, action: Action) {
             match person::who(app) {
                 Some(who) => issue(app, vec![who], days),
                 None => {
-                    lookups::users_and_groups(app, &tr!("Issue tokens…"), move |app, whom| issue(app, whom, days))
+                    lookups::users_and_groups(app, &tr!("Issue tokens…"), move |app, whom| issue(app, whom, days));
                 }
             }
         }

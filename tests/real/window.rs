@@ -27,17 +27,17 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
 
     desktop.click(80, 141).keys("ctrl+n").write("notes\tMuhasebe notları\t\t").keys("Down Down Tab");
     desktop.write(&format!("node\t\"{SCRIPTS}/notes-server.mjs\"\tread_*;list_*")).picture("card");
-    desktop.keys("ctrl+Next Tab").write(&format!("ENV.NOTES_LOG={}", sandbox.path("calls").display()));
+    desktop.keys("ctrl+Next").write(&format!("ENV.NOTES_LOG={}", sandbox.path("calls").display()));
     desktop
-        .keys("ctrl+Next Tab space Tab Return")
+        .keys("ctrl+Next space Tab Return")
         .write("muha")
-        .keys("Return Tab Return")
+        .keys("Return ctrl+Prior ctrl+Next Tab Tab Return")
         .write("meh")
         .keys("Return")
         .picture("card-users")
         .keys("F2")
         .picture("card-gains")
-        .keys("shift+Tab shift+Tab Return");
+        .keys("Left Return");
     saved("can ayse notes read_note");
     desktop
         .keys("ctrl+n")
@@ -45,7 +45,7 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
         .click(600, 323)
         .write("http://127.0.0.1:8931/mcp\t@AD")
         .picture("card-http")
-        .keys("ctrl+s shift+Tab shift+Tab Return");
+        .keys("ctrl+s Left Return");
     saved("can mehmet erp");
     desktop.keys("ctrl+q");
     eventually("the window closes", || program.0.try_wait().unwrap().is_some_and(|status| status.success()));
@@ -116,16 +116,15 @@ fn a_change_made_by_a_command_appears_in_the_open_window() {
 }
 
 #[test]
-fn a_question_over_another_box_is_answered_by_keyboard() {
+fn a_user_is_made_inactive_and_active_again_by_keyboard() {
     let mut sandbox = Sandbox::with_company();
     sandbox.ok("add erp --scope none -- server");
     sandbox.ok("token issue ayse");
     let desktop = Desktop::start(&mut sandbox);
     let _program = desktop.open(&sandbox);
-    desktop.keys("ctrl+2 Return Tab Tab space F2 shift+Tab Return").picture("leaver");
+    desktop.keys("ctrl+2 Return Return Return space F2 Left Return").picture("leaver");
     eventually("the user is inactive", || sandbox.run("can ayse erp").code == 1);
-    // The first Enter closes the advice about her tokens.
-    desktop.keys("Return Return Tab Tab space F2 shift+Tab Return");
+    desktop.keys("Return Tab Tab space F2 Left Return");
     eventually("the user is active again", || sandbox.run("can ayse erp").code == 0);
 }
 
@@ -162,4 +161,28 @@ fn a_system_with_no_font_is_told_so() {
     sandbox.set("FONTCONFIG_FILE", sandbox.path("fonts.conf"));
     let _desktop = Desktop::start(&mut sandbox);
     sandbox.run("").says("fonts-dejavu-core").hides("panicked");
+}
+
+#[test]
+fn the_daily_jobs_are_done_by_keyboard_alone() {
+    let mut sandbox = Sandbox::with_company();
+    sandbox.ok("group add Satis");
+    sandbox.ok(&format!("add own --scope none --include group:Muhasebe -- {} --described", test_server()));
+    let desktop = Desktop::start(&mut sandbox);
+    let _program = desktop.open(&sandbox);
+    let becomes = |question: &str, code| eventually(question, || sandbox.run(&format!("can {question}")).code == code);
+
+    desktop.keys("F6 Escape F4").write("satis").keys("Return alt+t Down Down Return F3").write("zey");
+    desktop.keys("Return F9").write("satis").keys("Return").picture("department").keys("Left Return");
+    becomes("zeynep own echo", 0);
+    desktop.keys("shift+F3 ctrl+n").write("yeni").keys("shift+F4").write("zey").keys("Return Left Return");
+    becomes("yeni own echo", 0);
+    desktop.keys("ctrl+4 Return space Return").picture("matrix").keys("F2 Left Return");
+    becomes("ayse own echo", 1);
+    desktop.keys("ctrl+z Left Return");
+    becomes("ayse own echo", 0);
+    desktop.keys("ctrl+2 Home ctrl+l Left Return");
+    becomes("ayse own", 1);
+    desktop.keys("ctrl+1 Return ctrl+Prior ctrl+Prior Return").write("merhaba").keys("F2").picture("trial");
+    eventually("the trial is logged", || sandbox.ok("log").out.contains("echo"));
 }

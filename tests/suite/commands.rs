@@ -279,3 +279,10 @@ fn columns_line_up_whatever_the_letters() {
     let lines: Vec<_> = sandbox.ok("user list").out.lines().skip(1).map(gaps).collect();
     assert_eq!(lines, [lines[0]; 3]);
 }
+
+#[test]
+fn get_shows_that_a_card_in_no_file_asks() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add notes --scope none --approval ask -- server");
+    sandbox.ok("get notes").says("--ask");
+}

@@ -264,7 +264,7 @@ impl Grid {
 
     pub fn show_filters(&self, is_shown: bool) {
         self.change_layout(|layout| {
-            layout.filters.resize(if is_shown { layout.widths.len() } else { 0 }, String::new())
+            layout.filters.resize(if is_shown { layout.widths.len() } else { 0 }, String::new());
         });
     }
 

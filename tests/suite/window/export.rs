@@ -68,3 +68,11 @@ fn the_gateways_address_is_filled_in_while_it_runs_and_after_it_was_exported() {
     sandbox.ok("serve --stop");
     assert_eq!(window.fill("export-via", "").click("export-fill-via").value("export-via"), url);
 }
+
+#[test]
+fn the_preview_does_not_take_the_word_oauth_for_a_secret() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add erp --scope none --url https://erp.example.com/mcp --param OAUTH=1");
+    let lines = Window::turkish(&sandbox).click("go-export").labels("export-line").concat();
+    assert!(lines.contains(r#""auth": "oauth""#), "{lines}");
+}

@@ -32,6 +32,7 @@ fn the_gateway_is_started_given_a_token_watched_and_stopped() {
     window.click("token-revoke").click("confirm");
     assert_eq!(client.begin("ping", json!({})).status, 401);
     window.click("gateway-tab-0").shows("server-load", "own, 2");
+    assert_eq!(window.labels("chart-hour").iter().filter(|hour| hour.ends_with(":00")).count(), 8);
     window.click("gateway-switch").click("confirm").shows("gateway-state", "çalışmıyor");
 }
 

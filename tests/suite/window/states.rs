@@ -70,3 +70,14 @@ fn a_card_whose_key_is_lost_says_so_beside_its_state() {
     window.click("go-states").fill("states-search", "yalnızca kart anahtarlığında").shows("states-row", "erp, Hazır");
     assert!(window.label("state-summary").starts_with("Anahtar") && !window.label("state-summary").contains("hazır"));
 }
+
+#[test]
+fn piagents_own_controls_show_only_for_piagent() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("add notes -- server");
+    let window = Window::turkish(&sandbox);
+    let are_shown = || [window.click("go-states").has("state-reject"), window.click("go-export").has("export-scope")];
+    assert_eq!(are_shown(), [true, true]);
+    window.choose("export-client", 5);
+    assert_eq!(are_shown(), [false, false]);
+}

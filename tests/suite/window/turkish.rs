@@ -117,3 +117,11 @@ fn no_screen_shows_english_or_a_date_in_another_order() {
     assert!(found.is_empty(), "{found:#?}");
     assert!(Regex::new(r"\b\d\d\.\d\d\.20\d\d \d\d:\d\d").unwrap().is_match(&seen));
 }
+
+#[test]
+fn a_service_speaks_the_windows_language_unless_one_is_chosen() {
+    let sandbox = Sandbox::new();
+    drop(Window::open(&sandbox, None));
+    sandbox.run("serve --http 0.0.0.0:0").exits(2).says("şifresiz");
+    sandbox.run("serve --http 0.0.0.0:0 --lang en").exits(2).hides("şifresiz");
+}
