@@ -38,7 +38,7 @@ impl Screen {
                 .unwrap()
                 .data
         };
-        [band(290, 40), band(645, 20)].concat()
+        [band(290, 40), band(615, 50)].concat()
     }
 
     /// When the screen first changed from `before`, and when it last did before the program came to rest.
@@ -85,7 +85,7 @@ const ACTIONS: [(&str, &str, &str, &str); 24] = [
     ("choosing whom to grant a card", "", "key F4", "Escape"),
     ("the review of a card that all users lose", "", "key shift+F8", "Escape"),
     ("opening the users", "", "key ctrl+2", "ctrl+1"),
-    ("sorting the users", "ctrl+2", "key F7", "F7 F7"),
+    ("sorting the users", "ctrl+2 Right", "key F7", "F7 F7"),
     ("selecting all users", "ctrl+2", "key ctrl+a", "Home"),
     ("the review of a leaver", "ctrl+2", "key ctrl+l", "Escape"),
     ("saving a leaver", "ctrl+2 ctrl+l Left", "key Return", "Down ctrl+l Left"),
@@ -95,7 +95,7 @@ const ACTIONS: [(&str, &str, &str, &str); 24] = [
     ("opening a group's card", "ctrl+3 End", "key Return", "Escape"),
     ("a group's calls", "ctrl+3 End Return ctrl+Prior", "key ctrl+Prior", "ctrl+Next"),
     ("opening the matrix", "", "key ctrl+4", "ctrl+1"),
-    ("changing a cell", "ctrl+4 Home Down Down Down Down Down Right Right", "key space", "space"),
+    ("changing a cell", "ctrl+4 Home Down Down Down Down Down Right Right Right Right", "key space", "space"),
     ("opening the history", "", "key ctrl+h", "ctrl+1"),
     ("the gateway's chart", "", "key ctrl+g", "ctrl+1"),
     ("opening the calls", "ctrl+g ctrl+Next", "key ctrl+Next", "ctrl+Prior"),
@@ -105,15 +105,26 @@ const ACTIONS: [(&str, &str, &str, &str); 24] = [
     ("sorting the calls by user", "ctrl+g Right", "key F7", "F7 F7"),
 ];
 
-fn stop(mut program: Child) {
-    program.kill().and_then(|()| program.wait()).unwrap();
+/// Ends with its owner, so that a failed run leaves nothing behind.
+struct Running(Child);
+
+impl Running {
+    fn start(command: &mut Command) -> Self {
+        Self(command.stderr(Stdio::null()).spawn().unwrap())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
+    }
 }
 
 pub fn run() {
     println!("\nThe window, with 1000 cards, 10000 users, 500 groups and a million calls");
     let flags = ["-displayfd", "1", "-screen", "0", "1366x768x24", "-noreset", "-nolisten", "tcp"];
-    let mut server = Command::new("Xvfb").args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let display = format!(":{}", BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+    let mut server = Running::start(Command::new("Xvfb").args(flags).stdout(Stdio::piped()));
+    let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
     let screen = Screen(x11rb::connect(Some(&display)).unwrap().0);
     let mut sandbox = company(1000, 10_000, 500);
     log_calls(&sandbox, 1_000_000, 1000);
@@ -125,53 +136,54 @@ pub fn run() {
     let (mut empty, mut first, mut filled) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..15 {
         let start = Instant::now();
-        let program = sandbox.command(std::env::current_exe().unwrap()).arg(EMPTY).spawn().unwrap();
+        let program = Running::start(sandbox.command(std::env::current_exe().unwrap()).arg(EMPTY));
         empty.push(screen.until(start, |strip| strip != blank));
-        stop(program);
+        drop(program);
         screen.until(start, |strip| strip == blank);
         let start = Instant::now();
-        let program = sandbox.mcpdesk("").spawn().unwrap();
+        let program = Running::start(&mut sandbox.mcpdesk(""));
         first.push(screen.until(start, |strip| strip != blank));
         filled.push(screen.until(start, has_text));
-        stop(program);
+        drop(program);
         screen.until(start, |strip| strip == blank);
     }
     let empty = Some(("an empty window", median(empty)));
     report("the first frame", median(first), empty);
     report("the first frame with the rows", median(filled), empty);
 
-    let window = sandbox.mcpdesk("").spawn().unwrap();
-    let mut hand = sandbox.command("xdotool").arg("-").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    let mut act =
-        |action: &str| writeln!(hand.stdin.as_mut().unwrap(), "{}", action.replace("key ", "key --delay 0 ")).unwrap();
+    let window = Running::start(&mut sandbox.mcpdesk(""));
+    let mut hand = Running::start(sandbox.command("xdotool").arg("-").stdin(Stdio::piped()).stdout(Stdio::null()));
+    let mut act = |action: &str| {
+        writeln!(hand.0.stdin.as_mut().unwrap(), "{}", action.replace("key ", "key --delay 0 ")).unwrap()
+    };
     act("search --sync --onlyvisible --name mcpdesk windowfocus mousemove 900 600");
     sleep(Duration::from_secs(3));
-    println!("memory, with the list shown: {}", memory(window.id(), "VmRSS"));
-    let busy = processor_time(window.id());
+    println!("memory, with the list shown: {}", memory(window.0.id(), "VmRSS"));
+    let busy = processor_time(window.0.id());
     sleep(Duration::from_secs(3));
-    report("processor time in three idle seconds", processor_time(window.id()).saturating_sub(busy), None);
+    report("processor time in three idle seconds", processor_time(window.0.id()).saturating_sub(busy), None);
     let mut timed = |input: &str| {
         let (before, start) = (screen.strip(), Instant::now());
         act(input);
-        screen.first_and_last_change(start, before, window.id())
+        screen.first_and_last_change(start, before, window.0.id())
     };
     let mut taken_back = "";
     for (what, way_there, input, way_back) in ACTIONS {
-        let (mut first, mut last) = (Vec::new(), Vec::new());
+        let mut times = Vec::new();
         for round in 0..7 {
             let keys = if round == 0 { format!("{taken_back} Escape ctrl+1 {way_there}") } else { way_back.to_owned() };
             for key in keys.split_whitespace() {
                 timed(&format!("key {key}"));
             }
-            let (shown, complete) = timed(input).unwrap_or_else(|| panic!("{what} changed nothing"));
-            first.push(shown);
-            last.push(complete);
+            times.push(timed(input));
         }
-        println!("{what:<52}{:>10}  complete after {:.1?}", format!("{:.1?}", median(first)), median(last));
+        match times.into_iter().collect::<Option<(Vec<_>, Vec<_>)>>() {
+            Some((first, last)) => {
+                println!("{what:<52}{:>10}  complete after {:.1?}", format!("{:.1?}", median(first)), median(last));
+            }
+            None => println!("{what:<52}  NOT MEASURED: the screen did not change"),
+        }
         taken_back = way_back;
     }
-    println!("memory, at its peak: {}", memory(window.id(), "VmHWM"));
-    for item in [hand, window, server] {
-        stop(item);
-    }
+    println!("memory, at its peak: {}", memory(window.0.id(), "VmHWM"));
 }

@@ -15,7 +15,7 @@ pub enum RowAction {
     Withdraw,
     /// Adds to their Exclude row.
     Exclude,
-    /// Takes out of their Exclude rows each whole pattern that covers the tool. Spelling one out would let in tools to come.
+    /// Takes a whole pattern, which stands in the place of the tool, out of their Exclude rows. Spelling it out would let in tools to come.
     Readmit,
 }
 
@@ -31,7 +31,7 @@ impl RowEdit {
     /// `tested` are the server's tools. Changes nothing where the rows say so already.
     pub fn apply(&self, limits: &mut CardLimits, tested: &[Tool]) -> Result<(), TickError> {
         let tool = self.tool.as_deref();
-        if tool.is_some_and(|tool| !is_writable(tool)) {
+        if self.action != RowAction::Readmit && tool.is_some_and(|tool| !is_writable(tool)) {
             return Err(TickError::Unwritable);
         }
         let narrows_for_all = self.action == RowAction::Withdraw && self.who == Who::everyone();
@@ -86,11 +86,12 @@ fn withdraw(row: &mut Row, tool: Option<&str>, tested: &[Tool]) -> bool {
 }
 
 /// Says whether anything is left of the row.
-fn readmit(row: &mut Row, tool: Option<&str>) -> bool {
-    let Some(list) = &row.tools else { return false };
-    let Some(tool) = tool else { return true };
+fn readmit(row: &mut Row, pattern: Option<&str>) -> bool {
+    let Some((list, pattern)) = row.tools.as_ref().zip(pattern) else {
+        return row.tools.is_some() || pattern.is_some();
+    };
     let mut kept = list.patterns().to_vec();
-    kept.retain(|pattern| ToolList::stored(pattern).matches_any_case(tool) != Some(true));
+    kept.retain(|own| own != pattern);
     row.tools = Some(ToolList::stored(&kept.join(";")));
     !kept.is_empty()
 }
@@ -171,14 +172,17 @@ impl Cell<'_> {
     }
 
     fn ways_to_grant(&self, own: &Way) -> Vec<Way> {
-        let bars = |row: &&Row| match (&row.tools, self.tool) {
-            (None, _) => true,
-            (Some(list), Some(tool)) => list.matches_any_case(&tool.name) == Some(true),
-            (Some(_), None) => false,
-        };
-        let rows = self.card.limits.rows.iter().filter(|row| row.effect == Effect::Exclude && self.user.is(&row.who));
-        let excluded = distinct(rows.filter(bars).map(|row| &row.who));
-        let mut ways = vec![self.way_by_rows(RowAction::Readmit, &excluded)];
+        let mut lifted = Vec::new();
+        for row in self.card.limits.rows.iter().filter(|row| row.effect == Effect::Exclude && self.user.is(&row.who)) {
+            for tool in self.bars_in(row) {
+                let edit = RowEdit { action: RowAction::Readmit, who: row.who.clone(), tool };
+                if !lifted.contains(&edit) {
+                    lifted.push(edit);
+                }
+            }
+        }
+        let excluded = distinct(lifted.iter().map(|edit| &edit.who));
+        let mut ways = vec![Way { rows: lifted, leaves: Vec::new() }];
         ways.extend(self.way_by_leaving(&excluded));
         for way in &mut ways {
             // An Exclude row may have been all that stood in the way.
@@ -187,6 +191,15 @@ impl Cell<'_> {
             }
         }
         ways
+    }
+
+    /// The patterns of an Exclude row that bar this cell. `None` is the row as a whole.
+    fn bars_in(&self, row: &Row) -> Vec<Option<String>> {
+        let Some(list) = &row.tools else { return vec![None] };
+        let bars = |pattern: &&String| {
+            self.tool.is_some_and(|tool| ToolList::stored(pattern).matches_any_case(&tool.name) == Some(true))
+        };
+        list.patterns().iter().filter(bars).cloned().map(Some).collect()
     }
 
     fn ways_to_withdraw(&self, own: &Way, reasons: &[Reason]) -> Vec<Way> {

@@ -64,9 +64,6 @@ impl Operation for SwitchCards {
 
 /// Gives `user` the rows that name `model`, in the place of their own Include rows. Their Exclude rows stay.
 pub(super) fn copy_rows(change: &mut Change<'_>, model: &Name, user: &Name) -> Result<()> {
-    if model == user {
-        return Ok(());
-    }
     let (model, user) = (Who::user(model.clone()), Who::user(user.clone()));
     let mut cards = change.tx.cards_naming(&model)?;
     cards.extend(change.tx.cards_naming(&user)?);

@@ -6,7 +6,7 @@ use super::cards::delete_card;
 use super::restore::restore_draft;
 use super::users::{DeleteUsers, SaveUser, UserEdit};
 use super::{Change, Error, Operation, Result};
-use crate::card::{CardId, Draft, User};
+use crate::card::{CardId, Draft, User, Who, WhoKind};
 use crate::store::{HistoryRow, SubjectKind, UserId};
 
 /// Refused when a record has changed again since, so nobody's later work is lost. A revoked token stays revoked.
@@ -62,12 +62,20 @@ fn undo_on_user(change: &mut Change<'_>, id: UserId, row: &HistoryRow) -> Result
     let Some(User { name, full_name, groups, active }) = before else {
         return DeleteUsers { names: vec![after.name] }.apply(change).map(drop);
     };
+    let (mut join, mut leave) = (Vec::new(), after.groups.clone());
+    leave.retain(|group| !groups.contains(group));
+    for group in groups.into_iter().filter(|group| !after.groups.contains(group)) {
+        // Another group may have its name by now.
+        let id = change.tx.id_called_at(WhoKind::Group, group.as_str(), row.number)?;
+        let found = change.tx.identify(&Who::group(group.clone()), id)?;
+        join.push(found.ok_or_else(|| Error::ChangedSince(group.to_string()))?.1.name);
+    }
     let edit = UserEdit {
         login: Some(name.to_string()),
         full_name: Some(full_name),
         active: (active != after.active).then_some(active),
-        leave: after.groups.into_iter().filter(|group| !groups.contains(group)).collect(),
-        join: groups,
+        leave,
+        join,
         like: None,
     };
     SaveUser { user: Some(after.name), edit }.apply(change).map(drop)

@@ -89,7 +89,7 @@ impl Operation for SaveUser {
             _ => SavedUser { user, keys_to_rotate: Vec::new(), revoked_tokens: 0 },
         };
         let id = put_user(change, before.as_ref(), &saved.user)?;
-        if let Some(model) = &self.edit.like {
+        if let Some(model) = self.edit.like.as_ref().filter(|model| self.user.as_ref() != Some(model)) {
             copy_rows(change, model, &saved.user.name)?;
         }
         if self.edit.active == Some(false) {
@@ -175,10 +175,12 @@ pub(super) fn edited(tx: &Tx<'_>, before: Option<&StoredUser>, edit: &UserEdit) 
     }
     let full_name = edit.full_name.as_deref().or(old.map(|user| user.full_name.as_str())).unwrap_or_default();
     let full_name = one_line(full_name).map_err(|error| error.at(Field::FullName))?.to_owned();
-    let mut groups = match &edit.like {
-        Some(model) => find_user(tx, model)?.user.groups,
-        None => old.map(|user| user.groups.clone()).unwrap_or_default(),
-    };
+    let mut groups = old.map(|user| user.groups.clone()).unwrap_or_default();
+    if let Some(model) = &edit.like {
+        let (theirs, excluded) = (find_user(tx, model)?.user.groups, tx.excluded_groups()?);
+        groups.retain(|group| excluded.contains(group) && !theirs.contains(group));
+        groups.extend(theirs);
+    }
     for group in edit.join.iter().filter(|group| !group.is_everyone()) {
         let group = find_group_name(tx, group)?;
         if !groups.contains(&group) {

@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 
 use super::connection_test::ConnectionTest;
 use super::{Desk, Result};
-use crate::access::{Answer, Decision, Grant, UserLimits, decide};
+use crate::access::{Answer, Decision, Grant, Reason, UserLimits, decide};
 use crate::card::schema::Arguments;
 use crate::card::text::join;
 use crate::card::{CardId, Draft, Name};
@@ -60,7 +60,9 @@ impl Desk {
             card.limits.awaits_users = false;
             card.limits.all_users = true;
         }
-        let answer = decide(&card, user.as_ref().map(|stored| &stored.user), Some(&tool), tx.tool_use()?);
+        let mut answer = decide(&card, user.as_ref().map(|stored| &stored.user), Some(&tool), tx.tool_use()?);
+        // With no user, it was opened to all only for this question.
+        answer.reasons.retain(|reason| user.is_some() || !matches!(reason, Reason::OpenToAll));
         let entry = LoggedCall {
             at: Timestamp::now(),
             user: user.as_ref().map_or(&self.machine.login, |stored| &stored.user.name).to_string(),

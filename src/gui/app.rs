@@ -18,7 +18,7 @@ use super::{
     backups, card, card_options, commands, connection_test, dialogs, export, gateway, import, lists, matrix, pager,
     person, profile, settings, states, targets, tokens, tools, trial, work,
 };
-use crate::card::{CardId, Name, Word};
+use crate::card::{CardId, Name, Who, WhoKind, Word};
 use crate::company::settings::Settings;
 use crate::desk::Desk;
 use crate::i18n::{Language, Localize};
@@ -138,6 +138,13 @@ impl Data {
 
     pub fn group(&self, name: &Name) -> Option<&Group> {
         self.groups.iter().find(|group| group.name == *name)
+    }
+
+    pub fn id_of(&self, who: &Who) -> Option<i64> {
+        match who.kind {
+            WhoKind::User => Some(self.user(&who.name)?.id.0),
+            WhoKind::Group => Some(self.group(&who.name)?.id.0),
+        }
     }
 }
 

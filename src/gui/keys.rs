@@ -66,13 +66,18 @@ fn change(app: &App, key: &Key) {
     };
     let question = dialogs::question(&title, &tr!("The new key for these cards: {}", cards), &tr!("Save"));
     dialogs::ask_for_text(app, Question { is_secret: true, ..question }, "", move |app, typed| {
-        app.apply_after_review(
-            ReplaceKey { entries, key: Secret::new(typed) },
-            Review::default(),
-            move |app, result| {
-                app.conclude(&tr!("These cards have the new key: {}.", cards), result);
-            },
-        );
+        app.apply_after_review(ReplaceKey { entries, key: Secret::new(typed) }, Review::default(), |app, result| {
+            match result.as_ref().map(|outcome| people::few_of(&outcome.value)) {
+                Ok(changed) if changed.is_empty() => {
+                    dialogs::tell(
+                        app,
+                        &tr!("Nothing was changed"),
+                        &tr!("Someone else has changed this key meanwhile."),
+                    );
+                }
+                changed => app.conclude(&tr!("These cards have the new key: {}.", changed.unwrap_or_default()), result),
+            }
+        });
     });
 }
 

@@ -125,19 +125,39 @@ impl App {
                 let notes = [review_notes(&effects, current_language()), notes(&value)].concat().join("\n");
                 (records(&effects, &desk.machine().login), printable(&notes).into_owned())
             };
-            (job(desk, Mode::DryRun).map(describe), job)
+            (desk.outside_version().ok(), job(desk, Mode::DryRun).map(describe), job)
         };
-        self.read_while_busy(dry_run, move |app, (tried, job)| {
-            let (records, notes) = match tried {
+        self.read_while_busy(dry_run, move |app, (version, tried, job)| {
+            let (records, text_of_notes) = match tried {
                 Ok(described) => described,
                 Err(error) => return app.write(|_| Err(error), then),
             };
-            let save = move |app: &App| app.write(move |desk| job(desk, Mode::Apply), then);
-            if question.is_none() && records.is_empty() && notes.is_empty() {
-                return save(app);
+            if question.is_none() && records.is_empty() && text_of_notes.is_empty() {
+                return app.write(move |desk| job(desk, Mode::Apply), then);
             }
             let usual = || dialogs::question(&tr!("This changes what other people get"), "", &tr!("Save"));
-            ask(app, Question { notes: notes.into(), ..question.unwrap_or_else(usual) }, records, alternative, save);
+            let question = Question { notes: text_of_notes.into(), ..question.unwrap_or_else(usual) };
+            let changed = tr!("Someone else has changed the database meanwhile. Look again before you save.");
+            let again = Review::asking(&question.title, &changed, &question.confirm).noting(notes);
+            let save = move |app: &App| app.write_as_reviewed(job, version, again, then);
+            ask(app, question, records, alternative, save);
+        });
+    }
+
+    /// A review holds only for the `version` of the database that it was made from.
+    fn write_as_reviewed<T: Send + 'static>(
+        &self,
+        job: impl Fn(&Desk, Mode) -> desk::Result<Outcome<T>> + Send + 'static,
+        version: Option<i64>,
+        again: Review<T>,
+        then: impl FnOnce(&App, desk::Result<Outcome<T>>) + 'static,
+    ) {
+        self.read_while_busy(Desk::outside_version, move |app, now| {
+            if version.is_some() && now.ok() == version {
+                app.write(move |desk| job(desk, Mode::Apply), then);
+            } else {
+                app.write_after_review(job, again, then);
+            }
         });
     }
 }

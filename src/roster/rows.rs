@@ -103,7 +103,7 @@ impl UserTable {
             .filter(|at| !layout.used().any(|used| used == *at))
             .map(|at| (at, if columns.assigned(at).is_some() { Suspicion::Harmless } else { layout.suspicion_of(at) }))
             .collect();
-        let never_empty = layout.columns_that_need_a_value(&table.rows);
+        let never_empty = layout.columns_that_need_a_value(columns, &table.rows);
         let mut garbled_names = 0;
         progress.begin(table.rows.len());
         for row in body {
@@ -267,10 +267,12 @@ impl<'a> Layout<'a> {
         if has_number && key(heading) == "accountexpirationdate" { Suspicion::Harmless } else { Suspicion::of(heading) }
     }
 
-    fn columns_that_need_a_value(&self, rows: &[Row]) -> Vec<usize> {
+    fn columns_that_need_a_value(&self, columns: &Columns, rows: &[Row]) -> Vec<usize> {
         let cells = |at: usize| rows.iter().filter_map(move |row| row.cells.get(at)).map(|cell| cell.text.as_str());
         let admitting = self.states.iter().filter(|(meaning, _)| *meaning != Meaning::Inactive).map(|(_, at)| *at);
-        admitting.filter(|at| needs_a_value(&self.header.cells[*at].text, cells(*at))).collect()
+        admitting
+            .filter(|at| columns.assigned(*at).is_some() || needs_a_value(&self.header.cells[*at].text, cells(*at)))
+            .collect()
     }
 
     /// csvde lists groups and computers too.

@@ -120,7 +120,7 @@ impl Localize for RowEdit {
             (RowAction::Exclude, None) => say!(language, "Add an Exclude row for {}", who),
             (RowAction::Exclude, Some(tool)) => say!(language, "Exclude {} for {}", tool, who),
             (RowAction::Readmit, None) => say!(language, "Remove the Exclude row of {}", who),
-            (RowAction::Readmit, Some(tool)) => say!(language, "Lift what excludes {} for {}", tool, who),
+            (RowAction::Readmit, Some(pattern)) => say!(language, "Take {} off the Exclude row of {}", pattern, who),
         }
     }
 }

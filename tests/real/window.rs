@@ -37,7 +37,7 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
         .picture("card-users")
         .keys("F2")
         .picture("card-gains")
-        .keys("Left Return");
+        .keys("Left Left Return");
     saved("can ayse notes read_note");
     desktop
         .keys("ctrl+n")
@@ -45,7 +45,7 @@ fn cards_made_in_the_window_survive_a_restart_and_reach_a_real_assistant() {
         .click(600, 323)
         .write("http://127.0.0.1:8931/mcp\t@AD")
         .picture("card-http")
-        .keys("ctrl+s Left Return");
+        .keys("ctrl+s Left Left Return");
     saved("can mehmet erp");
     desktop.keys("ctrl+q");
     eventually("the window closes", || program.0.try_wait().unwrap().is_some_and(|status| status.success()));

@@ -21,6 +21,7 @@ fn a_call_is_made_under_the_users_limits_and_logged_as_a_trial() {
     let calls = sandbox.ok("log --json").json()["calls"].take();
     assert_eq!([&calls[1]["user"], &calls[1]["outcome"]], [&json!("ayse"), &json!("ok")]);
     assert!(calls[1]["tried_by"].is_string());
+    sandbox.ok("log").hides("open to all");
 }
 
 #[test]

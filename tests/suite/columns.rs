@@ -42,3 +42,10 @@ fn a_wrong_assignment_is_refused_with_what_there_is() {
     sandbox.refused("user import a.csv --column boss=Sicil").says("given-name");
     sandbox.refused("user import a.csv --column login=A --column login=B --column ignore=D");
 }
+
+#[test]
+fn an_empty_cell_in_the_column_assigned_as_active_stops_the_import() {
+    let sandbox = Sandbox::new();
+    sandbox.write("project/a.csv", "Sicil;Çalışıyor\n007;Evet\n008;\n");
+    sandbox.refused("user import a.csv --column login=A --column active=B").says("Row 3");
+}

@@ -76,3 +76,18 @@ fn a_leaver_who_is_made_active_again_gets_nothing_back() {
     sandbox.run("can ayse own").exits(1);
     assert_eq!(sandbox.ok("user get ayse --json").json()["user"]["groups"], json!(["Stajyer"]));
 }
+
+#[test]
+fn the_same_access_takes_nobody_out_of_a_group_that_is_excluded() {
+    let sandbox = company();
+    sandbox.ok("user edit zeynep --group Stajyer");
+    sandbox.ok("user edit zeynep --like ayse");
+    sandbox.run("can zeynep own echo").exits(1);
+}
+
+#[test]
+fn the_same_access_as_oneself_under_a_new_name_loses_nothing() {
+    let sandbox = company();
+    sandbox.ok("user edit ayse --rename ayse2 --like ayse");
+    sandbox.ok("can ayse2 own echo");
+}

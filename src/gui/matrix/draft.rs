@@ -9,6 +9,7 @@ use crate::card::tools::Tool;
 use crate::card::{Card, CardId, Name, User, Who};
 use crate::company::grants::EditAccess;
 use crate::gui::app::Data;
+use crate::store::StoredCard;
 
 /// A user or a group, by its place in the data.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,9 +46,28 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn set_data(&mut self, data: Arc<Data>) {
-        self.data = data;
+    /// Drops each change whose card or people are no longer what it was chosen for, and says whether there was one.
+    pub fn set_data(&mut self, data: Arc<Data>) -> bool {
+        let old = std::mem::replace(&mut self.data, data);
+        let is_outdated = |(cell, way): &mut (CellName, Way)| {
+            let leaves: Vec<_> = way.leaves.iter().cloned().map(Who::group).collect();
+            let mut whom = way.rows.iter().map(|edit| &edit.who).chain(&leaves).chain([&cell.who]);
+            let version = |data: &Data| data.card(cell.card).map(StoredCard::version);
+            let groups = |data: &Data| data.user(&cell.who.name).map(|stored| stored.user.groups.clone());
+            version(&old) != version(&self.data)
+                || groups(&old) != groups(&self.data)
+                || whom.any(|who| old.id_of(who) != self.data.id_of(who))
+        };
+        let has_dropped = self.changes.extract_if(.., is_outdated).count() > 0;
         self.apply_changes();
+        has_dropped
+    }
+
+    pub fn who(&self, subject: Subject) -> Who {
+        match subject {
+            Subject::User(at) => Who::user(self.data.users[at].user.name.clone()),
+            Subject::Group(at) => Who::group(self.data.groups[at].name.clone()),
+        }
     }
 
     pub fn change_count(&self) -> usize {
@@ -105,13 +125,10 @@ impl Draft {
         self.tested.get(&card).map_or(&[], Vec::as_slice)
     }
 
-    fn saved(&self, subject: Subject) -> (Who, User) {
+    fn saved_user(&self, subject: Subject) -> User {
         match subject {
-            Subject::User(at) => (Who::user(self.data.users[at].user.name.clone()), self.data.users[at].user.clone()),
-            Subject::Group(at) => {
-                let name = &self.data.groups[at].name;
-                (Who::group(name.clone()), User::member_of(name.clone()))
-            }
+            Subject::User(at) => self.data.users[at].user.clone(),
+            Subject::Group(at) => User::member_of(self.data.groups[at].name.clone()),
         }
     }
 
@@ -129,12 +146,13 @@ impl Draft {
         printable(tool.as_ref().map_or(self.data.cards[*card].card.code.as_str(), |tool| &tool.name)).into_owned()
     }
 
-    pub fn name_of(&self, subject: Subject, Column { card, tool }: &Column) -> CellName {
-        CellName {
-            who: self.saved(subject).0,
-            card: self.data.cards[*card].id,
-            tool: tool.as_ref().map(|tool| tool.name.clone()),
-        }
+    pub fn name_of(&self, subject: Subject, column: &Column) -> CellName {
+        let (card, tool) = self.column_name(column);
+        CellName { who: self.who(subject), card, tool }
+    }
+
+    pub fn column_name(&self, Column { card, tool }: &Column) -> (CardId, Option<String>) {
+        (self.data.cards[*card].id, tool.as_ref().map(|tool| tool.name.clone()))
     }
 
     /// Looks at the cell as it is with the changes, and as it is saved if they bear on its card or its user.
@@ -144,7 +162,7 @@ impl Draft {
         column: &Column,
         look: impl FnOnce(&Cell<'_>, Option<&Cell<'_>>) -> T,
     ) -> T {
-        let (stored, (who, user)) = (&self.data.cards[column.card], self.saved(subject));
+        let (stored, who, user) = (&self.data.cards[column.card], self.who(subject), self.saved_user(subject));
         let saved = Cell {
             card: &stored.card,
             pins: stored.pins(),
@@ -168,7 +186,7 @@ impl Draft {
         let columns: Vec<_> = edited.map(|card| Column { card, tool: None }).collect();
         let differs = |now: &Cell<'_>, saved: Option<&Cell<'_>>| saved.is_some_and(|saved| now.differs_from(saved));
         subjects.retain(|subject| {
-            self.users.contains_key(&self.saved(*subject).1.name)
+            self.users.contains_key(&self.who(*subject).name)
                 || columns.iter().any(|column| self.with_cell(*subject, column, differs))
         });
     }

@@ -132,12 +132,18 @@ pub fn bind(app: &App) {
 pub fn render(app: &App) {
     let form = app.global::<Matrix>();
     change_view(app, |view| {
-        view.draft.set_data(app.data());
+        let who = view.rows.items.get(view.rows.current).map(|subject| view.draft.who(*subject));
+        let column = view.columns.items.get(view.columns.current).map(|column| view.draft.column_name(column));
+        if view.draft.set_data(app.data()) {
+            let dropped = tr!("Someone else has changed a card or a user. Your unsaved changes to those are dropped.");
+            app.set_status(dropped, Tone::Warning);
+        }
         view.columns.items = columns_of(view, &fold_loosely(form.get_column_search().trim()));
-        view.columns.point_at(view.columns.current);
-        let current = view.rows.items.get(view.rows.current).copied();
+        let is_current = |own: &Column| Some(view.draft.column_name(own)) == column;
+        view.columns.point_at(view.columns.items.iter().position(is_current).unwrap_or(view.columns.current));
         view.rows.items = rows_of(view, &form);
-        view.rows.point_at(view.rows.items.iter().position(|subject| Some(*subject) == current).unwrap_or(0));
+        let is_current = |subject: &Subject| Some(view.draft.who(*subject)) == who;
+        view.rows.point_at(view.rows.items.iter().position(is_current).unwrap_or(0));
     });
 }
 

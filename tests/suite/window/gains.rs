@@ -42,3 +42,17 @@ fn pinned_tools_are_accepted_only_after_the_review() {
     window.click("confirm");
     sandbox.ok("can ayse own echo");
 }
+
+#[test]
+fn what_would_be_saved_is_shown_again_when_the_database_changed_under_the_review() {
+    let sandbox = company_with_a_card();
+    sandbox.ok("add payroll --scope none --include user:zeynep -- server");
+    let window = Window::turkish(&sandbox);
+    window.chord(Key::Control, "2").chord(Key::Control, "n").write("yeni").chord(Key::Shift, Key::F4);
+    assert_eq!(window.write("ayse").press(Key::Return).labels("table-row"), ["yeni, own"]);
+    sandbox.ok("edit payroll --include user:ayse");
+    assert_eq!(window.confirm().labels("table-row").len(), 2);
+    sandbox.run("user get yeni").exits(2);
+    window.confirm();
+    sandbox.ok("can yeni payroll");
+}

@@ -1,9 +1,10 @@
 //! Geçmiş.
 
+use mcpdesk::card::Name;
 use slint::platform::Key;
 
 use super::{Window, company_with_a_card};
-use crate::in_process::{add_user, desk};
+use crate::in_process::{add_user, desk, save_group};
 use crate::support::Sandbox;
 
 #[test]
@@ -42,4 +43,15 @@ fn selected_changes_are_undone_together() {
     window.chord(Key::Control, "h").chord(Key::Shift, Key::DownArrow).click("undo-selected").confirm();
     sandbox.ok("can ayse own echo");
     sandbox.run("can zeynep own").exits(1);
+}
+
+#[test]
+fn an_undo_rejoins_the_group_that_was_left_and_not_one_that_has_its_name() {
+    let sandbox = Sandbox::with_company();
+    let window = Window::turkish(&sandbox);
+    window.chord(Key::Control, "2").chord(Key::Shift, Key::F9).press(Key::Return);
+    save_group(&desk(&sandbox).0, Name::group("Muhasebe").ok(), "Finans");
+    sandbox.ok("group add Muhasebe");
+    window.chord(Key::Control, "z").confirm();
+    assert_eq!(sandbox.ok("user get ayse --json").json()["user"]["groups"], serde_json::json!(["Finans"]));
 }

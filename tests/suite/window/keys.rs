@@ -59,3 +59,14 @@ fn the_doctor_names_a_copy_that_was_left_with_the_old_key() {
         .unwrap();
     sandbox.run("doctor").says("copy").says("was given a new one");
 }
+
+#[test]
+fn only_the_cards_that_got_the_key_are_named() {
+    let sandbox = Sandbox::new();
+    let (window, desk) = window_with_keys(&sandbox);
+    window.chord(Key::Control, "k").press(Key::Return);
+    let first = &cards(&desk)[0];
+    save_card(&desk, &Draft { key: "theirs".into(), ..Draft::for_editing(&first.card) }, Some(first.version()))
+        .unwrap();
+    window.write("fresh-key").press(Key::Return).shows("status", "kartlar: b.");
+}

@@ -103,3 +103,40 @@ fn the_headers_stay_while_it_scrolls_and_the_filters_narrow_it() {
     assert!(titles.contains(&"own".to_owned()) && !titles.contains(&"ayse".to_owned()), "{titles:?}");
     assert_eq!(window.choose("matrix-filter", 1).labels("matrix-cell").len(), 2);
 }
+
+#[test]
+fn a_way_that_lifts_more_than_the_cell_says_what_it_lifts() {
+    let sandbox = company_with_a_card();
+    sandbox.ok("edit own --exclude user:ayse --exclude user:mehmet=ec*");
+    sandbox.ok("test own");
+    let window = Window::turkish(&sandbox);
+    window.chord(Key::Control, "4").press(Key::Return).fill("matrix-column-search", "echo");
+    let first_way = |user| window.fill("matrix-search", user).click("matrix-cell").table("lookup").remove(0);
+    assert_eq!(first_way("ayse"), "ayse kullanıcısı için Hariç satırını kaldır");
+    window.press(Key::Escape);
+    assert_eq!(first_way("mehmet"), "mehmet kullanıcısı için Hariç satırından çıkar: ec*");
+}
+
+#[test]
+fn a_gathered_change_is_dropped_when_its_user_or_its_card_changes_elsewhere() {
+    for lines in [&["user edit zeynep --rename z2", "user add zeynep"][..], &["edit own --allow *"]] {
+        let sandbox = company_with_a_card();
+        let window = Window::turkish(&sandbox);
+        window.chord(Key::Control, "4").press(Key::DownArrow).press(Key::DownArrow).write(" ");
+        for line in lines {
+            sandbox.ok(line);
+        }
+        window.press(Key::F5).shows("status", "Başka biri");
+        assert_eq!(window.label("save"), "Kaydet (F2)");
+    }
+}
+
+#[test]
+fn the_current_cell_stays_with_its_user_and_its_card() {
+    let sandbox = company_with_a_card();
+    let window = Window::turkish(&sandbox);
+    window.chord(Key::Control, "4").press(Key::DownArrow);
+    sandbox.ok("user add ahmet");
+    sandbox.ok("add erp --scope none -- server");
+    window.press(Key::F5).shows("matrix-explanation", "mehmet – own");
+}

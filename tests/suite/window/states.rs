@@ -76,8 +76,8 @@ fn piagents_own_controls_show_only_for_piagent() {
     let sandbox = Sandbox::new();
     sandbox.ok("add notes -- server");
     let window = Window::turkish(&sandbox);
-    let are_shown = || [window.click("go-states").has("state-reject"), window.click("go-export").has("export-scope")];
-    assert_eq!(are_shown(), [true, true]);
+    let shown = || (window.click("go-states").has("state-reject"), window.click("go-export").label("export-scope"));
+    assert_eq!(shown(), (true, "Kapsam".to_owned()));
     window.choose("export-client", 5);
-    assert_eq!(are_shown(), [false, false]);
+    assert_eq!(shown(), (false, "Dosya".to_owned()));
 }
