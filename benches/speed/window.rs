@@ -27,7 +27,7 @@ pub fn show_empty() {
 struct Screen(RustConnection);
 
 impl Screen {
-    /// A band through a list's rows and the line that counts them. No cursor blinks in either.
+    /// A band through a list's rows, and one through the lines under it. No cursor blinks in either.
     fn strip(&self) -> Vec<u8> {
         let band = |top, height| {
             let root = self.0.setup().roots[0].root;
@@ -38,7 +38,7 @@ impl Screen {
                 .unwrap()
                 .data
         };
-        [band(290, 40), band(615, 50)].concat()
+        [band(290, 40), band(615, 85)].concat()
     }
 
     /// When the screen first changed from `before`, and when it last did before the program came to rest.
@@ -95,7 +95,7 @@ const ACTIONS: [(&str, &str, &str, &str); 24] = [
     ("opening a group's card", "ctrl+3 End", "key Return", "Escape"),
     ("a group's calls", "ctrl+3 End Return ctrl+Prior", "key ctrl+Prior", "ctrl+Next"),
     ("opening the matrix", "", "key ctrl+4", "ctrl+1"),
-    ("changing a cell", "ctrl+4 Home Down Down Down Down Down Right Right Right Right", "key space", "space"),
+    ("changing a cell", "ctrl+4 Next Right Right Right Right", "key space", "space"),
     ("opening the history", "", "key ctrl+h", "ctrl+1"),
     ("the gateway's chart", "", "key ctrl+g", "ctrl+1"),
     ("opening the calls", "ctrl+g ctrl+Next", "key ctrl+Next", "ctrl+Prior"),
@@ -154,7 +154,7 @@ pub fn run() {
     let window = Running::start(&mut sandbox.mcpdesk(""));
     let mut hand = Running::start(sandbox.command("xdotool").arg("-").stdin(Stdio::piped()).stdout(Stdio::null()));
     let mut act = |action: &str| {
-        writeln!(hand.0.stdin.as_mut().unwrap(), "{}", action.replace("key ", "key --delay 0 ")).unwrap()
+        writeln!(hand.0.stdin.as_mut().unwrap(), "{}", action.replace("key ", "key --delay 0 ")).unwrap();
     };
     act("search --sync --onlyvisible --name mcpdesk windowfocus mousemove 900 600");
     sleep(Duration::from_secs(3));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use slint::SharedString;
 use tr::tr;
 
-use super::grid::Record;
+use super::grid::{Grid, Record};
 use super::lists::List;
 use super::view::{Action, GridColumn, Lookup, Modal, Question, Shell, TableForm, Tone};
 use super::{App, commands};
@@ -105,6 +105,12 @@ pub fn act(app: &App, action: Action) {
         (Action::Save, Some(confirmed), _) => confirmed(app),
         (Action::Alternative, _, Some(alternative)) => alternative(app),
         _ => {}
+    }
+    // Each may hold a row for every user.
+    for (modal, list) in [(Modal::Lookup, List::Lookup), (Modal::Table, List::Table)] {
+        if !app.dialogs.0.borrow().iter().any(|open| open.modal == modal) {
+            app.change_grid(list, Grid::clear);
+        }
     }
 }
 
