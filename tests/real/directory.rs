@@ -77,7 +77,7 @@ fn a_directory_is_synced_whole_or_not_at_all() {
     sandbox.refused(&line).says("needs its password");
     sandbox.refused(&format!("{line} --password planted")).hides("planted");
     sandbox.refused(&format!("{line} --password @LDAP_PW --filter uid=nobody")).says("gave no user");
-    sandbox.ok(&format!("{line} --password @LDAP_PW")).says("New: 1503.");
+    sandbox.ok(&format!("{line} --password @LDAP_PW")).says("New: 1,503.");
     assert_eq!(user(&sandbox, "u2"), json!([["Muhasebe", "Stajyerler", "Tümü"], true]));
     assert_eq!([user(&sandbox, "u3"), user(&sandbox, "u4")], [json!([["Tümü"], true]), json!([[], false])]);
     assert_eq!(sandbox.ok("user sync --json").json()["changed"], false);

@@ -29,7 +29,7 @@ const FILLING: &str = r#"
 
 #[test]
 fn a_full_disk_leaves_each_change_whole_or_absent() {
-    on_a_disk("home", FILLING).says("exit 2").says("exit 0").says("full");
+    on_a_disk("home", FILLING).says("exit 2").says("exit 0").says("No space left");
     on_a_disk("project", FILLING).says("exit 1").says("exit 0");
 }
 

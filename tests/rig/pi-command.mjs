@@ -21,8 +21,10 @@ function hear(event, { choose, end }) {
     choose(event, event.options.find((option) => option.startsWith(prefix)));
   }
   if (event.method === "notify") shown = event.message;
-  // A model turn, if the command caused one, would have begun by then.
-  if (event.type === "response" && event.command === "prompt") setTimeout(end, 500);
+  if (event.type === "response" && event.command === "prompt") {
+    // A model turn that a command caused would have begun by then. Ordinary text waits for its turn, however busy the machine.
+    setInterval(() => (command.startsWith("/") || requests > 0) && end(), 500);
+  }
 }
 
 await runPi({ reader, prompt: command, model, hear });
