@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use crate::daemons::start_keyring;
 use crate::desktop::Desktop;
 use crate::rig::{READERS, SCRIPTS, sealed};
 use crate::support::assistant::{Assistant, text_of};
@@ -185,4 +186,25 @@ fn the_daily_jobs_are_done_by_keyboard_alone() {
     becomes("ayse own", 1);
     desktop.keys("ctrl+1 Return ctrl+Prior ctrl+Prior Return").write("merhaba").keys("F2").picture("trial");
     eventually("the trial is logged", || sandbox.ok("log").out.contains("echo"));
+}
+
+#[test]
+fn a_shared_key_is_changed_once_in_the_window_and_once_by_command() {
+    let mut sandbox = Sandbox::new();
+    let _keyring = start_keyring(&mut sandbox);
+    let server = "sh -c 'printenv API_TOKEN > seen'";
+    for code in ["a", "b"] {
+        sandbox.ok(&format!("add {code} --scope none --env API_TOKEN=planted-first-1 -- {server} {code}"));
+    }
+    let desktop = Desktop::start(&mut sandbox);
+    let key_of = |code| {
+        sandbox.write("project/seen", "");
+        sandbox.run(&format!("test {code}"));
+        sandbox.read("project/seen").trim().to_owned()
+    };
+    let _program = desktop.open(&sandbox);
+    desktop.keys("ctrl+k").picture("keys").keys("Return").write("planted-second-2").picture("new-key").keys("Return");
+    eventually("both have the new key", || ["a", "b"].map(key_of) == ["planted-second-2"; 2]);
+    sandbox.ok("edit a --env API_TOKEN=planted-third-3 --all-cards");
+    assert_eq!(key_of("b"), "planted-third-3");
 }
